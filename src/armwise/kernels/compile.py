@@ -1,0 +1,130 @@
+"""How armwise compiles, and a disk cache that cannot go stale.
+
+Numba keys its own cache on one source file, so it misses an edit to a callee in another. Here the key is a digest of
+all the code and constants that a kernel reaches, and the files lie in the user's cache folder.
+"""
+
+import hashlib
+import os
+import sys
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import caching
+from numba.extending import register_jitable
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ARMWISE_CACHE") or user_cache_path("armwise"))
+
+
+def scalar(function: Function) -> Function:
+    """A function that is inlined into its compiled callers, and stays plain Python for the others.
+
+    `error_model="numpy"` drops the division checks that block vectorisation. There is no fastmath, so that vector and
+    scalar code round alike.
+    """
+    return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+
+
+def _describe(value: Any, parts: list[Any], seen: set[int]) -> None:
+    value = getattr(value, "py_func", None) or getattr(value, "_defn", None) or value
+    if isinstance(value, types.CodeType):
+        parts += [value.co_code, value.co_names, value.co_argcount]
+        _describe(value.co_consts, parts, seen)
+    elif isinstance(value, types.FunctionType):
+        parts.append(value.__qualname__)
+        if id(value) not in seen and not (value.__module__ or "").startswith(("numba", "numpy", "llvmlite")):
+            seen.add(id(value))
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            _describe((value.__code__, value.__defaults__, *cells, *_reached(value, cells)), parts, seen)
+    elif isinstance(value, tuple | list):
+        parts.append((len(value), getattr(value, "_fields", None)))
+        for item in value:
+            _describe(item, parts, seen)
+    elif isinstance(value, np.ndarray):
+        parts += [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()]
+    elif isinstance(value, frozenset):
+        parts.append(sorted(map(repr, value)))
+    elif isinstance(value, type):
+        parts += [value.__qualname__, getattr(value, "_fields", None)]
+    elif isinstance(value, int | float | complex | str | bytes | np.generic | numba.types.Type | None):
+        parts.append(repr(value))
+
+
+def _names(code: types.CodeType) -> list[str]:
+    inner = [name for constant in code.co_consts if isinstance(constant, types.CodeType) for name in _names(constant)]
+    return [*code.co_names, *inner]
+
+
+def _reached(function: types.FunctionType, cells: list[Any]) -> list[Any]:
+    """The globals that the function names, and what it may read from modules among them."""
+    names = _names(function.__code__)
+    found = [function.__globals__[name] for name in names if name in function.__globals__]
+    modules = [item for item in found + cells if isinstance(item, types.ModuleType)]
+    own = [module for module in modules if module.__name__.partition(".")[0] not in ("numpy", "numba", "llvmlite")]
+    return found + [vars(module)[name] for module in own for name in names if name in vars(module)]
+
+
+def digest(*values: Any) -> str:
+    """Changes when any code or constant that the values reach changes."""
+    parts: list[Any] = [numba.__version__, sys.version]
+    _describe(values, parts, set())
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+class _DigestCache(caching.NullCache):
+    """One file per digest, signature and processor, so that processes never have an index to fight over."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.function, self.options = function, options
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = digest(self.function, repr(self.options), str(signature), codegen.magic_tuple())
+        return cache_folder() / "kernels" / f"{self.function.__name__}-{key}"
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        try:
+            payload = numba.core.serialize.loads(self._path(sig, target_context.codegen()).read_bytes())
+        except OSError:
+            return None
+        return numba.core.compiler.CompileResult._rebuild(target_context, *payload)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if data.library.has_dynamic_globals:
+            return
+        write_cached(self._path(sig, data.codegen), numba.core.serialize.dumps(data._reduce()))
+
+
+def write_cached(path: Path, content: bytes) -> None:
+    """Writes whole or not at all. Without a writable cache folder, armwise is only slower to start."""
+    draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError:
+        return
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compiles an entry point that releases the GIL and is cached on disk. `options` go to `numba.njit`.
+
+    A closure over `scalar` functions is cached too; a compiled function passed as an argument is not.
+    """
+    if function is None:
+        return lambda later: kernel(later, **options)
+    compiled = numba.njit(**{"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options})(function)
+    compiled._cache = _DigestCache(function, options)
+    return compiled

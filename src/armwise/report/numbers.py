@@ -1,0 +1,36 @@
+"""Numbers as people read them."""
+
+import math
+
+MISSING = "–"
+
+
+def amount(value: float | None, digits: int = 3) -> str:
+    """At least `digits` significant figures, with thousands separated."""
+    if value is None or not math.isfinite(value):
+        return MISSING
+    if value == 0:
+        return "0"
+    if not 1e-5 <= abs(value) < 1e15:
+        return f"{value:.{digits - 1}e}"
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    """Never rounds a share that lies inside (0, 1) to 0% or 100%."""
+    if share is None or not math.isfinite(share):
+        return MISSING
+    step = 10.0**-decimals
+    if 0 < share * 100 < step / 2:
+        return f"<{step:.{decimals}f}%"
+    if 0 < 100 - share * 100 < step / 2:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{share * 100:,.{decimals}f}%"
+
+
+def with_error(value: float, error: float | None) -> str:
+    """`value ± error`, both to the error's first two figures."""
+    if error is None or not 0 < error < math.inf:
+        return amount(value)
+    decimals = min(8, max(0, 1 - math.floor(math.log10(error))))
+    return f"{value:,.{decimals}f} ± {error:,.{decimals}f}"

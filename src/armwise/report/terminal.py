@@ -1,0 +1,56 @@
+"""A document as terminal text."""
+
+import io
+import re
+import shutil
+import sys
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
+
+from armwise.report.document import Document, Heading, Table, Text
+
+TONES = {"plain": "", "lead": "bold", "good": "bold green", "warning": "yellow", "note": "dim"}
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def inert(text: str) -> str:
+    """Users' text must not reach the terminal as escape sequences."""
+    return CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _table(block: Table) -> RichTable:
+    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for position, name in enumerate(block.columns):
+        table.add_column(RichText(inert(name)), justify="left" if position < block.text_columns else "right")
+    for position, row in enumerate(block.rows):
+        table.add_row(*(RichText(inert(cell)) for cell in row), style="bold" if position == block.highlight else "")
+    return table
+
+
+def as_text(document: Document, colour: bool = False) -> str:
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    output = io.StringIO()
+    console = Console(file=output, width=width, force_terminal=colour, force_jupyter=False)
+    # A table keeps its full width, since a number cut short reads as another number.
+    unbounded = Console(file=output, width=10_000, force_terminal=colour, force_jupyter=False)
+    console.print(RichText(inert(document.subtitle or document.title), style="dim"))
+    after_note = False
+    for block in document.blocks:
+        if not isinstance(block, Heading | Text | Table) or not block.in_terminal:
+            continue
+        is_note = isinstance(block, Text) and block.tone == "note"
+        if not (is_note and after_note):
+            console.print()
+        after_note = is_note or isinstance(block, Heading)
+        if isinstance(block, Table):
+            unbounded.print(_table(block))
+        else:
+            console.print(RichText(inert(block.text), style=TONES[block.tone] if isinstance(block, Text) else "bold"))
+    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+
+
+def show(document: Document) -> None:
+    print(as_text(document, colour=sys.stdout.isatty()))
