@@ -1,0 +1,70 @@
+"""What the experiment reader returns: per-arm sums in each period, and how the file was read."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["binary", "count", "continuous"]
+Layout = Literal["units", "counts", "summaries"]
+
+
+@dataclass(frozen=True, slots=True)
+class Sums:
+    """One test. The arrays are `[block, arm]`, with blocks in the order of time.
+
+    A block is the set of units within which arms may be compared: a period or, where units differed
+    in which arms they could get, one stratum of a period. An arm absent from a block has count 0.
+    """
+
+    name: str | None
+    """The test's value in the `by` column."""
+    arms: tuple[str, ...]
+    periods: tuple[str, ...]
+    """Each period's label; `("all",)` when the table has no periods."""
+    period: NDArray[np.int64]
+    """For each block, its position in `periods`."""
+    count: NDArray[np.float64]
+    total: NDArray[np.float64]
+    squares: NDArray[np.float64]
+    """The sum of squared outcomes. For counts of events, whose spread the table omits, Poisson's."""
+    largest: NDArray[np.float64] | None = None
+    """The outcome farthest from zero, where the table has a row per unit and outcomes are not 0/1."""
+    strata: tuple[str, ...] | None = None
+    """For each block, its stratum's label."""
+    mature: NDArray[np.bool_] | None = None
+    """For each block, whether its outcomes are final. Only a live experiment's export says."""
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    """The tests in a table (one, without `by`), and how it was read."""
+
+    tests: tuple[Sums, ...]
+    kind: Kind
+    """`binary`: 0/1. `count`: whole numbers from 0 up, such as events or ratings. `continuous`: the rest."""
+    layout: Layout
+    """`units`: a row per unit. `counts`: trials and a total. `summaries`: count, mean and spread."""
+    columns: dict[str, str]
+    """The column used for each role: arm, reward, trials, period, by and so on."""
+    notes: tuple[str, ...] = ()
+    """How the table was read, in plain sentences, including what was left out."""
+    left_out: tuple[tuple[str, int], ...] = ()
+    """Each reason for leaving rows out, with their number."""
+    cumulative: bool = False
+    """The table held running totals. The sums are their differences, so a total may exceed its count."""
+    dated_by_conversion: bool = False
+    """A period's total may include outcomes of units that were assigned earlier."""
+    control: str | None = None
+    """The arm that a live experiment's export names as its first."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "layout": self.layout,
+            "kind": self.kind,
+            "columns": self.columns,
+            "cumulative": self.cumulative,
+            "left_out": [{"reason": reason, "rows": rows} for reason, rows in self.left_out],
+            "notes": list(self.notes),
+        }
