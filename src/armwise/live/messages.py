@@ -1,0 +1,61 @@
+"""What callers ask of a store, and what it answers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from armwise.errors import InputError
+
+
+class Decide(msgspec.Struct, gc=False):
+    experiment: str
+    unit: str | int | None = None
+    eligible: Sequence[str] | None = None
+    context: Any = None
+
+
+class Reward(msgspec.Struct, gc=False):
+    """Names either a `decision` or a `unit`."""
+
+    experiment: str
+    decision: str | None = None
+    value: float = 1
+    unit: str | int | None = None
+    event: str | int | None = None
+
+
+class Link(msgspec.Struct, gc=False):
+    experiment: str
+    anonymous: str | int
+    user: str | int
+
+
+class _Answer(msgspec.Struct, frozen=True, gc=False):
+    def to_dict(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+class Decision(_Answer, frozen=True):
+    """The arm to serve, and the exact probability with which it was drawn.
+
+    `fallback` is true when the unit's first arm is unavailable and this one stands in for it.
+    """
+
+    id: str
+    arm: str
+    probability: float
+    fallback: bool = False
+
+
+class Receipt(_Answer, frozen=True):
+    """What became of a reward. It is on disk in every case; a `repeat` or a `late` one changes no result."""
+
+    decision: str
+    counted: bool
+    repeat: bool = False
+    late: bool = False
+
+
+Request = Decide | Reward | Link
+Answer = Decision | Receipt | InputError | None
