@@ -1,5 +1,7 @@
 """The ways in which a request to a live experiment can fail, beyond plain bad input."""
 
+from collections.abc import Callable
+
 from armwise.errors import InputError
 
 
@@ -13,3 +15,10 @@ class ConflictError(InputError):
 
 class StoreUnavailableError(OSError):
     """The store could not be reached or written. Nothing was acknowledged, and the call is safe to repeat."""
+
+
+class NotWarmError(Exception):
+    """Internal: code must be imported or compiled first. The store lets go of its lock, warms up, and starts again."""
+
+    def __init__(self, warm_up: Callable[[], object]) -> None:
+        self.warm_up = warm_up

@@ -1,0 +1,40 @@
+"""One small contract for SQLite and PostgreSQL, and the schema that both hold."""
+
+import re
+from os import PathLike, fspath
+
+from armwise.errors import InputError
+from armwise.live.database.base import Connection, Database
+from armwise.live.database.migrations import migrate
+
+__all__ = ["Connection", "Database", "Location", "connect"]
+
+Location = str | PathLike[str]
+
+
+def connect(location: Location, create: bool) -> Database:
+    """The database at a path or a `postgresql://` URL, with its schema brought up to date."""
+    database = _backend(location, create)
+    try:
+        migrate(database, create)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _backend(location: Location, create: bool) -> Database:
+    if not isinstance(location, str | PathLike):
+        raise InputError(f"The store must be a file's path or a postgresql:// URL; got {location!r}.")
+    scheme = re.match(r"([\w+]{2,})://", fspath(location))
+    if scheme is None:
+        from armwise.live.database.sqlite import SQLite
+
+        return SQLite(fspath(location), create)
+    if scheme[1] not in ("postgresql", "postgres"):
+        raise InputError(f"A store cannot be a {scheme[0]} URL. Give a file's plain path, or a postgresql:// URL.")
+    try:
+        from armwise.live.database.postgres import PostgreSQL
+    except ImportError:
+        raise InputError("A PostgreSQL store needs its driver. Run: pip install 'armwise[postgres]'") from None
+    return PostgreSQL(fspath(location))

@@ -1,0 +1,149 @@
+"""Decisions: a draw for a new unit, the same answer for one that returns, and a fallback if its arm has gone."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from armwise.errors import InputError
+from armwise.live import ids
+from armwise.live.checks import identifier
+from armwise.live.database.tables import DECISIONS, FALLBACKS, UNITS, DecisionRow
+from armwise.live.ledger import Ledger
+from armwise.live.messages import Answer, Decide, Decision
+from armwise.live.periods import Offer
+from armwise.live.units import read_decisions, resolve
+
+Draw = Callable[[], float]
+
+
+def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answer]:
+    answers: list[Any] = [None] * len(requests)
+    units: dict[int, str | None] = {}
+    for place, request in enumerate(requests):
+        try:
+            units[place] = None if request.unit is None else identifier("unit", request.unit)
+        except InputError as error:
+            answers[place] = error
+    known = resolve(ledger, {unit for unit in units.values() if unit is not None})
+
+    enrolment = _Enrolment(ledger, draw)
+    returning = []
+    for place, unit in units.items():
+        number = None
+        if unit is not None:
+            if unit in known:
+                unit, number = known[unit]
+            number = number or enrolment.numbers.get(unit)
+        if number:
+            returning.append((place, number))
+            continue
+        try:
+            answers[place] = enrolment.enrol(unit, requests[place])
+        except InputError as error:
+            answers[place] = error
+    enrolment.write()
+
+    if returning:
+        firsts = read_decisions(ledger, {number for _, number in returning})
+        visits = _Visits(ledger, firsts)
+        for place, number in returning:
+            try:
+                answers[place] = visits.serve(firsts[number], requests[place], draw)
+            except InputError as error:
+                answers[place] = error
+        ledger.connection.put(FALLBACKS, ledger.id, visits.new_fallbacks)
+    return answers
+
+
+def look_up(ledger: Ledger, unit: Any) -> Decision | None:
+    """What `decide` would answer, if that takes no new draw."""
+    unit = identifier("unit", unit)
+    _, number = resolve(ledger, [unit]).get(unit, (unit, None))
+    if number is None:
+        return None
+    firsts = read_decisions(ledger, [number])
+    visits = _Visits(ledger, firsts)
+    return visits.standing(firsts[number], ledger.availability(None)[1]) or visits.first(firsts[number])
+
+
+def _pick(offer: Offer, draw: Draw) -> tuple[int, float]:
+    arm = bisect_right(offer.bounds, draw())
+    return arm, offer.probabilities[arm]
+
+
+class _Enrolment:
+    def __init__(self, ledger: Ledger, draw: Draw) -> None:
+        self.ledger, self.draw = ledger, draw
+        self.numbers: dict[str, int] = {}
+        self.rows: list[tuple[Any, ...]] = []
+        self.period_end = 0
+
+    def enrol(self, unit: str | None, request: Decide) -> Decision:
+        ledger = self.ledger
+        # Time stands still within a transaction, so after the first look only the count can end a period.
+        if ledger.decisions >= self.period_end:
+            self.period = ledger.open_period()
+            self.period_end = self.period.start + self.period.capacity
+        offer = ledger.offer(self.period, request.eligible)
+        arm, probability = _pick(offer, self.draw)
+        number = ledger.decisions = ledger.decisions + 1
+        ledger.latest = ledger.now
+        ledger.tally(self.period.number, offer.label, arm).units += 1
+        token = ids.new_token()
+        self.rows.append(
+            (number, token, unit, ledger.now, self.period.number, offer.label, arm, probability, None, None)
+        )
+        if unit is not None:
+            self.numbers[unit] = number
+        return Decision(ids.decision_id(ledger.id, number, token), ledger.names[arm], probability)
+
+    def write(self) -> None:
+        ledger = self.ledger
+        ledger.connection.put(DECISIONS, ledger.id, self.rows)
+        ledger.connection.put(UNITS, ledger.id, [(unit, number, None) for unit, number in self.numbers.items()])
+
+
+class _Visits:
+    """Serves units that already have a decision."""
+
+    def __init__(self, ledger: Ledger, firsts: dict[int, DecisionRow]) -> None:
+        self.ledger, self.firsts = ledger, firsts
+        self.new_fallbacks: list[tuple[Any, ...]] = []
+        self._fallbacks: dict[int, list[tuple[float, int, float]]] | None = None
+        self._unrestricted = ledger.availability(None)[1]
+
+    def first(self, row: DecisionRow) -> Decision:
+        ledger = self.ledger
+        return Decision(ids.decision_id(ledger.id, row.number, row.token), ledger.names[row.arm], row.probability)
+
+    def standing(self, row: DecisionRow, available: Sequence[bool]) -> Decision | None:
+        """The unit's earliest arm that is still available."""
+        if available[row.arm]:
+            return self.first(row)
+        for _, arm, probability in sorted(self._fallbacks_of(row)):
+            if available[arm]:
+                return self._fallback(row, arm, probability)
+        return None
+
+    def serve(self, row: DecisionRow, request: Decide, draw: Draw) -> Decision:
+        ledger = self.ledger
+        available = self._unrestricted if request.eligible is None else ledger.availability(request.eligible)[1]
+        if decision := self.standing(row, available):
+            return decision
+        arm, probability = _pick(ledger.offer(ledger.open_period(), request.eligible), draw)
+        earlier = self._fallbacks_of(row)
+        ledger.tally(row.period, row.eligible, row.arm).fallbacks += not earlier
+        earlier.append((ledger.now, arm, probability))
+        self.new_fallbacks.append((row.number, arm, ledger.now, probability, None))
+        return self._fallback(row, arm, probability)
+
+    def _fallback(self, row: DecisionRow, arm: int, probability: float) -> Decision:
+        ledger = self.ledger
+        return Decision(ids.fallback_id(ledger.id, row.number, row.token, arm), ledger.names[arm], probability, True)
+
+    def _fallbacks_of(self, row: DecisionRow) -> list[tuple[float, int, float]]:
+        if self._fallbacks is None:
+            self._fallbacks = {number: [] for number in self.firsts}
+            for number, arm, at, probability, _ in self.ledger.connection.find(FALLBACKS, self.ledger.id, self.firsts):
+                self._fallbacks[number].append((at, arm, probability))
+        return self._fallbacks[row.number]

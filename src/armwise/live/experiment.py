@@ -1,0 +1,247 @@
+"""`Experiment`: a bandit or A/B test whose decisions and rewards are kept on disk."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+from armwise.errors import InputError
+from armwise.live import changes, deciding
+from armwise.live.checks import arm_name, experiment_name, identifier, listed
+from armwise.live.database import Location
+from armwise.live.ledger import Ledger
+from armwise.live.messages import Decide, Decision, Link, Receipt, Request, Reward
+from armwise.live.settings import PerArm, Settings, Window, define
+from armwise.live.store import Store
+
+if TYPE_CHECKING:
+    from armwise.live.status import Status
+
+Id = str | int
+
+
+class Experiment:
+    """Get one from `create` or `open`. Threads can share it, and any number of processes can open the same one.
+
+    A call that returns is on disk. One that raises `StoreUnavailableError` is safe to repeat.
+    """
+
+    def __init__(self, store: Store, name: str, owns_store: bool) -> None:
+        self.store, self.name, self._owns_store = store, name, owns_store
+        self.is_new = False
+        """Whether the `create` that returned this handle made the experiment."""
+
+    @classmethod
+    def create(
+        cls,
+        store: Store | Location,
+        name: str,
+        arms: Iterable[Any],
+        *,
+        goal: str = "earn",
+        shares: PerArm | None = None,
+        policy: Any = None,
+        metric: str = "conversion",
+        window: Window = "1d",
+        values: PerArm | None = None,
+        minimize: bool | None = None,
+        control: Any = None,
+        margin: float = 0.01,
+    ) -> Self:
+        """Creates the experiment, or opens it if it exists with this definition. Another definition is refused.
+
+        Parameters
+        ----------
+        store
+            A SQLite file's path, a `postgresql://` URL, or an open `Store`.
+        goal
+            `earn` sends most units to the likely best arm; `learn` reaches a verdict sooner.
+        shares, policy
+            Instead of a goal: a fixed split, or any of the simulator's policies.
+        metric
+            `conversion` (0 or 1), `revenue`, `rating` or `cost`.
+        window
+            How long after its decision a reward counts: seconds, a `timedelta`, or text such as `"7d"`.
+        values
+            Each arm's worth per conversion, as in pricing.
+        minimize
+            Whether less is better; by default only for `cost`.
+        control, margin
+            The arm that lifts are measured against (the first), and the relative difference that does not matter.
+        """
+        experiment_name(name)
+        settings = define(
+            arms,
+            goal=goal,
+            shares=shares,
+            policy=policy,
+            metric=metric,
+            window=window,
+            values=values,
+            minimize=minimize,
+            control=control,
+            margin=margin,
+        )
+        return cls._attach(store, name, settings)
+
+    @classmethod
+    def open(cls, store: Store | Location, name: str) -> Self:
+        return cls._attach(store, name, None)
+
+    @classmethod
+    def _attach(cls, store: Store | Location, name: str, settings: Settings | None) -> Self:
+        opened = store if isinstance(store, Store) else Store(store, create=settings is not None)
+        experiment = cls(opened, name, owns_store=opened is not store)
+        try:
+            if settings is None:
+                opened.read(name, lambda _: None)
+            else:
+                experiment.is_new = opened.define(name, settings)
+        except BaseException:
+            experiment.close()
+            raise
+        return experiment
+
+    def decide(self, unit: Id | None = None, eligible: Sequence[str] | None = None, context: Any = None) -> Decision:
+        """The arm for this unit: drawn on its first visit, and the same ever after. With no unit, always a new draw.
+
+        `eligible` limits the arms for this request. `context` describes the unit to a contextual policy.
+        """
+        return self._ask([Decide(self.name, unit, eligible, context)])[0]
+
+    def decide_many(
+        self, units: Iterable[Id | None], eligible: Sequence[str] | None = None, contexts: Iterable[Any] | None = None
+    ) -> list[Decision]:
+        """Decisions for up to 100,000 units with one sync. `contexts`, if given, has one for each unit."""
+        checked = [unit if unit is None else identifier("unit", unit) for unit in listed("units", units)]
+        eligible = None if eligible is None else listed("eligible", eligible)
+        described = _one_each("contexts", contexts, len(checked))
+        return self._ask([Decide(self.name, unit, eligible, row) for unit, row in zip(checked, described, strict=True)])
+
+    def reward(
+        self, decision: str | Decision | None = None, value: float = 1, unit: Id | None = None, event: Id | None = None
+    ) -> Receipt:
+        """Reports an outcome for a decision's id, or for a `unit`. Safe to repeat.
+
+        A conversion counts once. Amounts count once for each `event`, such as an order's id.
+        """
+        return self._ask([Reward(self.name, _id_of(decision), value, unit, event)])[0]
+
+    def reward_many(
+        self,
+        decisions: Iterable[str | Decision] | None = None,
+        values: Iterable[float] | None = None,
+        units: Iterable[Id] | None = None,
+        events: Iterable[Id] | None = None,
+    ) -> list[Receipt]:
+        """Up to 100,000 rewards with one sync. If some are refused, the rest count and the first error is raised."""
+        if (decisions is None) == (units is None):
+            raise InputError("Rewards need either decisions or units, and not both.")
+        targets = listed("units", units) if decisions is None else listed("decisions", decisions)
+        amounts = _one_each("values", values, len(targets), 1)
+        rows = zip(targets, amounts, _one_each("events", events, len(targets)), strict=True)
+        if decisions is None:
+            return self._ask([Reward(self.name, None, value, unit, event) for unit, value, event in rows])
+        return self._ask([Reward(self.name, _id_of(decision), value, None, event) for decision, value, event in rows])
+
+    def lookup(self, unit: Id) -> Decision | None:
+        """The unit's decision, or `None` if it has none. Enrols nobody and writes nothing."""
+        return self.store.read(self.name, lambda ledger: deciding.look_up(ledger, unit))
+
+    def link(self, anonymous: Id, user: Id) -> None:
+        """Makes the two ids one participant, as at a login."""
+        self._ask([Link(self.name, anonymous, user)])
+
+    def add_arm(self, arm: str, value: float | None = None, share: float | None = None) -> None:
+        """`value` is needed if the other arms have one. In a fixed split, `share` is taken from the others."""
+        from armwise.live.evidence import keeping_drops
+        from armwise.live.history import History
+
+        def edit(ledger: Ledger) -> Settings:
+            if arm_name(arm) in ledger.names:
+                return changes.add_arm(ledger.settings, arm, value, share)
+            return changes.add_arm(keeping_drops(History(ledger)), arm, value, share)
+
+        self._change("add", arm, edit)
+
+    def pause(self, arm: str) -> None:
+        """Stops serving the arm until `resume`. Its units get a fallback meanwhile."""
+        self._change("pause", arm, lambda ledger: changes.set_state(ledger.settings, arm, "paused"))
+
+    def resume(self, arm: str) -> None:
+        self._change("resume", arm, lambda ledger: changes.set_state(ledger.settings, arm, "active"))
+
+    def retire(self, arm: str) -> None:
+        """Stops serving the arm for good. Its history is kept."""
+        self._change("retire", arm, lambda ledger: changes.set_state(ledger.settings, arm, "retired"))
+
+    def roll_out(self, arm: str | None) -> None:
+        """Serves this arm to every unit, old and new. `None` undoes that."""
+        self._change("roll out", arm, lambda ledger: changes.roll_out(ledger.settings, arm))
+
+    def set_shares(self, shares: PerArm) -> None:
+        """Changes a fixed split, as in a ramp-up. Units keep their arms."""
+        self._change("set shares", None, lambda ledger: changes.set_shares(ledger.settings, shares))
+
+    def describe(self) -> dict[str, Any]:
+        """The definition and the arms' states, without the cost of an analysis."""
+
+        def described(ledger: Ledger) -> dict[str, Any]:
+            created = datetime.fromtimestamp(ledger.created, UTC).isoformat(timespec="seconds")
+            return {"name": self.name, **ledger.settings.to_dict(), "decisions": ledger.decisions, "created": created}
+
+        return self.store.read(self.name, described)
+
+    def status(self) -> "Status":
+        """The verdict, each arm's results and share, and the counts of decisions and rewards."""
+        from armwise.live.status import read_status
+
+        return read_status(self.store, self.name)
+
+    def export(self, path: str | PathLike[str]) -> int:
+        """Writes a row for each unit to a `.csv` or `.parquet` file that `analyze` and `evaluate` read.
+
+        Returns the number of rows.
+        """
+        from armwise.live.export import export
+
+        return export(self.store, self.name, path)
+
+    def close(self) -> None:
+        """Closes the store, unless it was passed in already open."""
+        if self._owns_store:
+            self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.name!r} in {self.store.label}>"
+
+    def _ask(self, requests: Sequence[Request]) -> list[Any]:
+        answers = self.store.run(requests)
+        for place, answer in enumerate(answers):
+            if isinstance(answer, InputError):
+                if len(answers) == 1:
+                    raise answer
+                refused = sum(isinstance(each, InputError) for each in answers)
+                rest = ", and the rest are stored" if refused < len(answers) else ""
+                raise type(answer)(f"Item {place}: {answer} {refused:,} of {len(answers):,} were refused{rest}.")
+        return answers
+
+    def _change(self, action: str, arm: Any, edit: Callable[[Ledger], Settings]) -> None:
+        self.store.change(self.name, action, None if arm is None else arm_name(arm), edit)
+
+
+def _id_of(decision: str | Decision | None) -> str | None:
+    return decision.id if isinstance(decision, Decision) else decision
+
+
+def _one_each(field: str, given: Iterable[Any] | None, count: int, default: Any = None) -> list[Any]:
+    values = [default] * count if given is None else listed(field, given)
+    if len(values) != count:
+        raise InputError(f"{field} must have one item for each of the {count:,} requests; got {len(values):,}.")
+    return values

@@ -1,0 +1,142 @@
+"""The log as a table with a row for each unit, which `analyze` and `evaluate` read as it is."""
+
+import tempfile
+from collections import defaultdict
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from armwise.errors import InputError
+from armwise.live import ids
+from armwise.live.database.tables import DECISIONS
+from armwise.live.history import History
+from armwise.live.ledger import Ledger
+from armwise.live.metrics import METRICS
+from armwise.live.periods import eligible_arms, restricted
+from armwise.live.store import Store
+from armwise.progress import progress_bar
+
+VERSION = 1
+CELLS_AT_A_TIME = 2_000_000
+_TYPES = {"BIGINT": pl.Int64, "DOUBLE PRECISION": pl.Float64, "TEXT": pl.String}
+_LOG = {name: _TYPES[kind] for name, kind in DECISIONS.columns.items()}
+
+
+def export(store: Store, name: str, path: str | PathLike[str]) -> int:
+    """Reads in short transactions, so that memory stays flat and the experiment keeps running."""
+    target = Path(path).expanduser()
+    suffix = target.suffix.lower()
+    if suffix not in (".csv", ".parquet"):
+        raise InputError(f"Cannot export to {target}. Give a name that ends in .csv or .parquet.")
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"Cannot write {target}. Give the path of a file in an existing folder.")
+    history = store.read(name, History)
+    step = CELLS_AT_A_TIME // (20 + len(history.settings.arms))
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".armwise-") as folder, progress_bar("Exporting") as bar:
+        parts = []
+        for done in range(0, max(history.decisions, 1), step):
+            read = partial(_read, history, done + 1, min(done + step, history.decisions))
+            parts.append(Path(folder, f"{done}.part"))
+            store.read(name, read).write_parquet(parts[-1], compression="lz4")
+            bar(done / max(history.decisions, 1))
+        table, whole = pl.scan_parquet(parts, glob=False), Path(folder, "whole")
+        if suffix == ".csv":
+            table.with_columns(_inert(pl.col("unit", "arm", "control", "fallback"))).sink_csv(whole)
+        else:
+            table.sink_parquet(whole)
+        whole.replace(target)  # Only now, so that a failure leaves an earlier export as it was.
+    return history.decisions
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    return text.str.replace(r"^(\s*[=+\-@]|[\t\r'])", "'${1}")
+
+
+def _read(history: History, first: int, last: int, ledger: Ledger) -> pl.DataFrame:
+    def rows(columns: str, table: str, key: str, order: str) -> list[Any]:
+        sql = f"SELECT {columns} FROM {table} WHERE experiment = ? AND {key} BETWEEN ? AND ? ORDER BY {order}"
+        return ledger.connection.execute(sql, ledger.id, first, last)
+
+    settings, metric = history.settings, METRICS[history.settings.metric]
+    log = pl.DataFrame(rows(", ".join(_LOG), DECISIONS.name, "number", "number"), _LOG, orient="row")
+
+    received: list[defaultdict[int, list[float]]] = [defaultdict(list), defaultdict(list)]
+    for number, value, late in rows("decision, value, late", "armwise_rewards", "decision", "decision"):
+        received[late][number].append(value)
+    reward, late_reward = (
+        _by_number({number: metric.outcome(values) for number, values in each.items()}, pl.Float64) for each in received
+    )
+    fallbacks = rows("decision, arm", "armwise_fallbacks", "decision", "decision, at")
+    mature = pl.lit(pl.Series(history.mature, dtype=pl.Boolean)).gather(pl.col("period") - 1)
+    if metric.silence_is_zero:
+        reward = reward.fill_null(pl.when(mature).then(0.0))
+
+    outcome_type = pl.Int64 if metric.binary else pl.Float64
+    decisions = [ids.decision_id(ledger.id, number, token) for number, token in log.select("number", "token").rows()]
+    return log.join(_offers(history, log), on=["period", "eligible"], how="left", maintain_order="left").select(
+        pl.Series("decision", decisions, pl.String),
+        "unit",
+        pl.lit(pl.Series(settings.names)).gather(pl.col("arm")).alias("arm"),
+        "probability",
+        reward.cast(outcome_type).alias("reward"),
+        "period",
+        mature.alias("mature"),
+        pl.col("eligible_names").alias("eligible"),
+        (pl.col("at") * 1e6).cast(pl.Int64).cast(pl.Datetime("us", "UTC")).alias("timestamp"),
+        late_reward.cast(outcome_type).alias("late_reward"),
+        _by_number({number: ledger.names[arm] for number, arm in fallbacks}, pl.String).alias("fallback"),
+        "context",
+        *(
+            pl.coalesce(pl.col("probabilities").str.json_decode(pl.List(pl.Float64)), "shares")
+            .list.get(arm, null_on_oob=True)
+            .fill_null(0.0)
+            .alias(f"probability:{name}")
+            for arm, name in enumerate(settings.names)
+        ),
+        pl.col("arm").alias("arm_index"),
+        pl.lit(settings.control).alias("control"),
+        pl.lit("binary" if metric.binary else "continuous").alias("metric"),
+        pl.when(pl.col("number") == 1).then(pl.lit(_settings(history))).alias("settings"),
+    )
+
+
+def _by_number(values: dict[int, Any], kind: type[pl.DataType]) -> pl.Expr:
+    keys = pl.Series(list(values), dtype=pl.Int64)
+    return pl.col("number").replace_strict(keys, pl.Series(list(values.values()), dtype=kind), default=None).cast(kind)
+
+
+def _offers(history: History, log: pl.DataFrame) -> pl.DataFrame:
+    """Every arm's probability, for each period and eligible set."""
+    rows = []
+    for period, label in log.select("period", "eligible").unique().rows():
+        shares = history.periods[period - 1].shares
+        available = eligible_arms(label, len(shares))
+        names = [name for name, there in zip(history.settings.names, available, strict=False) if there]
+        rows.append((period, label, _json(names) if label else None, restricted(shares, available)))
+    schema = {"period": pl.Int64, "eligible": pl.String, "eligible_names": pl.String, "shares": pl.List(pl.Float64)}
+    return pl.DataFrame(rows, schema, orient="row")  # type: ignore[arg-type]
+
+
+def _settings(history: History) -> str:
+    """What `analyze` needs to reach the live verdict with no options."""
+    settings, metric = history.settings, METRICS[history.settings.metric]
+    return _json(
+        {
+            "version": VERSION,
+            "arms": settings.names,
+            "retired": [arm.name for arm in settings.arms if arm.state != "active"],
+            "dropped": [arm.name for arm in settings.arms if arm.dropped],
+            "kind": "binary" if metric.binary else "continuous",
+            "missing": "zero" if metric.silence_is_zero else "unknown",
+            **{key: getattr(settings, key) for key in ("minimize", "values", "goal", "margin", "control", "policy")},
+        }
+    )
+
+
+def _json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()

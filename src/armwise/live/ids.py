@@ -1,0 +1,29 @@
+"""Decision ids: the experiment and the decision's number, which find its row, and a random token.
+
+The token keeps a mistyped id, or one from another store, from crediting some other decision.
+"""
+
+import os
+import re
+from typing import Any
+
+_ID = re.compile(r"d([0-9]{1,9})-([0-9]{1,18})-([0-9a-f]{1,12})(?:-[0-9]{1,4})?")
+
+
+def new_token() -> int:
+    return int.from_bytes(os.urandom(6))
+
+
+def decision_id(experiment: int, number: int, token: int) -> str:
+    return f"d{experiment}-{number}-{token:x}"
+
+
+def fallback_id(experiment: int, number: int, token: int, arm: int) -> str:
+    """Its rewards go to the unit's first decision."""
+    return f"{decision_id(experiment, number, token)}-{arm}"
+
+
+def parse(text: Any) -> tuple[int, int, int] | None:
+    """The experiment, number and token."""
+    parts = _ID.fullmatch(text) if isinstance(text, str) else None
+    return parts and (int(parts[1]), int(parts[2]), int(parts[3], 16))

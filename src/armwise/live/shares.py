@@ -1,0 +1,39 @@
+"""The shares of the next period, from the same inference as `analyze`."""
+
+import sys
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from armwise.live.errors import NotWarmError
+from armwise.live.periods import restricted
+from armwise.live.settings import Settings
+
+if TYPE_CHECKING:
+    from armwise.live.ledger import Ledger
+
+
+def set_by_hand(settings: Settings) -> list[float] | None:
+    """The shares of a roll-out or a fixed split, which no result moves."""
+    if settings.rolled_out is not None:
+        return [float(name == settings.rolled_out) for name in settings.names]
+    return None if settings.shares is None else restricted(settings.shares, settings.active)
+
+
+def next_period_shares(ledger: "Ledger") -> list[float]:
+    settings = ledger.settings
+    if shares := set_by_hand(settings):
+        return shares
+    if not ledger.decisions:
+        return restricted([1 / len(settings.arms)] * len(settings.arms), settings.active)
+    # The caller holds the write lock, which must not wait for SciPy to load or for Numba to compile.
+    if "armwise.live.evidence" not in sys.modules:
+        raise NotWarmError(partial(import_module, "armwise.live.evidence"))
+    if settings.policy is not None:
+        from armwise.live.policy import require_warm
+
+        require_warm(settings)
+    from armwise.live.evidence import next_shares
+    from armwise.live.history import History
+
+    return next_shares(History(ledger))

@@ -1,0 +1,128 @@
+"""An experiment's status: the analysis of its history, with what only a live experiment knows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from armwise.analysis import Analysis, summarize
+from armwise.live import evidence
+from armwise.live.history import History
+from armwise.live.settings import in_words
+from armwise.live.shares import set_by_hand
+from armwise.live.store import Store
+from armwise.report import Block, Document, Result, Text
+
+
+def read_status(store: Store, name: str) -> "Status":
+    return Status(store.read(name, History))
+
+
+@dataclass(frozen=True, repr=False)
+class Status(Result):
+    history: History
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        history, settings = self.history, self.history.settings
+        shares = set_by_hand(settings) or (evidence.next_shares(history) if settings.policy else None)
+        periods = [str(period + 1) for period in history.blocks.period.tolist()]
+        return summarize(
+            settings.names, periods=periods, shares=shares, title=history.name, **evidence.arguments(history)
+        )
+
+    @property
+    def verdict(self) -> str:
+        return self.analysis.verdict
+
+    @property
+    def winner(self) -> str | None:
+        return self.analysis.winner
+
+    @property
+    def headline(self) -> str:
+        return self.analysis.headline
+
+    @property
+    def decisions(self) -> int:
+        """How many units have been enrolled. Return visits and fallbacks add none."""
+        return self.history.decisions
+
+    @property
+    def rewards(self) -> int:
+        """How many rewards count. Repeats and late ones do not."""
+        return int(self.history.blocks.rewards.sum())
+
+    @property
+    def pending(self) -> int:
+        """How many units have no reward yet, in periods that have not matured."""
+        return int(self.history.pending.sum())
+
+    @property
+    def late(self) -> int:
+        return int(self.history.blocks.late.sum())
+
+    @property
+    def fallbacks(self) -> int:
+        """How many units have been served an arm other than their first."""
+        return int(self.history.blocks.fallbacks.sum())
+
+    @property
+    def arms(self) -> list[dict[str, Any]]:
+        history, blocks = self.history, self.history.blocks
+        counts = {"decisions": blocks.units, "rewards": blocks.rewards, "late": blocks.late}
+        totals = {key: values.sum(axis=0) for key, values in counts.items()} | {"pending": history.pending}
+        return [
+            row
+            | {key: int(values[arm]) for key, values in totals.items()}
+            | {
+                "state": history.settings.arms[arm].state,
+                "share": row["next_share"] if history.period_is_over else history.periods[-1].shares[arm],
+            }
+            for arm, row in enumerate(self.analysis.arms)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        history = self.history
+        return self.analysis.to_dict() | {
+            "name": history.name,
+            "arms": self.arms,
+            **{key: getattr(self, key) for key in ("decisions", "rewards", "pending", "late", "fallbacks")},
+            "periods": len(history.periods),
+            "mature_periods": int(history.mature.sum()),
+            "rolled_out": history.settings.rolled_out,
+            "settings": history.settings.to_dict(),
+        }
+
+    def document(self) -> Document:
+        answer, *rest = self.analysis.document().blocks
+        return Document(self.history.name, self._subtitle(), [answer, *self._state(), *rest])
+
+    def _subtitle(self) -> str:
+        settings = self.history.settings
+        split = settings.policy or ("fixed split" if settings.shares else f"goal {settings.goal}")
+        return f"{self.history.name}: {settings.metric}, {split}, rewards count for {in_words(settings.window)}"
+
+    def _state(self) -> list[Block]:
+        history, settings = self.history, self.history.settings
+        blocks: list[Block] = []
+        if settings.rolled_out is not None:
+            blocks.append(Text(f"{settings.rolled_out} is rolled out: every unit gets it."))
+        counts = f"Decisions: {self.decisions:,}. Rewards: {self.rewards:,}. Pending: {self.pending:,}."
+        blocks.append(Text(f"{counts} Late: {self.late:,}. Units served a fallback: {self.fallbacks:,}."))
+        if young := int(history.blocks.units[~history.mature[history.blocks.period]].sum()):
+            blocks.append(
+                Text(
+                    f"The verdict leaves out the latest {young:,} decisions until their window of "
+                    f"{in_words(settings.window)} has closed.",
+                    "note",
+                )
+            )
+        if self.late > 0.1 * self.rewards:
+            blocks.append(
+                Text(
+                    f"Of the rewards, {self.late:,} came after the window and count for nothing. "
+                    "If that is the usual delay, start an experiment with a longer window.",
+                    "warning",
+                )
+            )
+        return blocks

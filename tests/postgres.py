@@ -1,0 +1,85 @@
+"""A real, throw-away PostgreSQL server. Import both fixtures: `from postgres import postgres, postgres_url`."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+
+def binaries():
+    """The folder of the newest installed server, or None."""
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
+    initdb = found[-1] if found else shutil.which("initdb")
+    return Path(initdb).parent if initdb else None
+
+
+class Server:
+    """Listens only on a socket in its own folder, so that several can run side by side."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self._numbers = itertools.count()
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--username=armwise", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+
+    def start(self):
+        options = f"-c listen_addresses='' -c unix_socket_directories='{self.folder}'"
+        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "--options", options)
+
+    def stop(self):
+        """Stops as a crash would: with no checkpoint, and no goodbye to its clients."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def url(self, database="postgres"):
+        return f"postgresql://armwise@/{database}?host={quote(str(self.folder))}"
+
+    def new_database(self):
+        """The URL of an empty database."""
+        import psycopg
+
+        name = f"test_{next(self._numbers)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _run(self, program, *arguments):
+        line = [binaries() / program, "--pgdata", self.folder / "data", *arguments]
+        done = subprocess.run(line, user=self._user, cwd=self.folder, capture_output=True, text=True, timeout=120)
+        if done.returncode:
+            raise RuntimeError(f"{program} failed: {done.stdout}{done.stderr}")
+
+
+@contextmanager
+def running_server():
+    # Not under pytest's own folder, which another user cannot enter and whose path is too long for a socket.
+    with tempfile.TemporaryDirectory(prefix="armwise-pg-") as folder:
+        server = Server(Path(folder))
+        server.start()
+        try:
+            yield server
+        finally:
+            if (server.folder / "data" / "postmaster.pid").exists():
+                server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="needs the PostgreSQL driver")
+    if binaries() is None:
+        pytest.skip("needs PostgreSQL's server programs")
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
