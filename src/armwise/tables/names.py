@@ -1,0 +1,138 @@
+"""The usual names of columns, and how a header is matched to them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from armwise.errors import InputError, suggestion
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(","))
+
+
+ARM = _names(
+    "arm, variant, treatment, variation, group, version, headline, package, test group, experiment group, ab group,"
+    "treatment group, treatment arm, study arm, trial arm, control group, test variant, experiment variant, bucket"
+)
+# These name the arm only where no column has a name above.
+ARM_OTHERWISE = _names(
+    "rx, trt, condition, assignment, action, option, alternative, creative, ad, item, subject line, offer, campaign,"
+    "segment, cohort, price, page, landing page, design, drug, dose, variante, gruppe, groupe, grupo"
+)
+OUTCOME = _names("reward, outcome")
+SUCCESSES = _names(
+    "successes, conversions, clicks, purchases, orders, signups, sign ups, wins, events, responders, responses,"
+    "opens, installs, leads, transactions, converters, buyers, deaths, subscriptions, registrations"
+)
+FLAGS = _names(
+    "success, conversion, click, purchase, signup, converted, clicked, purchased, bought, signed up, subscribed,"
+    "retained, opened, responded, won, cured, died, survived, churned"
+)
+MONEY = _names("revenue, spend, sales, amount, profit, order value, income, cost, payment")
+RATINGS = _names("rating, score, stars")
+REWARD = (*OUTCOME, *SUCCESSES, *FLAGS, *MONEY, *RATINGS)
+REWARD_OTHERWISE = _names("result, response, value, y, total, sum")
+TRIALS = _names(
+    "trials, visitors, users, impressions, participants, patients, subjects, sample size, samples, exposures, pulls,"
+    "units, recipients, sent, sends, customers, players, observations, n, count"
+)
+TRIALS_OTHERWISE = _names("sessions, visits, views, pageviews, page views, total, size, frequency, freq")
+FAILURES = _names("failures, losses, non conversions, not converted, misses")
+RATE = _names("conversion rate, rate, ctr, cvr, cr, click rate, click through rate, success rate, conv rate, open rate")
+MEAN = _names("mean, average, avg")
+VARIANCE = _names("variance, var")
+DEVIATION = _names("sd, std, stdev, stddev, std dev, standard deviation")
+ERROR = _names("se, sem, stderr, std err, std error, standard error")
+SQUARES = _names("sum of squares, sum squares, squares, sumsq, sum sq")
+PERIOD = _names(
+    "period, date, day, timestamp, datetime, date time, wave, batch, week, month, hour, round, datum, fecha"
+)
+PROBABILITY = _names("probability, propensity, propensity score, action prob, prob, pscore")
+UNIT = _names(
+    "user, visitor, unit, customer, patient, player, participant, subject, member, client, account, cookie, uid,"
+    "anonymous, distinct, user pseudo"
+)
+TEST = _names("test, experiment, study, metric")
+KNOWN = (*ARM, *ARM_OTHERWISE, *REWARD, *TRIALS, *PERIOD, *RATE, *MEAN, *PROBABILITY)
+
+# Words that qualify a name without changing what it holds: "# of Website Clicks", "Variant name", "is_converted".
+_FILLERS = frozenset(_names("of, number, num, no, nb, n, count, total, sum, unique, website, name, id, is, has, did"))
+_QUALIFIERS = frozenset(_names("cumulative, cum, running, daily, utc, usd, eur, gbp, label, key"))
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """The words of a name, in lower case and without accents. `totalUsers` has two."""
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()))
+
+
+def key(name: str) -> str:
+    return "".join(words(name))
+
+
+@lru_cache(maxsize=4096)
+def _core(name: str) -> str:
+    """The name without its unit in brackets and its filler words."""
+    every = [word for word in words(re.sub(r"[(\[].*?[)\]]", " ", name)) if word not in _QUALIFIERS]
+    return ("".join(word for word in every if word not in _FILLERS) or "".join(every)).removesuffix("id")
+
+
+@lru_cache(maxsize=256)
+def _keys(usual: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(key, usual))
+
+
+def is_named(name: str, usual: Sequence[str]) -> bool:
+    keys = _keys(tuple(usual))
+    return key(name) in keys or _core(name) in keys
+
+
+def named(columns: Iterable[str], usual: Sequence[str]) -> list[str]:
+    """The columns that have one of the usual names."""
+    keys = _keys(tuple(usual))
+    return [column for column in columns if key(column) in keys or _core(column) in keys]
+
+
+def mentions(name: str, usual: Sequence[str]) -> bool:
+    """Whether one word of the name is a usual name, as in `mean_revenue`."""
+    return is_named(name, usual) or not _keys(tuple(usual)).isdisjoint(words(name))
+
+
+def look_up(given: str, columns: Sequence[str], table: str) -> str:
+    """The column that the user named, in any letter case or spelling of spaces and accents."""
+    given = str(given)
+    if given in columns:
+        return given
+    found = [column for column in columns if key(column) == key(given)]
+    found = found or [column for column in columns if _core(column) == key(given)]
+    if len(found) > 1:
+        raise InputError(f"In {table}, {given!r} could be {listed(found, 'or')}. Give the exact name.")
+    if not found:
+        raise InputError(f"No column {given!r} in {table}. {suggestion(given, columns)}")
+    return found[0]
+
+
+def listed(names: Iterable[object], conjunction: str = "and", most: int = 12) -> str:
+    """`'a', 'b' and 'c'`, cut short where there are many."""
+    shown = [quoted(name) for name in names]
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def natural(label: str) -> list[tuple[float, str]]:
+    """A sort key that puts `Ad 2` before `Ad 10`, and 9.99 before 14.99."""
+    parts = re.split(r"((?:^-)?\d+(?:\.\d+)?)", label.casefold())
+    return [(float(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]

@@ -1,0 +1,190 @@
+"""A user's table, with its columns as numbers, labels or dates, and errors that name the row."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from armwise.errors import InputError, one_of
+from armwise.tables import names
+from armwise.tables.dates import Moments, Order, moments
+from armwise.tables.distinct import CellError, Codes, Distinct, is_text, labels
+from armwise.tables.numbers import Floats, Mark, is_plain, numbers, share_of_numbers, shown_mark
+from armwise.tables.outcomes import two_labels
+
+SAMPLE = 1000
+FILE_SHIFT = 40  # In a table made of several files, a row's number carries its file in the bits above these.
+
+
+@dataclass(frozen=True)
+class Compact:
+    """How to load one column of a large file: the type to parse it as, and what to keep of it."""
+
+    dtype: pl.DataType
+    keep: Callable[[pl.Expr], pl.Expr] = lambda cells: cells
+
+
+Plan = Mapping[str, Compact]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    head: pl.DataFrame
+    """Every row or, while a large file is not yet loaded, its first rows."""
+    rows: range | NDArray[np.int64]
+    """The number under which the user sees each row of `head`."""
+    loader: Callable[[Plan | None], "Table"] | None = None
+    separator: str | None = None
+    decimal: Mark | None = None
+    has_header: bool = True
+    files: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+    """What was skipped or decided while reading, in plain sentences."""
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.head.columns
+
+    @cached_property
+    def whole(self) -> "Table":
+        return self.loader(None) if self.loader else self
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The rows, with their cells as the source has them: text, for a CSV file."""
+        return self.whole.head
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def sample(self, column: str) -> pl.Series:
+        cells = self.head.get_column(column)
+        return cells if len(cells) <= SAMPLE else cells.head(SAMPLE)
+
+    def row(self, position: int) -> str:
+        file, number = divmod(int(self.whole.rows[position]), 1 << FILE_SHIFT)
+        return f"{self.files[file]}, row {number}" if self.files else f"row {number}"
+
+    def place(self, position: int) -> str:
+        """Where the user finds the row at this position: `results.csv, row 17`."""
+        return self.row(position) if self.files else f"{self.name}, {self.row(position)}"
+
+    def error(self, position: int, problem: str) -> InputError:
+        return InputError(f"In {self.place(position)}: {problem}")
+
+    def where(self, keep: NDArray[np.bool_]) -> "Table":
+        """Some of the rows, which keep their numbers."""
+        whole, kept = self.whole, np.flatnonzero(keep)
+        rows = kept + whole.rows.start if isinstance(whole.rows, range) else whole.rows[kept]
+        return replace(whole, head=whole.head.filter(pl.Series(keep)), rows=rows)
+
+    def column(
+        self, given: str | None, usual: Sequence[str] = (), option: str = "an option", required: bool = True
+    ) -> str | None:
+        """The column that the user named or, failing that, the only one with a usual name."""
+        if given is not None:
+            return names.look_up(given, self.columns, self.name)
+        found = names.named(self.columns, usual)
+        exact = [column for column in found if names.key(column) == names.key(usual[0])]
+        if len(found := exact or found) > 1:
+            raise InputError(f"In {self.name}, {names.listed(found, 'or')} could be meant. Choose one with {option}.")
+        if required and not found:
+            raise InputError(
+                f"No column of {self.name} is called {names.listed(usual[:4], 'or')}. "
+                f"It has {names.listed(self.columns)}. Name one with {option}."
+            )
+        return found[0] if found else None
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether most of the first cells are numbers. `numbers` then names any that is not."""
+        cells = self.sample(column)
+        plain = cells.dtype == pl.String and cells.null_count() < len(cells) and is_plain(cells)
+        return plain or share_of_numbers(cells) > 0.5
+
+    def numbers(self, column: str, blanks: bool = False, *, whole: bool = False) -> Floats:
+        """A column as numbers. A blank is an error, or NaN with `blanks`. `whole` reads 1.200 as 1200."""
+        with self.reading(column):
+            values = numbers(self.frame[column], self.decimal, lambda text: self._settle(column, text, whole))
+            if not blanks and (missing := np.isnan(values)).any():
+                raise CellError(int(missing.argmax()), "is blank. Fill it in, or remove the row.")
+        return values
+
+    def matrix(self, columns: Sequence[str] | None = None, blanks: bool = False) -> Floats:
+        return np.column_stack([self.numbers(column, blanks) for column in columns or self.columns])
+
+    def outcomes(self, column: str, success: str | None = None) -> Floats:
+        """Numbers, or two labels as 1 and 0. NaN where blank."""
+        cells = self.frame[column]
+        if success is not None or is_text(cells):
+            with self.reading(column):
+                pair = two_labels(cells, success)
+            if pair:
+                self.note(f"In {column!r}, read {pair[1]}.")
+                return pair[0]
+        return self.numbers(column, blanks=True)
+
+    def labels(self, column: str, *, merge: bool = True) -> tuple[list[str], Codes]:
+        """The labels in order of appearance, and each row's index among them; -1 where blank."""
+        with self.reading(column):
+            found, codes, merged = labels(self.frame[column], merge=merge)
+        for group in merged[:5]:
+            self.note(f"In {column!r}, read {names.listed(group[1:])} as {names.quoted(group[0])}.")
+        return found, codes
+
+    def dates(self, column: str, dates: Order | None = None) -> pl.Series:
+        """A column as clock times without a time zone; null where blank."""
+        with self.reading(column):
+            distinct = Distinct.of(self.frame[column])
+        found = self.moments(column, distinct, dates)
+        return pl.Series(column, distinct.spread(np.array(found.values, "datetime64[us]"), "datetime64[us]"))
+
+    def moments(self, column: str, distinct: Distinct, dates: Order | None) -> Moments:
+        if dates is not None:
+            one_of("order of dates", dates, ("day-first", "month-first"))
+        try:
+            return moments(distinct.values, dates)
+        except CellError as error:
+            raise self.error(distinct.position(error.position), f"{column!r} {error.problem}") from None
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    @contextmanager
+    def reading(self, column: str) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            raise self.error(error.position, f"{column!r} {error.problem}") from None
+
+    def _settle(self, column: str, text: str, whole: bool) -> Mark | None:
+        """The decimal mark, for a column whose marks all stand before three digits, as in `text`."""
+        as_thousands: Mark = "comma" if "." in text else "point"
+        mark = as_thousands if whole and not text.endswith("000") else self._shown_mark
+        if mark is None and "." in text:
+            mark = "comma" if whole and self.separator == ";" else None if whole or self.separator == ";" else "point"
+        elif mark is None and (whole or self.separator in (",", None)):
+            mark = "point"
+        if mark == as_thousands or (mark and "," in text):
+            value = text.replace(".", "").replace(",", "" if mark == as_thousands else ".")
+            self.note(f"In {column!r}, read {text} as {value}.")
+        return mark
+
+    @cached_property
+    def _shown_mark(self) -> Mark | None:
+        """The decimal mark that the table's other numbers show, if they agree."""
+        marks = set()
+        for column in self.columns[:50]:
+            cells = self.sample(column)
+            if is_text(cells) and not names.mentions(column, (*names.PERIOD, *names.ARM)):
+                marks.add(shown_mark(cells))
+                if names.is_named(column, names.TRIALS):
+                    grouped = cells.cast(pl.String).str.extract(r"^\s*[1-9]\d{0,2}([.,])(\d\d[1-9]|\d[1-9]0|[1-9]00)$")
+                    marks |= {"comma" if sign == "." else "point" for sign in grouped.drop_nulls()}
+        marks.discard(None)
+        return marks.pop() if len(marks) == 1 else None
