@@ -1,0 +1,87 @@
+"""What inference is given: the sums, and the user's settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from armwise.errors import InputError, number, one_of
+from armwise.inference.posteriors import Array
+
+ALPHA = 0.05
+GOALS = ("earn", "learn", "fixed")
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Arrays `[..., rows, arms]`. A row is a period, or one stratum of a period; the oldest comes first."""
+
+    trials: Array
+    total: Array
+    squares: Array | None = None
+    """The sum of squared rewards; `None` means that rewards are 0 or 1."""
+    counts: bool = False
+    """The rows come from a dated table of totals, not from randomised units. Such totals may be noisier from period
+    to period than their model allows, and may be dated by conversion."""
+    period: Array | None = None
+    """Each row's period, where several rows share one."""
+    stratum: Array | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("trials", "total", "squares"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.asarray(value, float))
+
+    def rows(self, index: Any) -> "Sums":
+        return Sums(
+            self.trials[..., index, :],
+            self.total[..., index, :],
+            None if self.squares is None else self.squares[..., index, :],
+            self.counts,
+            None if self.period is None else self.period[index],
+            None if self.stratum is None else self.stratum[index],
+        )
+
+    def experiments(self, index: Any) -> "Sums":
+        squares = None if self.squares is None else self.squares[index]
+        return replace(self, trials=self.trials[index], total=self.total[index], squares=squares)
+
+    def by_period(self, values: Array) -> Array:
+        """Adds up the rows, on the last axis but one, that share a period."""
+        if self.period is None or not len(self.period):
+            return values
+        return np.add.reduceat(values, np.flatnonzero(np.diff(self.period, prepend=-1)), axis=-2)
+
+
+@dataclass(frozen=True)
+class Settings:
+    goal: str = "earn"
+    minimize: bool = False
+    margin: float = 0.01
+    values: Sequence[float] | None = None
+    control: int | None = None
+    planned: Sequence[float] | None = None
+    final: bool = False
+
+    def __post_init__(self) -> None:
+        one_of("goal", self.goal, GOALS)
+        if number("margin", self.margin, 0) >= 1:
+            raise InputError(f"margin is a share of the mean, such as 0.01 for 1%; got {self.margin}.")
+        if self.values is not None:
+            object.__setattr__(self, "values", tuple(number("Each value", v, 0, above=True) for v in self.values))
+        if self.planned is not None:
+            shares = [number("Each planned share", share, 0) for share in self.planned]
+            if not sum(shares):
+                raise InputError("The planned shares are all zero. Give each arm's share, such as 0.5,0.5.")
+            object.__setattr__(self, "planned", tuple(share / sum(shares) for share in shares))
+
+    def check(self, arms: int) -> None:
+        for name, given in (("values", self.values), ("planned", self.planned)):
+            if given is not None and len(given) != arms:
+                raise InputError(f"{name} needs one number for each of the {arms} arms; got {len(given)}.")
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    """The quotient, and zero where there is nothing to divide by."""
+    return top / np.where(bottom > 0, bottom, np.inf)

@@ -1,0 +1,94 @@
+"""Two arms compared within each period, where shares are constant and a common trend cancels."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from armwise.inference import boundary
+from armwise.inference.inputs import Sums, ratio
+from armwise.inference.posteriors import Array
+
+UNIT_TERMS, COUNT_TERMS = 5, 8
+IMPLAUSIBLE = 9.0  # A delay is ruled out when it fits this much worse than the best, in chi-square.
+
+
+def terms(sums: Sums, trials: Array, total: Array, squares: Array, values: Array, pair: tuple[Array, Array]) -> Array:
+    """[term, ..., pair]: what the rows add to each comparison. The inputs are [..., row, arm]."""
+    (n1, n2), (t1, t2), (q1, q2), (v1, v2) = (
+        (part[..., pair[0]], part[..., pair[1]]) for part in (trials, total * values, squares * values, values)
+    )
+    n = n1 + n2
+    share = ratio(n1, n)
+    rest, weight = 1 - share, share * n2
+    met = weight > 0
+    mean = ratio(t1 + t2, n)
+    score = met * (t1 - n1 * mean)
+    correction = met * n / np.maximum(n - 1, n / 2 + 1e-300)
+    second_moment = ratio(q1 + q2, n) * (rest * v1 + share * v2)
+    # The variance if the arms were alike, with a floor above rounding error; and the one that the units showed.
+    pooled = weight * correction * np.maximum(second_moment - mean**2, 1e-14 * second_moment)
+    spread1, spread2 = q1 * v1 + mean * (n1 * mean - 2 * t1), q2 * v2 + mean * (n2 * mean - 2 * t2)
+    shown = correction * (rest**2 * spread1 + share**2 * spread2)
+    found = [weight, score, weight * mean, pooled, shown]
+    if sums.counts:
+        weight, score = sums.by_period(weight), sums.by_period(score)
+        found += [weight**2, weight * score, score**2]
+    return np.array([term.sum(-2) for term in found])
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Every field is [..., delay, pair]. With a row per unit, the only delay is none."""
+
+    units: Array
+    """The sum of n₁n₂/(n₁+n₂): the difference is as precise as a mean of this many units."""
+    difference: Array
+    level: Array
+    variance: Array
+    """Of one unit. The larger of two estimates, so that neither a rare event nor one large value can decide."""
+    pooled_variance: Array
+    dispersion: Array | None
+    df: Array | None
+    misfit: Array
+
+    @classmethod
+    def from_terms(cls, terms: Array) -> Self:
+        units = terms[0]
+        difference, level, pooled, shown = ratio(terms[1:UNIT_TERMS], units)
+        variance = np.maximum(pooled, shown)
+        if len(terms) == UNIT_TERMS:
+            return cls(units, difference, level, variance, pooled, None, None, np.zeros(units.shape))
+        weights2, products, scores2 = terms[UNIT_TERMS:]
+        df = np.maximum(ratio(units**2, weights2) - 1, 0)  # Uneven periods count as fewer.
+        residual = np.maximum(scores2 - difference * (2 * products - difference * weights2), 0)
+        dispersion = ratio(residual, variance * units * df / (df + 1) * (df > 1e-6))
+        misfit = df.min(-2, keepdims=True) * (np.minimum(dispersion, 1) + np.log(np.maximum(dispersion, 1)))
+        return cls(units, difference, level, variance, pooled, dispersion, df, misfit)
+
+    def map(self, change: Any) -> Self:
+        parts = (getattr(self, field.name) for field in fields(self))
+        return type(self)(*(None if part is None else change(part) for part in parts))  # type: ignore[arg-type]
+
+    @property
+    def noise(self) -> tuple[Array, Array] | None:
+        return None if self.dispersion is None or self.df is None else (self.dispersion, self.df)
+
+    @property
+    def plausible(self) -> Array:
+        return self.misfit <= self.misfit.min(-2, keepdims=True) + IMPLAUSIBLE
+
+    def z2(self, gap: Array, least_sum: Any = 0.0) -> Array:
+        return ratio((gap * self.units) ** 2, np.maximum(self.variance * self.units, least_sum))
+
+    def exceeds(self, z2: Array, alpha: float) -> Array:
+        """Whether these squared z scores count, at the two-sided level `alpha`."""
+        result = z2 > -2 * np.log(alpha)  # No smaller score can, so most pairs need no more work.
+        if result.any():
+            some = self.map(lambda part: part[result])
+            effect = boundary.typical_effect(some.level, some.variance)
+            result[result] = boundary.log_evidence(z2[result], some.units, effect, some.noise) >= -np.log(alpha)
+        return result
+
+    def critical_z2(self, alpha: float) -> Array:
+        return boundary.critical_z2(alpha, self.units, boundary.typical_effect(self.level, self.variance), self.noise)

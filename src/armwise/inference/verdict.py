@@ -1,0 +1,173 @@
+"""The verdict and the next split."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from armwise.inference import assignment, split
+from armwise.inference.assignment import Mismatch
+from armwise.inference.beliefs import Beliefs, beliefs
+from armwise.inference.best import p_best
+from armwise.inference.evidence import Evidence
+from armwise.inference.inputs import ALPHA, Settings, Sums
+from armwise.inference.pairs import Pairs
+from armwise.inference.posteriors import Array
+
+VERDICTS = ("continue", "winner", "equivalent", "untrustworthy")
+CONTINUE, WINNER, EQUIVALENT, UNTRUSTWORTHY = range(4)
+ALL_PAIRS_UP_TO = 64
+CHAMPIONS = 8
+UNSEEN_EVENTS = 3  # With no event in n units, about this many in n are still credible.
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Array
+    """A position in `VERDICTS`."""
+    winner: Array
+    """An arm's position, or -1."""
+    available: Array
+    dropped: Array
+    contending: Array
+    p_best: Array
+    shares: Array
+    beliefs: Beliefs
+    evidence: Evidence
+    """Of the mature periods, as are `pairs`."""
+    pairs: Pairs
+    mismatch: Mismatch | None = None
+
+    @property
+    def name(self) -> str:
+        return VERDICTS[int(self.verdict)]
+
+
+def pair_alpha(arms: int) -> float:
+    """A winner is false only if a best arm was dropped, and that arm has `arms - 1` rivals, not one for each pair."""
+    return ALPHA / max(arms - 1, 1)
+
+
+def judge(
+    sums: Sums,
+    settings: Settings,
+    mature: ArrayLike | None = None,
+    available: ArrayLike | None = None,
+    dropped: ArrayLike | None = None,
+    assigned: ArrayLike | None = None,
+    eligible: ArrayLike | None = None,
+) -> Judgement:
+    """Judges all the rows at once.
+
+    Rows that are not `mature` move P(best) and the shares, and nothing else. An arm that is not `available` gets no
+    share, cannot win and drops no other. Arms once `dropped` stay so. `assigned` and `eligible`, both [..., row, arm],
+    serve the check against the planned shares.
+    """
+    evidence, recent = gather(sums, settings, mature, _pairs_worth_comparing(sums, settings, available, dropped))
+    found = conclude(evidence, recent, available, dropped)
+    if settings.planned is None:
+        return found
+    units = sums.trials if assigned is None else np.asarray(assigned, float)
+    check = assignment.mismatch(units, settings.planned, eligible)
+    broken = check.found[..., None]
+    return replace(
+        found,
+        verdict=np.where(check.found, UNTRUSTWORTHY, found.verdict),
+        winner=np.where(check.found, -1, found.winner),
+        dropped=found.dropped & ~broken,
+        contending=np.where(broken, found.available, found.contending),
+        shares=np.where(broken, split.planned_shares(settings, found.available), found.shares),
+        mismatch=check,
+    )
+
+
+def gather(
+    sums: Sums, settings: Settings, mature: ArrayLike | None = None, pair: tuple[Array, Array] | None = None
+) -> tuple[Evidence, Evidence | None]:
+    """The evidence of the mature rows and, if there are others, that of all rows."""
+
+    def of(rows: Sums) -> Evidence:
+        shape = (*rows.trials.shape[:-2], rows.trials.shape[-1])
+        return Evidence(shape, settings, rows.squares is None, rows.counts, pair).add(rows)
+
+    if mature is None or np.all(mature):
+        return of(sums), None
+    return of(sums.rows(np.asarray(mature, bool))), of(sums)
+
+
+def conclude(
+    evidence: Evidence,
+    recent: Evidence | None = None,
+    available: ArrayLike | None = None,
+    dropped: ArrayLike | None = None,
+) -> Judgement:
+    """Judges evidence that grows a period at a time. `recent` also holds the periods that have not matured."""
+    settings, shape = evidence.settings, evidence.trials.shape
+    live = np.ones(shape, bool) & (True if available is None else np.asarray(available, bool))
+    before = np.zeros(shape, bool) | (False if dropped is None else np.asarray(dropped, bool))
+    pairs = evidence.pairs()
+    out = _dropped(evidence, pairs, live, before)
+    contending = live & ~out
+    left = contending.sum(-1)
+    won = (left == 1) & out.any(-1)
+    alike = (left > 1) & _all_within_margin(evidence, pairs, contending)
+
+    belief = beliefs(evidence, pairs) if recent is None else beliefs(recent, recent.pairs())
+    seen = (recent or evidence).trials > 0
+    chances = split.with_newcomers(p_best(belief.posterior, settings.minimize, live & seen), live, seen)
+    if settings.goal == "fixed":
+        shares = split.planned_shares(settings, live)
+    else:
+        shares = split.next_shares(chances, contending, seen, settings)
+    verdict = np.where(won, WINNER, np.where(alike, EQUIVALENT, CONTINUE))
+    winner = np.where(won, contending.argmax(-1), -1)
+    return Judgement(verdict, winner, live, out, contending, chances, shares, belief, evidence, pairs)
+
+
+def _dropped(evidence: Evidence, pairs: Pairs, available: Array, before: Array) -> Array:
+    """The arms shown worse than an available one, under every delay that the data leave open."""
+    first, second = evidence.pair
+    gain = -pairs.difference if evidence.settings.minimize else pairs.difference
+    clear, ruled_out = pairs.exceeds(pairs.z2(gain), pair_alpha(evidence.arms)), ~pairs.plausible
+    beaten = np.zeros(available.shape, bool)
+    for better, worse, ahead in ((first, second, gain > 0), (second, first, gain < 0)):
+        *experiment, pair = np.nonzero((clear & ahead | ruled_out).all(-2) & available[..., better])
+        beaten[(*experiment, worse[pair])] = True
+    out = beaten | before
+    # Arms that beat each other in a circle, or whose betters were all withdrawn, go back into contention.
+    for fewer in (before, beaten, False):
+        out = np.where((available & ~out).any(-1, keepdims=True), out, fewer)
+    return out
+
+
+def least_variance_sum(evidence: Evidence, level: Array, pair: tuple[Array, Array]) -> Array:
+    """Outcomes that have not varied yet do not show that they never will."""
+    size = np.maximum(evidence.values[pair[0]], evidence.values[pair[1]]) if evidence.binary else level
+    return UNSEEN_EVENTS * size**2
+
+
+def _all_within_margin(evidence: Evidence, pairs: Pairs, contending: Array) -> Array:
+    first, second = evidence.pair
+    room = np.maximum(evidence.settings.margin * np.abs(pairs.level) - np.abs(pairs.difference), 0)
+    z2 = pairs.z2(room, least_variance_sum(evidence, pairs.level, evidence.pair))
+    close = (pairs.exceeds(z2, pair_alpha(evidence.arms)) | ~pairs.plausible).all(-2)
+    left = contending.sum(-1)
+    return (close & contending[..., first] & contending[..., second]).sum(-1) == left * (left - 1) // 2
+
+
+def _pairs_worth_comparing(
+    sums: Sums, settings: Settings, available: ArrayLike | None, dropped: ArrayLike | None
+) -> tuple[Array, Array] | None:
+    """Among very many arms, each meets only the likeliest few and the control. Fewer comparisons never add errors."""
+    arms = sums.trials.shape[-1]
+    if arms <= ALL_PAIRS_UP_TO:
+        return None
+    none = np.zeros(0, int)
+    alone, _ = gather(replace(sums, counts=False), settings, pair=(none, none))
+    first_look = conclude(alone, None, available, dropped)
+    standing = first_look.p_best * first_look.contending * (alone.trials > 0)
+    champion = np.zeros(arms, bool)
+    champion[np.argsort(-standing, -1, kind="stable")[..., :CHAMPIONS]] = True
+    champion[settings.control or 0] = True
+    first, second = np.nonzero(np.triu(champion[:, None] | champion, 1))
+    return first, second
