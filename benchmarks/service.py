@@ -1,0 +1,167 @@
+"""Durable decisions a second over HTTP, beside a Starlette endpoint that does nothing. Needs wrk.
+
+Run with `--postgres` to measure a throw-away PostgreSQL server as well.
+"""
+
+import json
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+
+import psutil
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from postgres import running_server
+from serving import ADMIN, CLIENT, Server
+
+ROUNDS = 3
+SECONDS = 2
+# Units are new and in random order, as real ids are; ids in sequence would flatter the index.
+SCRIPT = """
+local before, after, item, size, units
+function init(arguments)
+  before, item, after = arguments[1], arguments[2], arguments[3]
+  size, units = tonumber(arguments[4]), tonumber(arguments[5])
+  math.randomseed(tonumber(arguments[6]))
+end
+local function unit()
+  if units > 0 then return math.random(units) end
+  return string.format("%08x%08x", math.random(2^31 - 1), math.random(2^31 - 1))
+end
+function request()
+  local items = {}
+  for place = 1, size do items[place] = string.format(item, unit()) end
+  return wrk.format("POST", nil, nil, before .. table.concat(items, ",") .. after)
+end
+function done(summary, latency)
+  local errors = summary.errors
+  print(string.format("[%f, %f, %f, %d]", summary.requests * 1e6 / summary.duration, latency:percentile(50) / 1e3,
+    latency:percentile(99) / 1e3, errors.status + errors.read + errors.write + errors.timeout))
+end
+"""
+
+
+async def _nothing(request):
+    return JSONResponse({"id": "0", "arm": "a", "probability": 0.5})
+
+
+nothing = Starlette(routes=[Route("/", _nothing, methods=["POST"])])
+
+
+@contextmanager
+def do_nothing_server():
+    """The same uvicorn, with the same speed-ups as ours."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = f"--port {port} --log-level warning --no-access-log --no-proxy-headers --no-server-header".split()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "uvicorn", "service:nothing", *options], cwd=Path(__file__).parent
+    )
+    try:
+        while process.poll() is None and not psutil.Process(process.pid).net_connections():
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}/"
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def load(url, connections=64, item='{"unit":"%s"}', batch_of=None, size=1, units=0):
+    """Items a second, and the median and 99th percentile of the time to a reply, in ms."""
+    around = [f'{{"{batch_of}":[', "]}"] if batch_of else ["", ""]
+    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+        script.write(SCRIPT)
+        script.flush()
+        options = ["-t1", f"-c{connections}", f"-d{SECONDS}s", "--timeout=30s", f"-HAuthorization: Bearer {CLIENT}"]
+        arguments = [around[0], item, around[1], size, units, time.time_ns() % 2**31]
+        line = ["wrk", *options, "-s", script.name, url, "--", *map(str, arguments)]
+        output = subprocess.run(line, capture_output=True, text=True, check=True).stdout
+    rate, median, slow, failed = json.loads(output.splitlines()[-1])
+    if failed:
+        raise RuntimeError(f"{failed} requests to {url} failed.")
+    return rate * size, median, slow
+
+
+@contextmanager
+def watching(server, name):
+    """A dashboard that is drawn again as soon as it has been drawn."""
+    client, done = server.client(), threading.Event()
+    client.post("/sign-in", data={"token": ADMIN})
+    client.get(f"/experiments/{name}").raise_for_status()
+
+    def watch():
+        while not done.is_set():
+            client.get(f"/experiments/{name}").raise_for_status()
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    yield
+    done.set()
+    thread.join()
+
+
+def cases(server, label, every_case):
+    """Each case's title, and the call that measures it."""
+    shop, known = (server.url + server.create(name, ["a", "b", "c"]) for name in ("shop", "known"))
+    for start in range(1, 50_001, 10_000):
+        items = [{"unit": unit} for unit in range(start, start + 10_000)]
+        server.admin.post(f"{known}/decisions/batch", json={"decisions": items}).raise_for_status()
+
+    def decide(drawing=False):
+        with watching(server, "shop") if drawing else nullcontext():
+            return load(f"{shop}/decisions")
+
+    yield f"{label}: new units", decide
+    yield (
+        f"{label}: new units, in batches of 1,000",
+        lambda: load(f"{shop}/decisions/batch", 4, batch_of="decisions", size=1000),
+    )
+    if every_case:
+        flag = f"{server.url}/ofrep/v1/evaluate/flags/shop"
+        yield f"{label}: new units, through OpenFeature", lambda: load(flag, item='{"context":{"targetingKey":"%s"}}')
+        yield f"{label}: new units, while the dashboard draws", lambda: decide(drawing=True)
+        yield f"{label}: new units, on one connection", lambda: load(f"{shop}/decisions", 1)
+        yield f"{label}: returning units", lambda: load(f"{known}/decisions", units=50_000)
+        yield f"{label}: rewards", lambda: load(f"{known}/rewards", units=50_000)
+
+
+def main():
+    if not shutil.which("wrk"):
+        sys.exit("This benchmark needs wrk on the PATH.")
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        baseline = stack.enter_context(do_nothing_server())
+        started = time.perf_counter()
+        server = stack.enter_context(Server("--store", Path(folder, "armwise.db")))
+        server.client().get("/health").raise_for_status()
+        start_up = time.perf_counter() - started
+        measures = {"An endpoint that does nothing": lambda: load(baseline), **dict(cases(server, "SQLite", True))}
+        if "--postgres" in sys.argv:
+            database = stack.enter_context(running_server()).new_database()
+            measures |= cases(stack.enter_context(Server("--store", database)), "PostgreSQL", False)
+        # Cases take turns, so that a slow moment of the machine falls on all of them.
+        rounds = [[measure() for measure in measures.values()] for _ in range(ROUNDS)]
+        memory = psutil.Process(server.process.pid).memory_info().rss
+        stored = server.admin.get("/v1/experiments/shop").json()["decisions"]
+
+    print(f"Median of {ROUNDS} rounds of {SECONDS} s; 64 connections, or 4 for batches; wrk on the same machine.\n")
+    print("| Requests | A second | Of doing nothing | Median reply | 99th percentile |\n|---|--:|--:|--:|--:|")
+    for place, title in enumerate(measures):
+        rate, median, slow = map(statistics.median, zip(*(each[place] for each in rounds), strict=True))
+        ratio = statistics.median(each[place][0] / each[0][0] for each in rounds)
+        print(f"| {title} | {rate:,.0f} | {ratio:.0%} | {median:.1f} ms | {slow:.1f} ms |")
+    print(f"\nStart-up took {start_up:.1f} s. After {stored:,} decisions the server held {memory / 2**20:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main()

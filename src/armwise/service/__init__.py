@@ -1,0 +1,1 @@
+"""Live experiments over HTTP: the JSON API, OpenFeature's protocol and the dashboard."""

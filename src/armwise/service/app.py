@@ -1,0 +1,65 @@
+"""Puts the API, OpenFeature's protocol and the dashboard together as one ASGI app."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Match, Route
+
+from armwise.service import api, dashboard, openapi, openfeature
+from armwise.service.endpoint import Endpoint, Operations, encode
+from armwise.service.problems import Problem
+from armwise.service.service import Service
+
+described = Operations()
+OPERATIONS = [*api.operations[:2], *openfeature.operations, *api.operations[2:]]
+
+
+@described("GET", "/openapi.json", None)
+async def description(service: Service) -> dict[str, Any]:
+    """Get this description."""
+    return openapi.describe(OPERATIONS + described)
+
+
+def create_app(
+    service: Service, origins: Sequence[str] = (), background: Callable[[], Coroutine[Any, Any, None]] | None = None
+) -> Starlette:
+    """Pages from `origins` may call the API with a token. `background` runs for as long as the app does."""
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        task = asyncio.create_task(background()) if background else None
+        yield
+        if task:
+            task.cancel()
+        service.stop_workers()
+
+    routes = [Route(each.path, Endpoint(each, service), methods=[each.method]) for each in OPERATIONS + described]
+    cross_origin = Middleware(
+        CORSMiddleware,
+        allow_origins=origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["authorization", "x-api-key", "if-none-match"],
+        expose_headers=["etag"],
+    )
+    return Starlette(
+        routes=[*routes, *dashboard.routes(service)],
+        middleware=[cross_origin] if origins else [],
+        exception_handlers={404: _no_route, 405: _no_route},
+        lifespan=lifespan,
+    )
+
+
+async def _no_route(request: Request, _: Exception) -> Response:
+    matching = [route for route in request.app.routes if route.matches(request.scope)[0] is Match.PARTIAL]
+    if methods := ", ".join(sorted({method for route in matching for method in route.methods})):
+        found, headers = Problem(f"This path takes {methods}, not {request.method}.", 405), {"allow": methods}
+    else:
+        found, headers = Problem("There is no such path. /openapi.json lists them all.", 404), {}
+    return Response(encode(found), found.status, headers, "application/json")

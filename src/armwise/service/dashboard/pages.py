@@ -1,0 +1,173 @@
+"""The dashboard's routes. Links are relative, so that it also works under a path behind a proxy."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+import armwise
+from armwise.errors import InputError, one_of
+from armwise.live.experiment import Experiment
+from armwise.live.settings import in_words
+from armwise.report.numbers import percent
+from armwise.service.dashboard import forms, session
+from armwise.service.endpoint import read_body, read_fields
+from armwise.service.problems import RefusalError, problem
+from armwise.service.service import EXPORT_TYPES, Service
+from armwise.service.tokens import Role
+
+LARGEST_FORM = 2**20
+ROWS_A_PAGE = 25
+HEADERS = {
+    # Charts carry their own styles. Nothing else is allowed from anywhere but here.
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+templates = Environment(
+    loader=ChoiceLoader([PackageLoader("armwise.service.dashboard"), PackageLoader("armwise.report")]),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters.update(in_words=in_words, percent=percent, count="{:,}".format)
+
+
+@dataclass
+class Visit:
+    """One request for a page. `key` is the session's form key, or `None` when signed out."""
+
+    service: Service
+    request: Request
+    key: str | None
+    form: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return str(self.request.path_params["name"])
+
+    @property
+    def root(self) -> str:
+        return "../" * (self.request.scope["path"].count("/") - 1) or "./"
+
+    def show(self, template: str, status: int = 200, error: str | None = None, **values: Any) -> Response:
+        values |= {"root": self.root, "key": self.key, "form": self.form, "version": armwise.__version__}
+        return HTMLResponse(templates.get_template(template).render(error=error, **values), status)
+
+    def go(self, place: str) -> Response:
+        return RedirectResponse(self.root + place, 303)
+
+
+Page = Callable[[Visit], Awaitable[Response]]
+
+
+def routes(service: Service) -> list[BaseRoute]:
+    pages: dict[str, tuple[Page, list[str]]] = {
+        "/": (overview, ["GET"]),
+        "/sign-in": (sign_in, ["GET", "POST"]),
+        "/sign-out": (sign_out, ["POST"]),
+        "/new": (new, ["GET", "POST"]),
+        "/experiments/{name}": (experiment, ["GET", "POST"]),
+        "/experiments/{name}/download": (download, ["GET"]),
+    }
+    return [
+        *(Route(path, partial(_guarded, service, page), methods=methods) for path, (page, methods) in pages.items()),
+        Mount("/static", StaticFiles(packages=[("armwise.service.dashboard", "static")])),
+    ]
+
+
+async def _guarded(service: Service, page: Page, request: Request) -> Response:
+    visit = Visit(service, request, session.form_key(service.tokens, request), {})
+    try:
+        if visit.key is None and page is not sign_in:
+            wanted = request.path_params.get("name")
+            response = visit.go(f"sign-in?next={quote(wanted)}" if wanted else "sign-in")
+        else:
+            if request.method == "POST":
+                visit.form = read_fields(await read_body(request.receive, LARGEST_FORM))
+                _refuse_other_sites(visit, needs_key=page is not sign_in)
+            response = await page(visit)
+    except Exception as error:
+        found = problem(error)
+        response = visit.show("problem.html", found.status, found.error)
+    response.headers.update(HEADERS)
+    return response
+
+
+def _refuse_other_sites(visit: Visit, needs_key: bool) -> None:
+    from_here = visit.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    has_key = secrets.compare_digest(visit.form.get("key", "").encode(), (visit.key or "").encode())
+    if not from_here or (needs_key and not has_key):
+        raise RefusalError(403, "That form is out of date or from another site. Nothing was changed. Reload the page.")
+
+
+async def sign_in(visit: Visit) -> Response:
+    tokens, query = visit.service.tokens, visit.request.query_params
+    if visit.request.method == "POST":
+        role = tokens.role(visit.form.get("token", "").strip().encode())
+        if role is not Role.ADMIN:
+            which = f"the {role.name.lower()} token" if role else "not a token of this server"
+            return visit.show("sign-in.html", 403, f"That is {which}. The dashboard needs the admin token.")
+    elif visit.key is None and not session.is_ticket(tokens, query.get("ticket", "")):
+        expired = "That link has expired. Sign in with the admin token." if "ticket" in query else None
+        return visit.show("sign-in.html", error=expired)
+    response = visit.go(f"experiments/{quote(query['next'], safe='')}" if "next" in query else "")
+    if visit.key is None:
+        session.begin(tokens, visit.request, response)
+    return response
+
+
+async def sign_out(visit: Visit) -> Response:
+    response = visit.go("sign-in")
+    session.end(visit.service.tokens, response)
+    return response
+
+
+async def overview(visit: Visit) -> Response:
+    names = await visit.service.names()
+    pages = max(1, -(-len(names) // ROWS_A_PAGE))
+    asked = visit.request.query_params.get("page", "")
+    page = next((number for number in range(1, pages + 1) if str(number) == asked), 1)
+    rows = await visit.service.statuses(names[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE])
+    return visit.show("overview.html", rows=rows, page=page, pages=pages, store=visit.service.store.label)
+
+
+async def new(visit: Visit) -> Response:
+    if visit.request.method != "POST":
+        return visit.show("new.html")
+    name = visit.form.get("name", "").strip()
+    try:
+        await visit.service.create(name, **forms.definition(visit.form))
+    except InputError as error:
+        return visit.show("new.html", 400, str(error))
+    return visit.go(f"experiments/{quote(name)}")
+
+
+async def experiment(visit: Visit) -> Response:
+    service, name, error = visit.service, visit.name, None
+    if visit.request.method == "POST":
+        try:
+            await service.change(name, partial(forms.apply, visit.form))
+            return visit.go(f"experiments/{quote(name)}")
+        except InputError as refusal:
+            error = str(refusal)
+    await service.ask(name, Experiment.describe)  # An unknown name need not wait for the other process.
+    status, blocks = await service.drawing(name)
+    return visit.show("experiment.html", 400 if error else 200, error, result=status, blocks=Markup(blocks))
+
+
+async def download(visit: Visit) -> Response:
+    kind = one_of("format", visit.request.query_params.get("format"), ("html", *EXPORT_TYPES))
+    return await (visit.service.report(visit.name) if kind == "html" else visit.service.export(visit.name, kind))

@@ -1,0 +1,146 @@
+"""An operation of the API, and the steps that all share: check the token, read the request, answer, count."""
+
+import inspect
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
+
+import msgspec
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from armwise.service.problems import Problem, RefusalError, malformed, problem
+from armwise.service.shapes import LARGEST_BODY
+from armwise.service.tokens import Role, Tokens
+
+if TYPE_CHECKING:
+    from armwise.service.service import Service
+
+Handler = Callable[..., Awaitable[Any]]
+JSON = (b"content-type", b"application/json")
+ADVICE = {401: (b"www-authenticate", b"Bearer"), 429: (b"retry-after", b"1"), 503: (b"retry-after", b"1")}
+encode = msgspec.json.Encoder().encode
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A handler takes the service, then by name any of: the path's `name`, a `body`, a `query`, the `scope`.
+
+    The annotations of `body` and `query` say how to read them, and the docstring describes the operation.
+    """
+
+    method: str
+    path: str
+    role: Role | None
+    handler: Handler
+    media_types: tuple[str, ...] = ("application/json",)
+    failure: Callable[[Problem, str | None], Any] = lambda found, name: found
+
+    @property
+    def takes(self) -> dict[str, Any]:
+        return inspect.get_annotations(self.handler)
+
+
+class Operations(list[Operation]):
+    def __call__(self, method: str, path: str, role: Role | None, **details: Any) -> Callable[[Handler], Handler]:
+        def add(handler: Handler) -> Handler:
+            self.append(Operation(method, path, role, handler, **details))
+            return handler
+
+        return add
+
+
+class Endpoint:
+    """An operation as a bare ASGI app: Starlette's request and response objects would cost more than a decision."""
+
+    def __init__(self, operation: Operation, service: "Service") -> None:
+        self.operation = operation
+        self.service = service
+        self.label = operation.handler.__name__
+        takes = operation.takes
+        self.decoder = msgspec.json.Decoder(takes["body"]) if "body" in takes else None
+        self.query = takes.get("query")
+        self.fields = getattr(takes.get("body", self.query), "__struct_fields__", ())
+        self.takes_scope = "scope" in takes
+        self.observe = service.metrics.seconds.labels(self.label).observe
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+        operation, arguments, status = self.operation, scope["path_params"], 200
+        try:
+            if operation.role is not None:
+                authorize(self.service.tokens, scope, operation.role)
+            if self.decoder is not None:
+                arguments["body"] = _decode(self.decoder, await read_body(receive, LARGEST_BODY))
+            if self.query is not None:
+                arguments["query"] = _convert(read_fields(scope["query_string"]), self.query)
+            if self.takes_scope:
+                arguments["scope"] = scope
+            reply = await operation.handler(self.service, **arguments)
+        except Exception as error:
+            found = problem(error, self.fields)
+            reply, status = operation.failure(found, arguments.get("name")), found.status
+        if isinstance(reply, Response):
+            status = reply.status_code
+            await reply(scope, receive, send)
+        else:
+            content = encode(reply)
+            headers = [JSON, (b"content-length", b"%d" % len(content))]
+            if status in ADVICE:
+                headers.append(ADVICE[status])
+            await send({"type": "http.response.start", "status": status, "headers": headers})
+            await send({"type": "http.response.body", "body": content})
+        self.service.metrics.requests[self.label, str(status)]()
+        self.observe(time.perf_counter() - started)
+
+
+def authorize(tokens: Tokens, scope: Scope, needed: Role) -> None:
+    token = None
+    for name, value in scope["headers"]:
+        if name == b"authorization" and value[:7].lower() == b"bearer ":
+            token = value[7:].strip()
+            break
+        if name == b"x-api-key":  # OpenFeature allows either.
+            token = value
+    if token is None:
+        raise RefusalError(401, "A token is needed. Send the header 'Authorization: Bearer TOKEN'.", "Authorization")
+    role = tokens.role(token)
+    if role is None:
+        raise RefusalError(401, "The token is wrong. The server says at start where its tokens are.", "Authorization")
+    if role is not needed and role is not Role.ADMIN:
+        message = f"The {role.name.lower()} token does not allow this. Use the {needed.name.lower()} token."
+        raise RefusalError(403, message, "Authorization")
+
+
+async def read_body(receive: Receive, limit: int) -> bytearray:
+    body = bytearray()
+    while True:
+        message = await receive()
+        if message["type"] != "http.request":
+            raise RefusalError(400, "The connection closed before the body ended. Send the request again.", "body")
+        body += message.get("body", b"")
+        if len(body) > limit:
+            raise RefusalError(413, f"The body is larger than {limit:,} bytes. Send it in smaller parts.", "body")
+        if not message.get("more_body"):
+            return body
+
+
+def read_fields(encoded: bytes | bytearray) -> dict[str, str]:
+    """A query string or a submitted form."""
+    return dict(parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True))
+
+
+def _decode(decoder: msgspec.json.Decoder[Any], body: bytearray) -> Any:
+    try:
+        return decoder.decode(body or b"{}")
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise malformed(error, decoder.type) from None
+
+
+def _convert(fields: Mapping[str, str], shape: Any) -> Any:
+    try:
+        return msgspec.convert(fields, shape)
+    except msgspec.ValidationError as error:
+        raise malformed(error, shape) from None

@@ -1,0 +1,70 @@
+"""Joins the requests that arrive during one commit into the next, so that they share a sync to disk."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from armwise.live.messages import Request
+from armwise.live.store import Store
+from armwise.service.problems import RefusalError
+from armwise.service.shapes import LARGEST_BATCH
+
+MOST_WAITING = 1_000_000
+
+Group = list[tuple[int, asyncio.Future[list[Any]]]]
+
+
+class Gatherer:
+    """Lives on the event loop, and keeps one call to the store in flight: a thread hop a group, not a request."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._queue: deque[tuple[Sequence[Request], asyncio.Future[list[Any]]]] = deque()
+        self._waiting = 0
+        self._busy = False
+
+    def run(self, requests: Sequence[Request]) -> asyncio.Future[list[Any]]:
+        """One answer or error for each request, once all are on disk."""
+        if self._waiting + len(requests) > MOST_WAITING:
+            raise RefusalError(429, f"Over {MOST_WAITING:,} items are waiting for the store. Try again in a second.")
+        loop = asyncio.get_running_loop()
+        answers = loop.create_future()
+        self._queue.append((requests, answers))
+        self._waiting += len(requests)
+        if not self._busy:
+            self._busy = True
+            loop.call_soon(self._submit, loop)
+        return answers
+
+    def _submit(self, loop: asyncio.AbstractEventLoop) -> None:
+        requests: list[Request] = []
+        group: Group = []
+        while self._queue and len(requests) < LARGEST_BATCH:
+            part, answers = self._queue.popleft()
+            requests += part
+            group.append((len(part), answers))
+        self._waiting -= len(requests)
+        commit: Future[Any]
+        try:
+            commit = self._store.submit(requests)
+        except Exception as error:
+            commit = Future()
+            commit.set_exception(error)
+        commit.add_done_callback(lambda _: loop.call_soon_threadsafe(self._answer, loop, group, commit))
+
+    def _answer(self, loop: asyncio.AbstractEventLoop, group: Group, commit: Future[Any]) -> None:
+        # The next commit starts first, so that the disk works while these replies are written.
+        self._busy = bool(self._queue)
+        if self._busy:
+            self._submit(loop)
+        error = commit.exception()
+        results = [] if error else commit.result()
+        start = 0
+        for size, answers in group:
+            if error and not answers.cancelled():
+                answers.set_exception(error)
+            elif not answers.cancelled():
+                answers.set_result(results[start : start + size])
+            start += size

@@ -1,0 +1,70 @@
+"""Why a request failed, as a status, a sentence and the field at fault."""
+
+import logging
+import re
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from armwise.errors import InputError, suggestion
+from armwise.live.errors import ConflictError, StoreUnavailableError, UnknownError
+
+log = logging.getLogger("armwise.service")
+
+
+class Problem(msgspec.Struct):
+    """A refused request, or a refused item of a batch."""
+
+    error: str
+    status: int
+    field: str | None = None
+
+
+class RefusalError(Exception):
+    """A request that the service itself turns down."""
+
+    def __init__(self, status: int, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.field = field
+
+
+STATUSES = {UnknownError: 404, ConflictError: 409, InputError: 400, StoreUnavailableError: 503}
+SUBJECT = re.compile(r"(?:Each of |Unknown (?:arm in )?|The |There is no )?(\w+)")
+
+
+def problem(error: BaseException, fields: Collection[str] = ()) -> Problem:
+    """`fields` are the request's. The library's messages open with the one at fault."""
+    status = getattr(error, "status", None) or next((n for kind, n in STATUSES.items() if isinstance(error, kind)), 500)
+    if status == 500:
+        log.error("A request failed unexpectedly.", exc_info=error)
+        return Problem("The server failed unexpectedly. Its log has the cause.", 500)
+    subject = SUBJECT.match(str(error))
+    candidates = [subject[1], *["eligible"] * (subject[1] == "arm")] if subject else []
+    field = next((name for name in candidates if name in fields), None)
+    return Problem(str(error), status, getattr(error, "field", field))
+
+
+def malformed(error: Exception, shape: Any) -> RefusalError:
+    """Rewords the decoder's complaint about a request so that it starts from the field."""
+    if not isinstance(error, msgspec.ValidationError):
+        return RefusalError(400, f"The body is not valid JSON ({error}). Send one JSON object, in UTF-8.", "body")
+    complaint, _, place = str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
+    place = place.strip(".`")
+    named = re.fullmatch(r"Object (missing required|contains unknown) field `(.*)`", complaint, re.DOTALL)
+    if named is None:
+        return RefusalError(400, f"{place or 'body'}: {complaint.replace('`', '')}.", place or "body")
+    name = named[2][:100]
+    field = f"{place}.{name}".lstrip(".")
+    if named[1] == "missing required":
+        return RefusalError(400, f"The field {field!r} is missing. Add it to the request.", field)
+    return RefusalError(400, f"Unknown field {field!r}. {suggestion(name, _fields(shape, place))}", field)
+
+
+def _fields(shape: Any, place: str) -> list[str]:
+    """The names that the object at `place` takes: the request itself, or an item of its batch."""
+    described: Any = msgspec.inspect.type_info(shape)
+    if place:
+        described = described.fields[0].type.item_type
+    return [field.encode_name for field in described.fields]

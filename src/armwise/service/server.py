@@ -1,0 +1,115 @@
+"""Runs the app: takes the port, finds the tokens, says where things are, and stops cleanly."""
+
+import gc
+import ipaddress
+import json
+import logging
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import uvicorn
+
+from armwise.errors import InputError
+from armwise.live.store import Store
+from armwise.service import demo as demonstration
+from armwise.service import tokens
+from armwise.service.app import create_app
+from armwise.service.dashboard.session import ticket
+from armwise.service.service import Service
+
+SHUTDOWN_SECONDS = 20
+KEEP_ALIVE_SECONDS = 75
+"""Longer than load balancers' usual minute, so that it is they who close an idle connection."""
+
+
+def serve(
+    store: str | None,
+    host: str,
+    port: int,
+    *,
+    token_file: Path | None = None,
+    origins: Sequence[str] = (),
+    demo: bool = False,
+    as_json: bool = False,
+) -> None:
+    """Serves until Ctrl+C or SIGTERM, then answers the requests under way. No `store` means a throw-away one."""
+    origins = [_origin(origin) for origin in origins]
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with ExitStack() as cleanup:
+        listener = cleanup.enter_context(_listen(host, port))
+        location = store or str(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="armwise-")), "demo.db"))
+        # The store is opened first, so that a mistyped one leaves no token file behind.
+        opened = cleanup.enter_context(Store(location))
+        service = Service(opened, location, tokens.load(token_file or tokens.default_file(location)))
+        if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+            service.tokens.require_strong()
+        if demo:
+            demonstration.prepare(service.store)
+        config = uvicorn.Config(
+            create_app(service, origins, partial(demonstration.feed, service) if demo else None),
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        import_module("armwise.live.evidence")  # Or the end of the first period would wait for SciPy.
+        gc.freeze()  # What is loaded by now lives for ever, and need not be searched for garbage.
+        # uvicorn raises the signal again once it has shut down. Either one should then unwind, and exit with 0.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            _announce(service, _url(listener), demo, throw_away=store is None, as_json=as_json)
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host or "127.0.0.1", port), family=family, backlog=2048)
+    except (OSError, UnicodeError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Give another --port or --host.") from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _origin(text: str) -> str:
+    """An origin as browsers send it, which is all that is compared."""
+    with suppress(ValueError):
+        parts = urlsplit(text.lower())
+        if text == "*" or (parts.scheme and parts.netloc and parts.path in ("", "/")):
+            return text.lower().rstrip("/")
+    raise InputError(f"--allow-origin takes a scheme and a host, such as https://shop.example; got {text!r}.")
+
+
+def _announce(service: Service, url: str, demo: bool, throw_away: bool, as_json: bool) -> None:
+    """Tokens are never printed, since output ends up in logs. A link that soon expires is, to a person."""
+    file = service.tokens.file
+    link = None
+    if throw_away or sys.stderr.isatty():
+        link = f"{url}/sign-in?ticket={ticket(service.tokens)}"
+    facts: dict[str, Any] = {"url": url, "store": service.store.label, "token_file": file and os.fspath(file)}
+    if as_json:
+        print(json.dumps(facts | {"sign_in": link}), flush=True)
+    lines = [f"armwise is serving {'a demo with made-up visitors' if demo else facts['store']} at {url}"]
+    if link:
+        lines.append(f"Dashboard: {link} (signs you in, for the next 10 minutes)")
+    lines += [f"Tokens: {f'in {file}' if file else 'from the environment'}", "Press Ctrl+C to stop."]
+    print("\n".join(lines), file=sys.stderr, flush=True)

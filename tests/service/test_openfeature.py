@@ -1,0 +1,107 @@
+"""OpenFeature's protocol: single flags through its own Python client, and the bulk form as browsers send it."""
+
+import pytest
+from openfeature import api
+from openfeature.contrib.provider.ofrep import OFREPProvider
+from openfeature.evaluation_context import EvaluationContext
+from openfeature.exception import ErrorCode
+from openfeature.flag_evaluation import Reason
+from serving import CLIENT
+
+BULK = "/ofrep/v1/evaluate/flags"
+
+
+def sdk(server, headers):
+    provider = OFREPProvider(server.url, headers_factory=lambda: headers, timeout=60)
+    provider.session.trust_env = False
+    api.set_provider_and_wait(provider)
+    return api.get_client()
+
+
+@pytest.fixture
+def flags(server):
+    return sdk(server, {"Authorization": f"Bearer {CLIENT}"})
+
+
+def test_a_flag_is_a_decision_that_can_be_rewarded(server, flags, path, name):
+    details = flags.get_string_details(name, "default", EvaluationContext("visitor-17"))
+    assert (details.error_code, details.reason, details.variant) == (None, Reason.SPLIT, details.value)
+    decision = server.admin.post(f"{path}/decisions", json={"unit": "visitor-17"}).json()
+    assert details.value == decision["arm"]
+    assert details.flag_metadata == {"decision": decision["id"], "probability": 0.5, "fallback": False}
+    assert server.admin.post(f"{path}/rewards", json={"decision": decision["id"]}).json()["counted"]
+
+
+def test_arms_named_true_and_false_make_a_boolean_flag(server, flags, name):
+    server.create(name, ["false", "true"], shares=[0, 1])
+    assert flags.get_boolean_value(name, False, EvaluationContext("u")) is True
+
+
+def test_eligible_arms_travel_in_the_context(flags, path, name):
+    contexts = [EvaluationContext(f"u{number}", {"armwiseEligible": ["b"]}) for number in range(12)]
+    assert {flags.get_string_value(name, "default", context) for context in contexts} == {"b"}
+
+
+def test_attributes_are_not_stored_unless_a_policy_uses_them(server, flags, path, name):
+    flags.get_string_value(name, "default", EvaluationContext("unit-1", {"email": "someone@mail.example"}))
+    log = server.admin.get(f"{path}/export").text
+    assert "unit-1" in log
+    assert "mail.example" not in log
+
+
+@pytest.mark.parametrize(
+    ("suffix", "context", "code"),
+    [
+        ("-unknown", EvaluationContext("u"), ErrorCode.FLAG_NOT_FOUND),
+        (" not a name", EvaluationContext("u"), ErrorCode.FLAG_NOT_FOUND),
+        ("", None, ErrorCode.TARGETING_KEY_MISSING),
+        ("", EvaluationContext("u" * 300), ErrorCode.INVALID_CONTEXT),
+        ("", EvaluationContext("u", {"armwiseEligible": "a"}), ErrorCode.INVALID_CONTEXT),
+        ("", EvaluationContext("u", {"armwiseEligible": ["z"]}), ErrorCode.INVALID_CONTEXT),
+    ],
+)
+def test_errors_reach_the_sdk_with_their_codes(flags, path, name, suffix, context, code):
+    details = flags.get_string_details(name + suffix, "default", context)
+    assert (details.value, details.error_code) == ("default", code)
+    assert details.error_message
+
+
+def test_the_token_may_be_an_api_key_and_is_needed(server, path, name):
+    assert sdk(server, {"X-API-Key": CLIENT}).get_string_value(name, "default", EvaluationContext("u")) in ("a", "b")
+    assert sdk(server, {}).get_string_value(name, "default", EvaluationContext("u")) == "default"
+
+
+def bulk(server, headers=None, **context):
+    return server.admin.post(BULK, json={"context": {"targetingKey": "reader", **context}}, headers=headers)
+
+
+def flag(reply, name):
+    return next(each for each in reply.json()["flags"] if each["key"] == name)
+
+
+def test_a_bulk_fetch_enrols_only_in_what_is_shown(server, path, name):
+    other = server.create(f"{name}-other")
+    before = bulk(server)
+    assert "value" not in flag(before, name)
+
+    shown = bulk(server, {"if-none-match": before.headers["etag"]}, armwiseShown=[name, "missing"])
+    assert flag(shown, name)["value"] in ("a", "b")
+    assert flag(shown, "missing")["errorCode"] == "FLAG_NOT_FOUND"
+    assert flag(bulk(server), name) == flag(shown, name)
+    assert [server.admin.get(each).json()["decisions"] for each in (path, other)] == [1, 0]
+
+
+def test_a_bulk_fetch_follows_changes_and_is_otherwise_not_modified(server, path, name):
+    server.admin.post(f"{path}/decisions", json={"unit": "reader", "eligible": ["a"]})
+    cached = {"if-none-match": bulk(server).headers["etag"]}
+    assert bulk(server, cached).status_code == 304
+
+    server.admin.post(f"{path}/arms/pause", json={"arm": "a"})
+    assert "value" not in flag(bulk(server, cached), name)
+    server.admin.put(f"{path}/rollout", json={"arm": "b"})
+    assert flag(bulk(server, targetingKey="newcomer"), name)["value"] == "b"
+
+
+def test_a_body_that_is_not_json_is_a_parse_error(server):
+    reply = server.admin.post(BULK, content=b"{")
+    assert (reply.status_code, reply.json()["errorCode"]) == (400, "PARSE_ERROR")
