@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
+from http import HTTPMethod
 from typing import Any
 
-from starlette.applications import Starlette
-from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Match, Route
+from starlette.routing import Match, Route, Router
+from starlette.types import ASGIApp
 
 from armwise.service import api, dashboard, openapi, openfeature
 from armwise.service.endpoint import Endpoint, Operations, encode
@@ -29,11 +30,11 @@ async def description(service: Service) -> dict[str, Any]:
 
 def create_app(
     service: Service, origins: Sequence[str] = (), background: Callable[[], Coroutine[Any, Any, None]] | None = None
-) -> Starlette:
+) -> ASGIApp:
     """Pages from `origins` may call the API with a token. `background` runs for as long as the app does."""
 
     @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_: object) -> AsyncIterator[None]:
         task = asyncio.create_task(background()) if background else None
         yield
         if task:
@@ -41,24 +42,20 @@ def create_app(
         service.stop_workers()
 
     routes = [Route(each.path, Endpoint(each, service), methods=[each.method]) for each in OPERATIONS + described]
-    cross_origin = Middleware(
-        CORSMiddleware,
-        allow_origins=origins,
-        allow_methods=["GET", "POST"],
-        allow_headers=["authorization", "x-api-key", "if-none-match"],
-        expose_headers=["etag"],
+    known = [*routes, *dashboard.routes(service)]
+    # A bare router, since every route handles its own errors and Starlette's layers for them are not free.
+    app = Router(
+        [*known, Route("/{rest:path}", partial(_no_route, known), methods=list(HTTPMethod))], lifespan=lifespan
     )
-    return Starlette(
-        routes=[*routes, *dashboard.routes(service)],
-        middleware=[cross_origin] if origins else [],
-        exception_handlers={404: _no_route, 405: _no_route},
-        lifespan=lifespan,
-    )
+    if not origins:
+        return app
+    headers = ["authorization", "x-api-key", "if-none-match"]
+    return CORSMiddleware(app, origins, allow_methods=["GET", "POST"], allow_headers=headers, expose_headers=["etag"])
 
 
-async def _no_route(request: Request, _: Exception) -> Response:
-    matching = [route for route in request.app.routes if route.matches(request.scope)[0] is Match.PARTIAL]
-    if methods := ", ".join(sorted({method for route in matching for method in route.methods})):
+async def _no_route(known: Sequence[Route], request: Request) -> Response:
+    matching = [route for route in known if route.matches(request.scope)[0] is Match.PARTIAL]
+    if methods := ", ".join(sorted({method for route in matching for method in route.methods or ()})):
         found, headers = Problem(f"This path takes {methods}, not {request.method}.", 405), {"allow": methods}
     else:
         found, headers = Problem("There is no such path. /openapi.json lists them all.", 404), {}

@@ -25,6 +25,7 @@ from armwise.service import demo as demonstration
 from armwise.service import tokens
 from armwise.service.app import create_app
 from armwise.service.dashboard.session import ticket
+from armwise.service.packets import JoiningProtocol
 from armwise.service.service import Service
 
 SHUTDOWN_SECONDS = 20
@@ -61,6 +62,7 @@ def serve(
             access_log=False,
             proxy_headers=False,
             server_header=False,
+            http=JoiningProtocol,
             ws="none",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,

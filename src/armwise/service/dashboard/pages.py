@@ -4,15 +4,15 @@ import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
 
 import armwise
 from armwise.errors import InputError, one_of
@@ -73,7 +73,7 @@ class Visit:
 Page = Callable[[Visit], Awaitable[Response]]
 
 
-def routes(service: Service) -> list[BaseRoute]:
+def routes(service: Service) -> list[Route]:
     pages: dict[str, tuple[Page, list[str]]] = {
         "/": (overview, ["GET"]),
         "/sign-in": (sign_in, ["GET", "POST"]),
@@ -84,8 +84,15 @@ def routes(service: Service) -> list[BaseRoute]:
     }
     return [
         *(Route(path, partial(_guarded, service, page), methods=methods) for path, (page, methods) in pages.items()),
-        Mount("/static", StaticFiles(packages=[("armwise.service.dashboard", "static")])),
+        *(
+            Route(f"/static/{file.name}", partial(_asset, file))
+            for file in Path(__file__).with_name("static").iterdir()
+        ),
     ]
+
+
+async def _asset(file: Path, _: Request) -> Response:
+    return FileResponse(file, headers={"cache-control": "max-age=3600"})
 
 
 async def _guarded(service: Service, page: Page, request: Request) -> Response:
