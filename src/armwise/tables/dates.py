@@ -30,14 +30,16 @@ class Moments:
 
 
 def looks_like_date(value: object) -> bool:
-    return isinstance(value, date) or (isinstance(value, str) and len(value) < 64 and bool(_DATE.search(value)))
+    if isinstance(value, str) and len(value) < 64 and _DATE.search(value):
+        return _parse(_with_minutes(value.strip()), False) is not None
+    return isinstance(value, date)
 
 
 def moments(values: Sequence[Any], order: Order | None) -> Moments:
     """Each value as a moment. A `CellError` counts positions in `values`."""
     if all(value is None or isinstance(value, date) for value in values):
         return Moments([value and _moment(value) for value in values])
-    texts = [as_label(value) for value in values]
+    texts = [_with_minutes(as_label(value)) for value in values]
     pairs = {at: match for at, text in enumerate(texts) if (match := _DAY_AND_MONTH.match(text))}
     if not pairs:
         return Moments(_read(texts, False))
@@ -68,6 +70,10 @@ def epoch_scale(value: float) -> int | None:
     return next((scale for scale in (1, 10**3, 10**6, 10**9) if 8e8 < value / scale < 4e9), None)
 
 
+def _with_minutes(text: str) -> str:
+    return f"{text}00" if text.endswith(":") else text  # Times in a large file are cut after the hour.
+
+
 def _moment(value: date) -> datetime:
     return value.replace(tzinfo=None) if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
 
@@ -75,7 +81,7 @@ def _moment(value: date) -> datetime:
 @lru_cache(maxsize=4096)
 def _parse(text: str, day_first: bool) -> datetime | None:
     try:
-        if _ISO.match(text) and len(text) in (10, 13, 19):
+        if _ISO.match(text) and len(text) in (10, 16, 19):
             return datetime.fromisoformat(text)
         from dateutil import parser
 

@@ -44,7 +44,7 @@ def read_delimited(top: str, rest: Path | bytes | None, blank: Table, header: bo
         separator, found = ";", find_header(list(islice(_records(top, ";"), ROWS_SEARCHED)), header) or found
     blank = replace(blank, separator=separator, has_header=found.found)
     if found.found and found.body > 1:
-        blank.note(f"The header of {blank.name} is in row {found.body}.")
+        blank.note(f"The header is in row {found.body}.")
     if rest is None:
         return tidy(_parse(top, blank, found))
     head = tidy(_parse(top, blank, found, SAMPLE), complete=False)

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 Codes = NDArray[np.int32]
-_NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "(not set)"})
+NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "(not set)"})
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\ufeff]")
 
 
@@ -87,7 +87,7 @@ def as_label(value: object) -> str:
 
 
 def labels(
-    cells: pl.Series, *, merge: bool = True, blank: Collection[str] = _NO_LABEL
+    cells: pl.Series, *, merge: bool = True, blank: Collection[str] = NO_LABEL
 ) -> tuple[list[str], Codes, list[list[str]]]:
     """The labels in order of appearance, each row's index among them (-1 if blank), and the spellings merged."""
     distinct = Distinct.of(cells)

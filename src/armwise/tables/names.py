@@ -58,7 +58,7 @@ TEST = _names("test, experiment, study, metric")
 KNOWN = (*ARM, *ARM_OTHERWISE, *REWARD, *TRIALS, *PERIOD, *RATE, *MEAN, *PROBABILITY)
 
 # Words that qualify a name without changing what it holds: "# of Website Clicks", "Variant name", "is_converted".
-_FILLERS = frozenset(_names("of, number, num, no, nb, n, count, total, sum, unique, website, name, id, is, has, did"))
+_FILLERS = frozenset(_names("of, number, num, nb, n, count, total, sum, unique, website, name, id, is, has, did"))
 _QUALIFIERS = frozenset(_names("cumulative, cum, running, daily, utc, usd, eur, gbp, label, key"))
 
 
@@ -76,8 +76,12 @@ def key(name: str) -> str:
 @lru_cache(maxsize=4096)
 def _core(name: str) -> str:
     """The name without its unit in brackets and its filler words."""
-    every = [word for word in words(re.sub(r"[(\[].*?[)\]]", " ", name)) if word not in _QUALIFIERS]
-    return ("".join(word for word in every if word not in _FILLERS) or "".join(every)).removesuffix("id")
+    bare = re.sub(r"[(\[].*?[)\]]|(?i:^no\W+of\b)", " ", name)
+    every = [word for word in words(bare) if word not in _QUALIFIERS]
+    core = "".join(word for word in every if word not in _FILLERS)
+    if core and (every[-1] == "count" or every[0] in ("n", "num", "number")):
+        return core + ("es" if core.endswith("ss") else "" if core.endswith("s") else "s")  # user_count is users.
+    return (core or "".join(every)).removesuffix("id")
 
 
 @lru_cache(maxsize=256)

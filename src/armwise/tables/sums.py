@@ -1,6 +1,6 @@
 """What the experiment reader returns: per-arm sums in each period, and how the file was read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -28,13 +28,15 @@ class Sums:
     count: NDArray[np.float64]
     total: NDArray[np.float64]
     squares: NDArray[np.float64]
-    """The sum of squared outcomes. For counts of events, whose spread the table omits, Poisson's."""
+    """The sum of squared outcomes. For totals whose spread the table omits, a cautious estimate."""
     largest: NDArray[np.float64] | None = None
     """The outcome farthest from zero, where the table has a row per unit and outcomes are not 0/1."""
     strata: tuple[str, ...] | None = None
     """For each block, its stratum's label."""
     mature: NDArray[np.bool_] | None = None
     """For each block, whether its outcomes are final. Only a live experiment's export says."""
+    retired: tuple[str, ...] = ()
+    """The arms that a live experiment no longer offers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,9 @@ class Results:
     dated_by_conversion: bool = False
     """A period's total may include outcomes of units that were assigned earlier."""
     control: str | None = None
-    """The arm that a live experiment's export names as its first."""
+    """The arm that a live experiment's export names as its control."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """A live experiment's goal, minimize, values, margin, control, retired and dropped, from its export."""
 
     def to_dict(self) -> dict[str, Any]:
         return {

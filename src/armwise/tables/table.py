@@ -1,6 +1,6 @@
 """A user's table, with its columns as numbers, labels or dates, and errors that name the row."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from armwise.errors import InputError, one_of
 from armwise.tables import names
 from armwise.tables.dates import Moments, Order, moments
-from armwise.tables.distinct import CellError, Codes, Distinct, is_text, labels
+from armwise.tables.distinct import NO_LABEL, CellError, Codes, Distinct, is_text, labels
 from armwise.tables.numbers import Floats, Mark, is_plain, numbers, share_of_numbers, shown_mark
 from armwise.tables.outcomes import two_labels
 
@@ -128,10 +128,10 @@ class Table:
                 return pair[0]
         return self.numbers(column, blanks=True)
 
-    def labels(self, column: str, *, merge: bool = True) -> tuple[list[str], Codes]:
+    def labels(self, column: str, *, merge: bool = True, blank: Collection[str] = NO_LABEL) -> tuple[list[str], Codes]:
         """The labels in order of appearance, and each row's index among them; -1 where blank."""
         with self.reading(column):
-            found, codes, merged = labels(self.frame[column], merge=merge)
+            found, codes, merged = labels(self.frame[column], merge=merge, blank=blank)
         for group in merged[:5]:
             self.note(f"In {column!r}, read {names.listed(group[1:])} as {names.quoted(group[0])}.")
         return found, codes

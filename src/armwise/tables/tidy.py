@@ -31,10 +31,10 @@ def tidy(table: Table, *, complete: bool = True) -> Table:
         first = columns[0]
         blank = first.is_null() | (first.str.strip_chars() == "") if first.dtype == pl.String else first.is_null()
         drop |= pl.select(pl.all_horizontal(blank, *(cells.is_null() for cells in columns[1:]))).to_series().to_numpy()
-    if table.has_header and len(columns) > 1 and all(map(is_text, columns)) and table.separator:
-        again = (columns[-1] == columns[-1].name).fill_null(False)
+    texts = [cells.name for cells in columns if is_text(cells)][-2:]
+    if table.has_header and table.separator and len(texts) == 2 and pl.Float64 not in frame.dtypes:
+        again = frame.select(pl.all_horizontal(pl.col(name).eq_missing(pl.lit(name)) for name in texts)).to_series()
         if again.any():
-            again &= (columns[-2] == columns[-2].name).fill_null(False)
             drop |= again.to_numpy()
             table.note(f"Skipped {counted(int(again.sum()), 'repeat')} of the header.")
     if complete and not drop.all():

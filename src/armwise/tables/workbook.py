@@ -30,9 +30,9 @@ def read_workbook(data: bytes, blank: Table, header: bool | None, sheet: str | N
         cause = str(error).splitlines()[0]
         raise InputError(f"Cannot open {blank.name} ({cause}). Save it again as .xlsx, with no password.") from None
     if len(book.sheet_names) > 1:
-        blank.note(f"Read sheet {sheet!r} of {blank.name}.")
+        blank.note(f"Read sheet {sheet!r}.")
     if found.found and found.body > 1:
-        blank.note(f"The header of {blank.name} is in row {found.body}.")
+        blank.note(f"The header is in row {found.body}.")
     frame = pl.DataFrame([cells.alias(name) for name, cells in zip(found.columns, frame.get_columns(), strict=False)])
     rows = range(found.body + 1, found.body + 1 + frame.height)
     return tidy(replace(blank, head=frame, rows=rows, has_header=found.found))

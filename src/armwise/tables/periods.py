@@ -1,0 +1,142 @@
+"""Turns a column of dates, times, numbers or labels into periods in the order of time."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from armwise.tables import names
+from armwise.tables.cells import grouped
+from armwise.tables.dates import NO_YEAR, Order, epoch_scale, from_number, looks_like_date
+from armwise.tables.distinct import NO_LABEL, Codes, Distinct, as_label, categories
+from armwise.tables.names import counted, natural
+from armwise.tables.rows import Rows
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_ROWS_AN_HOUR = 100
+_MOST_RUNS = 50
+
+
+def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
+    """A way to cut timestamps like these after the hour, so that few distinct values are left to parse."""
+    if isinstance(sample.dtype, pl.Datetime):
+        return lambda cells: cells.dt.replace_time_zone(None).dt.truncate("1h")
+    texts = [str(cell) for cell in sample.drop_nulls().head(100)]
+    if texts and all(map(_NUMBER.fullmatch, texts)):
+        scale = epoch_scale(float(texts[0]))
+        if scale is None or any(epoch_scale(float(text)) != scale for text in texts):
+            return None
+        return lambda cells: (cells.cast(pl.Float64, strict=False) // (3600 * scale) * 3600).cast(
+            pl.Int64, strict=False
+        )
+    if sample.dtype != pl.String or not any(":" in text and looks_like_date(text) for text in texts):
+        return None
+    if all(re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:", text) for text in texts):
+        return lambda cells: _until(cells, pl.when(cells.str.slice(13, 1) == ":").then(14))
+    if all(re.fullmatch(r"[^:]*(:[\d:.]+(Z| UTC)?)?", text) for text in texts):
+        return lambda cells: _until(cells, cells.str.find(":", literal=True) + 1)
+    return lambda cells: cells.str.replace(r":\d\d(:\d\d([.,]\d+)?)?", ":00").cast(categories())
+
+
+def _until(cells: pl.Expr, length: pl.Expr) -> pl.Expr:
+    return cells.str.slice(0, length).cast(categories())
+
+
+def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -> tuple[list[str], Codes, str]:
+    """The periods' labels, each row's period (-1 if blank), and a phrase that says how they were read."""
+    table, cells = rows.table, rows.table.frame[column]
+    if per_unit and len(cells) > 50 and (cut := to_hours(cells.head(1000))):
+        cells = cells.to_frame().select(cut(pl.first())).to_series()
+    with table.reading(column):
+        distinct = Distinct.of(cells)
+    texts = ["" if (text := as_label(value)).casefold() in NO_LABEL else text for value in distinct.values]
+    filled = [text for text in texts if text]
+    numeric = all(map(_NUMBER.fullmatch, filled))
+    if _are_dates(column, filled, numeric):
+        values = [value if text else None for value, text in zip(distinct.values, texts, strict=True)]
+        found = table.moments(column, replace(distinct, values=values), order)
+        labels, codes, unit = _by_time(rows, distinct, found.values, per_unit)
+        return labels, codes, _phrase(labels, unit) + (f", read {found.order}" if found.order else "")
+    if numeric:
+        labels, codes = _in_order(distinct, [float(text) if text else None for text in texts], as_label)
+        labels, codes = _in_runs(rows, labels, codes) if per_unit else (labels, codes)
+        return labels, codes, _phrase(labels, "period")
+    spelling = {text.casefold(): text for text in reversed(filled)}
+    ranked = list(dict.fromkeys(text.casefold() for text in filled))
+    # Week 2 comes before Week 10, and 2024-W52 before 2025-W01.
+    shapes = {re.sub(r"\d+", "0", re.sub(r"^\d{4}\D", "", text)) for text in ranked}
+    numbered = len(shapes) == 1 and shapes.pop().count("0") == 1
+    ranked = sorted(ranked, key=natural) if numbered else ranked
+    rank = {text: at for at, text in enumerate(ranked)}
+    labels = [spelling[text] for text in ranked]
+    codes = distinct.spread([rank.get(text.casefold(), -1) for text in texts])
+    return labels, codes, _phrase(labels, "period") + ("" if numbered else ", in the order of the rows")
+
+
+def _phrase(labels: list[str], unit: str) -> str:
+    return ", ".join([counted(len(labels), unit), " to ".join(dict.fromkeys(labels[:1] + labels[-1:]))])
+
+
+def _are_dates(column: str, texts: list[str], numeric: bool) -> bool:
+    some = texts[:: len(texts) // 9 + 1]
+    if not numeric:
+        return sum(map(looks_like_date, some)) * 2 > len(some)
+    if names.mentions(column, ("date", "datum", "fecha")) and all(
+        re.fullmatch(r"\d\d?\.\d\d?", text) for text in texts
+    ):
+        return bool(texts)
+    counting = names.is_named(column, ("round", "period", "batch", "wave"))
+    return not counting and all(from_number(float(text)) for text in texts)
+
+
+def _in_order(distinct: Distinct, keys: Sequence[Any], spell: Callable[[Any], str]) -> tuple[list[str], Codes]:
+    rank = {key: at for at, key in enumerate(sorted(set(keys) - {None}))}
+    return [spell(key) for key in rank], distinct.spread([rank.get(key, -1) for key in keys])
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b}" if moment.year <= NO_YEAR + 4 else moment.date().isoformat()
+
+
+def _day_and_time(moment: datetime) -> str:
+    return f"{_day(moment)} {moment:%H:%M:%S}".removesuffix(":00")
+
+
+def _by_time(
+    rows: Rows, distinct: Distinct, moments: list[datetime | None], per_unit: bool
+) -> tuple[list[str], Codes, str]:
+    """Days; but hours for a busy single day, and the times as written where counts come at set times."""
+    days = [moment and datetime(moment.year, moment.month, moment.day) for moment in moments]
+    if len(set(moments)) > len(set(days)):
+        if not per_unit:
+            minutes = [moment and moment.replace(second=0, microsecond=0) for moment in moments]
+            labels, codes = _in_order(distinct, minutes, _day_and_time)
+            if _share_compared(rows, codes) > 0.5:
+                return labels, codes, "period"
+        elif len(set(days) - {None}) == 1:
+            hours = [moment and moment.replace(minute=0, second=0, microsecond=0) for moment in moments]
+            labels, codes = _in_order(distinct, hours, _day_and_time)
+            if len(codes) >= _ROWS_AN_HOUR * len(labels) and _share_compared(rows, codes) > 0.9:
+                return labels, codes, "hour"
+    return *_in_order(distinct, days, _day), "day"
+
+
+def _share_compared(rows: Rows, codes: Codes) -> float:
+    """The share of rows whose period has another arm to compare them with."""
+    (period, _), cell = grouped([codes + 1, rows["arm"]])
+    return float(np.bincount(cell)[np.bincount(period)[period] > 1].sum() / len(codes))
+
+
+def _in_runs(rows: Rows, labels: list[str], codes: Codes) -> tuple[list[str], Codes]:
+    """Joins neighbours where the column counts single rounds, in which no two arms meet."""
+    arms, each = len(rows.labels["arm"]), len(codes) / max(len(labels), 1)
+    if each >= 2 and (each > arms or len(labels) <= 1000):
+        return labels, codes
+    # A power of two keeps the boundaries in place as the table grows.
+    length = 2 ** int(np.ceil(np.log2(max(20 * arms / each, len(labels) / _MOST_RUNS))))
+    runs = [labels[start : start + length] for start in range(0, len(labels), length)]
+    return [f"{run[0]}–{run[-1]}" for run in runs], codes // np.int32(length)

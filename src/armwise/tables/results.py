@@ -1,0 +1,168 @@
+"""Reads an experiment's results, in any layout, into sums for each period and arm."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from armwise.errors import InputError, one_of
+from armwise.tables import counts, keys, names, running, units
+from armwise.tables.cells import Cells, arrange, sum_counts, sum_units
+from armwise.tables.dates import Order
+from armwise.tables.distinct import categories
+from armwise.tables.live_export import is_export, read_export
+from armwise.tables.names import counted, listed
+from armwise.tables.numbers import Mark, is_plain
+from armwise.tables.options import Options
+from armwise.tables.periods import to_hours
+from armwise.tables.roles import Roles, dates_conversions, find_roles
+from armwise.tables.rows import Rows
+from armwise.tables.shapes import EACH_COLUMN, with_arm_column
+from armwise.tables.sources import read_table
+from armwise.tables.sums import Kind, Layout, Results, Sums
+from armwise.tables.table import Compact, Plan, Table
+
+
+def read_results(
+    data: Any,
+    *,
+    arm: str | None = None,
+    reward: str | None = None,
+    trials: str | None = None,
+    period: str | None = None,
+    by: str | None = None,
+    unit: str | None = None,
+    stratum: str | None = None,
+    cumulative: bool | None = None,
+    pooled: bool = False,
+    dates: Order | None = None,
+    success: str | None = None,
+    sheet: str | None = None,
+    decimal: Mark | None = None,
+) -> Results:
+    """Reads a file, several files, a data frame or a dict of columns. docs/files.md describes the layouts.
+
+    Columns with the usual names are found without options, and `"none"` says that no column has a role.
+    Where two readings are plausible, an `InputError` names them.
+    """
+    if dates is not None:
+        one_of("order of dates", dates, ("day-first", "month-first"))
+    options = Options(arm, reward, trials, period, by, unit, stratum, cumulative, pooled, dates, success)
+    tables = _tables(data, sheet, decimal)
+    if len(tables) == 1 and is_export(tables[0], options):
+        return read_export(tables[0], pooled)
+    table, arm_column = with_arm_column(tables, options)
+    roles = find_roles(table, options, arm_column)
+    columns = table.columns
+    if roles.per_unit and cumulative:
+        raise InputError(f"--cumulative needs a column of trials. {table.name} has {listed(columns)}; pass --trials.")
+    rows = Rows(table.loader(_plan(table, roles, options)) if table.loader else table)
+    keys.read_arms(rows, roles)
+    if roles.per_unit:
+        cells, kind, periods = _read_units(rows, roles, options, columns)
+    else:
+        if cumulative is None and names.mentions(roles.trials or "", ("cumulative", "cum", "running")):
+            options = replace(options, cumulative=True)
+        cells, kind, periods = _read_counts(rows, roles, options)
+    if pooled or not (roles.period or options.cumulative):
+        cells = cells.merged(period=np.zeros_like(cells.period)) if cells.period.any() else cells
+        rows.labels.pop("period", None)
+        roles.period, periods = None, "ignored, as asked" if periods else None
+    in_file_order = not roles.per_unit or arm_column not in tables[0].columns
+    tests = arrange(cells, rows.labels, _arm_ranks(cells, rows.labels["arm"], in_file_order))
+    layout: Layout = "units" if roles.per_unit else "summaries" if roles.spread else "counts"
+    late = bool(options.cumulative) or (not roles.per_unit and dates_conversions(roles.period))
+    added = {EACH_COLUMN, arm_column} - {*tables[0].columns}
+    notes = [*_account(rows, roles, options, tests, periods, {*columns} - added), *rows.table.notes]
+    return Results(
+        tests, kind, layout, roles.columns(), tuple(notes), tuple(rows.left_out), bool(options.cumulative), late
+    )
+
+
+def _tables(data: Any, sheet: str | None, decimal: Mark | None) -> list[Table]:
+    several = isinstance(data, list | tuple) and not any(isinstance(item, Mapping) for item in data)
+    if several and not data:
+        raise InputError("There is nothing to read. Give a file, a data frame or a dict of columns.")
+    tables = [read_table(source, sheet=sheet, decimal=decimal) for source in (data if several else [data])]
+    if len(tables) == 1:
+        return tables
+    return [replace(t, name=f"table {at}") if t.name == "the table" else t for at, t in enumerate(tables, 1)]
+
+
+def _plan(table: Table, roles: Roles, options: Options) -> Plan:
+    """The columns to load from a large file, each in the smallest form that serves."""
+    plan = {column: Compact(categories()) for column in (*roles.columns().values(), *roles.tests)}
+    if not roles.per_unit:
+        return {column: Compact(pl.String()) for column in table.columns if column in plan or not table.files} | plan
+    sample = table.sample(roles.reward)
+    # Where 1.234 may be a thousand, the text is kept.
+    pointed = table.separator == "," and table.decimal != "comma" and options.success is None
+    if pointed and sample.dtype == pl.String and is_plain(sample):
+        plan[roles.reward] = Compact(pl.Float64())
+    if roles.unit:
+        plan[roles.unit] = Compact(pl.String(), units.fingerprint)
+    if roles.period and (cut := to_hours(table.sample(roles.period))):
+        plan[roles.period] = Compact(pl.String(), cut)
+    return plan
+
+
+def _read_units(rows: Rows, roles: Roles, options: Options, columns: list[str]) -> tuple[Cells, Kind, str | None]:
+    kind = units.read_outcomes(rows, roles, options)
+    periods = keys.read_groups(rows, roles, options)
+    if roles.unit:
+        units.merge_repeats(rows, roles, kind)
+    cells = sum_units(rows, kind == "binary")
+    if kind != "binary":
+        units.refuse_totals(rows, cells, roles, options, columns)
+    return cells, kind, periods
+
+
+def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kind, str | None]:
+    counts.read_counts(rows, roles)
+    keys.leave_out_subtotals(rows, roles)
+    periods = keys.read_groups(rows, roles, options)
+    late = dates_conversions(roles.period) and not options.cumulative
+    kind = counts.read_totals(rows, roles, late)
+    cells = sum_counts(rows)
+    if not options.cumulative or roles.period:
+        keys.check_repeated_cells(rows, roles, len(cells.arm))
+    if not roles.period and len(cells.arm) < len(rows["arm"]):
+        keys.number_repeats(rows)
+        cells = sum_counts(rows)
+    if options.cumulative:
+        cells = running.differences(cells, rows, kind == "binary")
+    elif options.cumulative is None and "period" in rows.values:
+        running.refuse_running_totals(cells, rows)
+    if late and kind == "binary" and (np.bincount(cells.arm, cells.total) > np.bincount(cells.arm, cells.count)).any():
+        counts.read_totals(rows, roles, late=False)
+    if np.isnan(cells.squares).any():
+        cells = counts.with_estimated_spread(cells, rows, roles)
+    return cells, kind, periods
+
+
+def _arm_ranks(cells: Cells, arms: list[str], in_file_order: bool) -> np.ndarray:
+    """Which unit came first is chance, so arms of single units are put in the order of their names."""
+    if in_file_order:
+        return cells.arm if cells.position is None else cells.position
+    return np.argsort(sorted(range(len(arms)), key=lambda at: names.natural(arms[at])))[cells.arm]
+
+
+def _account(
+    rows: Rows, roles: Roles, options: Options, tests: tuple[Sums, ...], periods: str | None, columns: set[str]
+) -> list[str]:
+    if roles.per_unit:
+        meaning = f"{roles.frequency!r} units with the same outcome" if roles.frequency else "one unit"
+    else:
+        meaning = "a running total" if options.cumulative else "a group of units"
+    parts = [f"{role} {column!r}" for role, column in roles.columns().items() if column in columns]
+    used = f" Columns: {', '.join(parts)}." if parts else ""
+    notes = [f"Read {counted(len(rows['arm']), 'row')}, each {meaning}.{used}"]
+    kept = set(tests[0].arms)
+    if roles.by:
+        notes.append(f"There {'is' if len(tests) == 1 else 'are'} {counted(len(tests), 'test')}.")
+    elif lost := [arm for arm in rows.labels["arm"] if arm not in kept and not keys.is_total(arm)]:
+        notes.append(f"No usable row is left for {listed(lost)}.")
+    notes.append(f"Periods: {periods or ('the order of the rows' if options.cumulative else 'none')}.")
+    return notes

@@ -1,0 +1,270 @@
+"""Decides what each column of an experiment's table means, or names the choices that are open."""
+
+import re
+from dataclasses import dataclass, fields
+from typing import Literal
+
+from armwise.errors import InputError
+from armwise.tables import names
+from armwise.tables.dates import looks_like_date
+from armwise.tables.distinct import is_text
+from armwise.tables.names import is_named, listed, mentions, named, words
+from armwise.tables.options import Options, is_none
+from armwise.tables.table import Table
+
+_SPREADS = {"variance": names.VARIANCE, "sd": names.DEVIATION, "squares": names.SQUARES, "se": names.ERROR}
+_TIME = ("date", "time", "timestamp", "datetime", "day", "ts", "at", "dt", "on")
+_ASSIGNED = re.compile(r"assign|expos|enrol|random|firstseen|firstvisit|entry|entered|impression")
+_CONVERTED = re.compile(r"conver|purchas|order|paid|payment|outcome|reward|sale|transaction|click|respon")
+_UNRELATED = re.compile(r"birth|dob|export|updated|modified|generated|^end|end(date|time)|^last|expir")
+
+
+@dataclass
+class Roles:
+    """The column for each role. Without `trials`, `failures` or `frequency`, a row is one unit."""
+
+    arm: str
+    reward: str = ""
+    trials: str | None = None
+    failures: str | None = None
+    frequency: str | None = None
+    spread: str | None = None
+    period: str | None = None
+    by: str | None = None
+    unit: str | None = None
+    stratum: str | None = None
+    holds: Literal["total", "rate", "mean"] = "total"
+    spread_is: str = "variance"
+    tests: tuple[str, ...] = ()
+    """Columns whose names suggest that they tell several tests apart."""
+
+    @property
+    def per_unit(self) -> bool:
+        return not (self.trials or self.failures)
+
+    def columns(self) -> dict[str, str]:
+        roles = [field.name for field in fields(self)[:-3]]
+        return {role: column for role in roles if (column := getattr(self, role))}
+
+
+def dates_conversions(column: str | None) -> bool:
+    return bool(column and _CONVERTED.search(names.key(column)) and not _ASSIGNED.search(names.key(column)))
+
+
+def is_id(column: str) -> bool:
+    """Whether the name is that of an identifier, or of a data frame's index."""
+    last = "".join(words(column)[-1:])
+    return last in ("id", "uuid", "index", "row", "") or column == "1" or column.startswith("Unnamed: ")
+
+
+def free_columns(table: Table, options: Options) -> list[str]:
+    """The columns to which the user gave no role."""
+    given = [options.arm, options.reward, options.trials, options.period, options.by, options.unit, options.stratum]
+    taken = [column for option in given if (column := _given(table, option))]
+    if len(set(taken)) < len(taken):
+        raise InputError(f"Column {max(taken, key=taken.count)!r} is given two roles. Name a different one for each.")
+    return [column for column in table.columns if column not in taken]
+
+
+def named_arm(table: Table, options: Options, usual: tuple[str, ...]) -> str | None:
+    if options.arm is not None:
+        return _given(table, options.arm)
+    found = named(free_columns(table, options), usual)
+    if len(found) > 1 and "arm" not in map(names.key, found):
+        sample = table.head.head(1000).select(found)
+        if all(cells.n_unique() == sample.n_unique() for cells in sample.get_columns()):
+            return min(found, key=table.is_numeric)  # An id and a name for the same thing.
+    return _one(table, found, "arm")
+
+
+def guessed_arm(table: Table, options: Options) -> str | None:
+    """The only column of text that is no outcome, date or identifier."""
+    known = (*names.REWARD, *names.REWARD_OTHERWISE, *names.PERIOD, *names.UNIT)
+    found = [
+        column
+        for column in free_columns(table, options)
+        if is_text(cells := table.sample(column))
+        and not is_named(column, known)
+        and cells.count()
+        and (cells.n_unique() <= 50 or cells.n_unique() < len(cells) / 2)
+        and not (table.is_numeric(column) or _holds_dates(table, column) or holds_outcomes(table, column))
+    ]
+    return _one(table, found, "arm")
+
+
+def find_period(table: Table, options: Options, free: list[str]) -> str | None:
+    if options.period is not None:
+        return _given(table, options.period)
+    timed = [column for column in free if mentions(column, _TIME)]
+    found = [column for column in free if names.key(column) == "period"]
+    found += [column for column in timed if _ASSIGNED.search(names.key(column)) and _holds_dates(table, column, True)]
+    usual = named(free, names.PERIOD)
+    found += [column for name in names.PERIOD for column in named(usual, (name,))] if len(usual) > 1 else usual
+    if found:
+        return found[0]
+    unknown = [column for column in free if not is_named(column, names.KNOWN) and not is_id(column)]
+    found = [
+        column
+        for column in unknown[:50]
+        if not _UNRELATED.search(names.key(column)) and _holds_dates(table, column, column in timed)
+    ]
+    # The date of a conversion is blank for a unit that did not convert.
+    found = [column for column in found if not dates_conversions(column)] or [
+        column for column in found if not table.sample(column).null_count()
+    ]
+    return _one(table, found[:1] if options.pooled else found, "period")
+
+
+def find_roles(table: Table, options: Options, arm: str) -> Roles:
+    free = [column for column in free_columns(table, options) if column != arm]
+    roles = Roles(arm, by=_given(table, options.by), stratum=_given(table, options.stratum))
+    roles.period = find_period(table, options, free)
+    if options.by is None:
+        roles.tests = tuple(
+            column
+            for column in free
+            if is_named(column, names.TEST) or (is_id(column) and mentions(column, names.TEST))
+        )
+    units = named(free, names.UNIT)
+    roles.unit = _given(table, options.unit) if options.unit else min(units, key=_unit_rank, default=None)
+    free = [
+        column
+        for column in free
+        if column not in (roles.period, *units, *roles.tests)
+        and not (is_id(column) or is_named(column, (*names.PERIOD, *names.PROBABILITY, *names.ARM)))
+    ]
+    if options.trials is not None:
+        roles.trials = _given(table, options.trials)
+    else:
+        found = named(free, names.TRIALS) or named(free, names.TRIALS_OTHERWISE)
+        roles.trials = _one(table, found, "trials") if len(free) > 1 or options.reward else None
+        if roles.trials is None and (failures := named(free, names.FAILURES)):
+            roles.failures = _one(table, failures, "trials")
+    free = [column for column in free if column not in (roles.trials, roles.failures)]
+    roles.reward = _given(table, options.reward) or _find_reward(table, roles, free)
+    if roles.trials:
+        _settle_row_meaning(table, options, roles)
+    if not roles.per_unit:
+        roles.unit = None
+        _find_spread(table, roles, free)
+    return roles
+
+
+def holds_outcomes(table: Table, column: str) -> bool:
+    """Whether the first cells read as numbers or as two clear labels."""
+    if table.is_numeric(column):
+        return True
+    try:
+        sample = Table(table.name, table.sample(column).to_frame(), table.rows)
+        return bool(sample.head[column].count() and len(sample.outcomes(column)))
+    except InputError:
+        return False
+
+
+def _unit_rank(column: str) -> int:
+    return next(rank for rank, name in enumerate(names.UNIT) if is_named(column, (name,)))
+
+
+def _given(table: Table, option: str | None) -> str | None:
+    if option is None or (is_none(option) and option not in table.columns):
+        return None
+    return names.look_up(option, table.columns, table.name)
+
+
+def _one(table: Table, found: list[str], role: str) -> str | None:
+    found = [column for column in found if names.key(column) == role] or found
+    if len(found) > 1:
+        raise InputError(f"In {table.name}, the {role} could be {listed(found, 'or')}. Choose one with --{role}.")
+    return found[0] if found else None
+
+
+def _holds_dates(table: Table, column: str, epochs: bool = False) -> bool:
+    cells = table.sample(column).drop_nulls().head(5).to_list()
+    if epochs and cells and all(re.fullmatch(r"1\d{9}(\d{3}){0,3}(\.\d+)?", str(cell)) for cell in cells):
+        return True
+    return bool(cells) and all(map(looks_like_date, cells)) and not table.is_numeric(column)
+
+
+def _is_rate(column: str) -> bool:
+    return is_named(column, names.RATE) or "%" in column or mentions(column, ("rate", "ctr", "pct", "percent"))
+
+
+def _spreads(columns: list[str]) -> list[str]:
+    return [column for column in columns if any(mentions(column, usual) for usual in _SPREADS.values())]
+
+
+def _find_reward(table: Table, roles: Roles, free: list[str]) -> str:
+    spreads = [] if roles.per_unit else _spreads(free)
+    free = [column for column in free if column not in spreads]
+    usual = [column for column in named(free, names.REWARD) if roles.per_unit or "%" not in column]
+    found = named(usual, names.OUTCOME)
+    if not roles.per_unit:
+        means = [column for column in free if mentions(column, names.MEAN)]
+        counts = named(usual, (*names.SUCCESSES, *names.FLAGS))
+        found = found or counts + (means if spreads else []) or named(free, names.RATE) or usual or means
+    found = found or usual or named(free, names.REWARD_OTHERWISE)
+    if len(found) != 1:
+        others = [column for column in free[:200] if column not in found and holds_outcomes(table, column)]
+        if not roles.per_unit:
+            others = [column for column in others if not _is_rate(column)] or ([] if found else others)
+        found += others
+    if len(found) > 1:
+        trials = "" if roles.per_unit else f", and what it is counted out of with --trials (now {roles.trials!r})"
+        raise InputError(
+            f"In {table.name}, the outcome could be {listed(found, 'or')}. Choose one with --reward{trials}."
+        )
+    if not found:
+        raise InputError(
+            f"No column of {table.name} looks like an outcome. It has {listed(table.columns)}. Name one with --reward."
+        )
+    return found[0]
+
+
+def _settle_row_meaning(table: Table, options: Options, roles: Roles) -> None:
+    """A column such as `count` or `sessions` may hold a row's trials, its frequency, or a fact about one unit."""
+    assert roles.trials
+    plural = is_named(roles.reward, names.SUCCESSES)
+    if not plural and not roles.unit:
+        labels = [column for column in table.columns if column not in (roles.reward, roles.trials)]
+        keys = [column for column in labels if column in (roles.arm, roles.period, roles.by, roles.stratum)]
+        sample = table.head.head(1000).drop_nulls([roles.arm, roles.reward])
+        cells = sample.select(keys).n_unique()
+        if cells == sample.height:
+            return
+        keys += [column for column in labels if column not in keys and not table.is_numeric(column)]
+        levels = sample[roles.reward].n_unique()
+        once_each = sample.select(keys).n_unique() < sample.select(*keys, roles.reward).n_unique() == sample.height
+        if once_each and 1 < levels <= min(11, sample.height / 1.5) and not is_named(roles.reward, names.MONEY):
+            roles.frequency, roles.trials = roles.trials, None
+            return
+        worded = is_text(sample[roles.reward]) and not table.is_numeric(roles.reward)
+        if not worded and (is_named(roles.trials, names.TRIALS) or sample.height <= 3 * cells):
+            return
+    elif not roles.unit:
+        return
+    if options.trials is None:
+        if roles.unit and is_named(roles.reward, (*names.FLAGS, *names.OUTCOME, *names.MONEY, *names.RATINGS)):
+            roles.trials = None
+            return
+        raise InputError(
+            f"In {table.name}, a row may be one unit or {roles.trials!r} of them. "
+            f"Pass --trials none for one unit, or --trials {roles.trials!r}."
+        )
+
+
+def _find_spread(table: Table, roles: Roles, free: list[str]) -> None:
+    if mentions(roles.reward, names.MEAN) or "per" in words(roles.reward):
+        roles.holds = "mean"
+    elif _is_rate(roles.reward) or any("%" in str(cell) for cell in table.sample(roles.reward).head(5).to_list()):
+        roles.holds = "rate"
+    if roles.holds == "rate" or is_named(roles.reward, (*names.SUCCESSES, *names.FLAGS)):
+        return
+    for roles.spread_is, usual in _SPREADS.items():
+        found = [column for column in free if column != roles.reward and mentions(column, usual)]
+        found = [column for column in found if roles.spread_is != "sd" or not is_named(column, names.ERROR)]
+        own = [column for column in found if set(words(column)) & set(words(roles.reward))]
+        if len(found := own or found) > 1:
+            raise InputError(f"In {table.name}, the spread could be {listed(found, 'or')}. Keep only one of them.")
+        if found:
+            roles.spread = found[0]
+            return
