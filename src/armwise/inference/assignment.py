@@ -35,7 +35,7 @@ def mismatch(assigned: Array, planned: ArrayLike, eligible: ArrayLike | None = N
     in_totals = p[..., 0] < LEVEL
     row = np.where(in_totals, 0, p.argmin(-1))
     at = (*np.indices(row.shape, sparse=True), row)
-    return Mismatch(in_totals | (p[at] * rows < LEVEL_BY_ROW), p[at], row - 1, observed[at], expected[at])
+    return Mismatch(in_totals | (p[at] * max(rows, 1) < LEVEL_BY_ROW), p[at], row - 1, observed[at], expected[at])
 
 
 def _fit_p_value(observed: Array, expected: Array) -> Array:
@@ -57,3 +57,9 @@ def shares_moved(trials: Array) -> Array:
     df = ((by_period > 0).sum((-1, -2)) - 1) * ((by_arm > 0).sum((-1, -2)) - 1)
     pearson = ratio((trials - expected) ** 2, expected).sum((-1, -2))
     return (df > 0) & (special.chdtrc(np.maximum(df, 1), pearson) < LEVEL)
+
+
+def never_met(trials: Array) -> Array:
+    """The arms that ran, but never in the same row as another."""
+    ran = trials > 0
+    return np.asarray(ran.any(-2) & ~(ran & (ran.sum(-1, keepdims=True) > 1)).any(-2))

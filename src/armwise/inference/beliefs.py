@@ -48,7 +48,7 @@ def beliefs(evidence: Evidence, pairs: Pairs) -> Beliefs:
     if evidence.binary:
         mean = mean.clip(0, 1)
         return Beliefs(Beta(1 + units * mean, 1 + units * (1 - mean), values), mean, dispersion, delay)
-    scale = np.sqrt(_variances(evidence) / np.maximum(units, 0.5))
+    scale = np.sqrt(steady_variances(evidence) / np.maximum(units, 0.5))
     return Beliefs(StudentT(evidence.within_df + 2, mean, scale, values), mean, dispersion, delay)
 
 
@@ -79,7 +79,7 @@ def _fit(units: Array, overlap: Array, excess: Array) -> tuple[Array, Array]:
     return effects, ratio(1.0, pooled + np.maximum(extra, 0))
 
 
-def _variances(evidence: Evidence) -> Array:
+def steady_variances(evidence: Evidence) -> Array:
     """Each arm's variance within periods, drawn toward the common one, so that an arm with no sale yet is not sure."""
     trials, total, squares, within, df = (
         part.sum(-1, keepdims=True)

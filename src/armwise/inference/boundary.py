@@ -13,7 +13,7 @@ from armwise.inference.inputs import ratio
 from armwise.inference.posteriors import Array
 
 TYPICAL_LIFT = 0.2
-LARGE_EFFECT = 0.5  # In standard deviations; this part of the average decides small, clear experiments.
+LARGE_EFFECT = 0.8  # In standard deviations; this part of the average decides small, clear experiments.
 LARGE_WEIGHT = 0.12
 CLEAN_WEIGHT = 1.0  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.
 
@@ -29,9 +29,9 @@ def log_evidence(z2: Array, units: Array, effect: Array, noise: tuple[Array, Arr
     `noise` is a dispersion factor, estimated from the periods, with its degrees of freedom. Both likelihoods are then
     also averaged over the true factor, from 1 up, which turns the test into a t test when the factor is large.
     """
-    if noise is None:
-        residual, fit = 0.0, lambda squares: -squares / 2
-    else:
+    residual: Array | float = 0.0
+    fit: Callable[[Array], Array] = _fit
+    if noise is not None:
         df = np.minimum(noise[1], 2000)
         residual, fit = df * np.maximum(noise[0], 0.5), _fit_with_noise((df + 1) / 2)
     parts = [
@@ -39,6 +39,10 @@ def log_evidence(z2: Array, units: Array, effect: Array, noise: tuple[Array, Arr
         for weight, gain in ((1 - LARGE_WEIGHT, units * effect), (LARGE_WEIGHT, units * LARGE_EFFECT**2))
     ]
     return np.logaddexp(*parts) - fit(residual + z2)
+
+
+def _fit(squares: Array) -> Array:
+    return -squares / 2
 
 
 def _fit_with_noise(shape: Array) -> Callable[[Array], Array]:

@@ -28,7 +28,8 @@ class Evidence:
         settings.check(arms)
         self.settings, self.binary, self.counts, self.arms, self.rows = settings, binary, counts, arms, 0
         self.values = np.ones(arms) if settings.values is None else np.array(settings.values)
-        self.pair: Any = np.nonzero(np.arange(arms)[:, None] < np.arange(arms)) if pair is None else pair
+        # A lone arm is paired with itself, which decides nothing and keeps every array from being empty.
+        self.pair: Any = np.nonzero(np.arange(arms)[:, None] < np.arange(arms) + (arms == 1)) if pair is None else pair
         # A single look is refused when shares moved, so delays cannot mislead it.
         self.delayed = counts and not settings.final
         delays = len(lags.PERIODS) if self.delayed else 1

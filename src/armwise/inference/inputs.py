@@ -11,6 +11,7 @@ from armwise.inference.posteriors import Array
 
 ALPHA = 0.05
 GOALS = ("earn", "learn", "fixed")
+_BY_ARM = ("trials", "total", "squares", "largest")
 
 
 @dataclass(frozen=True)
@@ -27,25 +28,24 @@ class Sums:
     period: Array | None = None
     """Each row's period, where several rows share one."""
     stratum: Array | None = None
+    largest: Array | None = None
+    """The single reward farthest from zero, where it is known."""
 
     def __post_init__(self) -> None:
-        for name in ("trials", "total", "squares"):
+        for name in _BY_ARM:
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, np.asarray(value, float))
 
+    def _picked(self, names: tuple[str, ...], index: Any) -> dict[str, Any]:
+        return {name: value[index] for name in names if (value := getattr(self, name)) is not None}
+
     def rows(self, index: Any) -> "Sums":
-        return Sums(
-            self.trials[..., index, :],
-            self.total[..., index, :],
-            None if self.squares is None else self.squares[..., index, :],
-            self.counts,
-            None if self.period is None else self.period[index],
-            None if self.stratum is None else self.stratum[index],
+        return replace(
+            self, **self._picked(_BY_ARM, np.s_[..., index, :]), **self._picked(("period", "stratum"), index)
         )
 
     def experiments(self, index: Any) -> "Sums":
-        squares = None if self.squares is None else self.squares[index]
-        return replace(self, trials=self.trials[index], total=self.total[index], squares=squares)
+        return replace(self, **self._picked(_BY_ARM, index))
 
     def by_period(self, values: Array) -> Array:
         """Adds up the rows, on the last axis but one, that share a period."""

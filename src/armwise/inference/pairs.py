@@ -9,7 +9,7 @@ from armwise.inference import boundary
 from armwise.inference.inputs import Sums, ratio
 from armwise.inference.posteriors import Array
 
-UNIT_TERMS, COUNT_TERMS = 5, 8
+UNIT_TERMS, COUNT_TERMS = 6, 9
 IMPLAUSIBLE = 9.0  # A delay is ruled out when it fits this much worse than the best, in chi-square.
 
 
@@ -30,7 +30,7 @@ def terms(sums: Sums, trials: Array, total: Array, squares: Array, values: Array
     pooled = weight * correction * np.maximum(second_moment - mean**2, 1e-14 * second_moment)
     spread1, spread2 = q1 * v1 + mean * (n1 * mean - 2 * t1), q2 * v2 + mean * (n2 * mean - 2 * t2)
     shown = correction * (rest**2 * spread1 + share**2 * spread2)
-    found = [weight, score, weight * mean, pooled, shown]
+    found = [weight, score, weight * mean, weight * share, pooled, shown]
     if sums.counts:
         weight, score = sums.by_period(weight), sums.by_period(score)
         found += [weight**2, weight * score, score**2]
@@ -44,7 +44,10 @@ class Pairs:
     units: Array
     """The sum of n₁n₂/(n₁+n₂): the difference is as precise as a mean of this many units."""
     difference: Array
+    """The first arm's worth less the second's."""
     level: Array
+    share: Array
+    """The first arm's part in `level`, their joint mean."""
     variance: Array
     """Of one unit. The larger of two estimates, so that neither a rare event nor one large value can decide."""
     pooled_variance: Array
@@ -55,16 +58,16 @@ class Pairs:
     @classmethod
     def from_terms(cls, terms: Array) -> Self:
         units = terms[0]
-        difference, level, pooled, shown = ratio(terms[1:UNIT_TERMS], units)
+        difference, level, share, pooled, shown = ratio(terms[1:UNIT_TERMS], units)
         variance = np.maximum(pooled, shown)
         if len(terms) == UNIT_TERMS:
-            return cls(units, difference, level, variance, pooled, None, None, np.zeros(units.shape))
+            return cls(units, difference, level, share, variance, pooled, None, None, np.zeros(units.shape))
         weights2, products, scores2 = terms[UNIT_TERMS:]
         df = np.maximum(ratio(units**2, weights2) - 1, 0)  # Uneven periods count as fewer.
         residual = np.maximum(scores2 - difference * (2 * products - difference * weights2), 0)
         dispersion = ratio(residual, variance * units * df / (df + 1) * (df > 1e-6))
         misfit = df.min(-2, keepdims=True) * (np.minimum(dispersion, 1) + np.log(np.maximum(dispersion, 1)))
-        return cls(units, difference, level, variance, pooled, dispersion, df, misfit)
+        return cls(units, difference, level, share, variance, pooled, dispersion, df, misfit)
 
     def map(self, change: Any) -> Self:
         parts = (getattr(self, field.name) for field in fields(self))

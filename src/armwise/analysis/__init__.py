@@ -1,0 +1,7 @@
+"""Who is winning, can I stop, and how do I split tomorrow's traffic?"""
+
+from armwise.analysis.reading import analyze
+from armwise.analysis.result import Analyses, Analysis
+from armwise.analysis.summary import summarize
+
+__all__ = ["Analyses", "Analysis", "analyze", "summarize"]

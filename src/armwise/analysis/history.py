@@ -1,0 +1,41 @@
+"""How P(best) and the shares stood after each period."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from armwise.analysis.findings import Test
+from armwise.inference import Evidence, conclude
+from armwise.inference.inputs import ratio
+from armwise.inference.posteriors import Array
+from armwise.inference.verdict import ALL_PAIRS_UP_TO
+
+MOST_POINTS = 90
+
+
+def checkpoints(test: Test) -> tuple[Array, Array]:
+    """The numbers of periods, and of rows, after which to look. A long test is thinned."""
+    labels = np.array(test.periods)
+    ends = np.append(np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels))
+    periods = np.unique(np.linspace(1, len(ends), min(len(ends), MOST_POINTS)).round().astype(int))
+    return periods, ends[periods - 1]
+
+
+def p_best_over_time(test: Test, ends: Array) -> Array:
+    """[checkpoint, arm]; NaN before an arm's first unit."""
+    arms, none = len(test.names), np.zeros(0, int)
+    few = arms <= ALL_PAIRS_UP_TO
+    sums = test.sums if few else replace(test.sums, counts=False)
+    evidence = Evidence((arms,), test.settings, test.binary, sums.counts, None if few else (none, none))
+    chances = []
+    for start, end in zip([0, *ends], ends, strict=False):
+        evidence.add(sums.rows(slice(start, end)))
+        seen = evidence.trials > 0
+        among = seen & (True if test.available is None else test.available | (test.sums.trials[start:].sum(0) > 0))
+        chances.append(np.where(seen, conclude(evidence, available=among).p_best, np.nan))
+    return np.array(chances)
+
+
+def shares_over_time(test: Test, ends: Array) -> Array:
+    trials = np.add.reduceat(test.sums.trials, [0, *ends[:-1]])
+    return ratio(trials, trials.sum(-1, keepdims=True))

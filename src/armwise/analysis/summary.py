@@ -1,0 +1,208 @@
+"""From tests' sums to their results. Tests of one shape are worked out together."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from armwise.analysis.findings import Findings, Test
+from armwise.analysis.result import Analysis
+from armwise.errors import InputError
+from armwise.inference import Judgement, Settings, Sums, assignment, best, intervals, judge, lags, outlook, verdict
+from armwise.inference.classical import FinalPairs
+from armwise.inference.inputs import ratio
+from armwise.inference.posteriors import Array
+
+CELLS_IN_A_BATCH = 20_000
+
+
+def summarize(
+    names: Sequence[str],
+    sums: Sums,
+    settings: Settings,
+    periods: Sequence[str] | None = None,
+    mature: ArrayLike | None = None,
+    available: ArrayLike | None = None,
+    dropped: ArrayLike | None = None,
+    assigned: ArrayLike | None = None,
+    eligible: ArrayLike | None = None,
+    shares: ArrayLike | None = None,
+    title: str = "Analysis",
+    notes: Sequence[str] = (),
+) -> Analysis:
+    """The result for one test's sums, `[rows, arms]`.
+
+    `periods` labels each row, and `shares` replaces the next split. The other options are those of `judge`.
+    """
+    given = {"mature": mature, "available": available, "dropped": dropped, "eligible": eligible}
+    arrays: dict[str, Any] = {name: np.asarray(mask, bool) for name, mask in given.items() if mask is not None}
+    given = {"assigned": assigned, "shares": shares}
+    arrays |= {name: np.asarray(part, float) for name, part in given.items() if part is not None}
+    return summarize_all([Test(names, sums, settings, periods, title=title, notes=notes, **arrays)])[0]
+
+
+def summarize_all(tests: Sequence[Test]) -> list[Analysis]:
+    alike = defaultdict(list)
+    for position, test in enumerate(tests):
+        sums = test.sums
+        special = (sums.period, sums.stratum, test.mature, test.available, test.dropped, test.assigned, test.eligible)
+        alone = any(part is not None for part in special) or len(test.names) > verdict.ALL_PAIRS_UP_TO
+        key = sums.trials.shape, test.binary, sums.counts, sums.largest is None, test.settings
+        alike[position if alone else key].append(position)
+    found: dict[int, Findings] = {}
+    for positions in alike.values():
+        size = max(1, CELLS_IN_A_BATCH // max(tests[positions[0]].sums.trials.size, 1))
+        for start in range(0, len(positions), size):
+            batch = positions[start : start + size]
+            found.update(zip(batch, _findings([tests[position] for position in batch]), strict=True))
+    return [Analysis(found[position]) for position in range(len(tests))]
+
+
+def _stacked(tests: list[Test]) -> Sums:
+    first = tests[0].sums
+    names = [name for name in ("trials", "total", "squares", "largest") if getattr(first, name) is not None]
+    parts: dict[str, Any] = {name: np.array([getattr(test.sums, name) for test in tests]) for name in names}
+    return replace(first, **parts)
+
+
+def _findings(tests: list[Test]) -> list[Findings]:
+    first, sums = tests[0], _stacked(tests)
+    settings, by_period = first.settings, sums.by_period(sums.trials)
+    moved = assignment.shares_moved(by_period)
+    if settings.final and moved.any():
+        refuse_final(tests[moved.argmax()].name)
+    assigned = None if first.assigned is None else first.assigned[None]
+    found = judge(sums, settings, first.mature, first.available, first.dropped, assigned, first.eligible)
+
+    among = found.available & (sums.trials.sum(-2) > 0)
+    posterior, leader = found.beliefs.posterior, outlook.leader(found)
+    chances, losses = best.p_best_and_loss(posterior, settings.minimize, among)
+    remaining = best.value_remaining(posterior, chances, settings.minimize, among)
+    comparable = ~(among & assignment.never_met(sums.trials)).any(-1) & (among.sum(-1) > 1)
+    remaining = np.where(comparable, remaining, np.nan)
+    columns = _columns(first, sums, found, np.where(among & comparable[:, None], losses, np.nan))
+    cells = zip(*(_plain(column) for column in columns.values()), strict=True)
+
+    more = outlook.more_trials(found)
+    # The last period may be unfinished, so the pace is that of the last few.
+    pace = np.median(by_period.sum(-1)[:, -7:], -1) if by_period.shape[-2] > 1 or sums.counts else more * np.nan
+    results = []
+    for at, (test, row, *numbers, held_back) in enumerate(
+        zip(tests, cells, *map(_plain, (remaining, more, np.ceil(ratio(more, pace)))), _held_back(found), strict=True)
+    ):
+        name = verdict.VERDICTS[found.verdict[at]]
+        arms = [
+            {"arm": arm, **dict(zip(columns, cell, strict=True))} for arm, *cell in zip(test.names, *row, strict=True)
+        ]
+        results.append(
+            Findings(
+                test,
+                name,
+                int(leader[at]),
+                arms,
+                posterior[at],
+                value_remaining=numbers[0],
+                more_trials=numbers[1] and _rounded_up(numbers[1]),
+                more_periods=int(numbers[2]) if numbers[2] else None,
+                dispersion=float(found.beliefs.dispersion[at]),
+                delay=int(lags.PERIODS[found.beliefs.delay[at]]),
+                shares_moved=bool(moved[at]),
+                held_back=bool(held_back),
+                p_value=_p_value(found, at, int(leader[at])),
+                mismatch=_mismatch(test, found, at),
+            )
+        )
+    return results
+
+
+def refuse_final(name: str | None) -> None:
+    where = f" in {name}" if name else ""
+    raise InputError(
+        f"--final needs shares that were fixed in advance, but they moved between periods{where}."
+        " Leave it out: the default verdict stays valid when shares move."
+    )
+
+
+def _columns(test: Test, sums: Sums, found: Judgement, losses: Array) -> dict[str, Array]:
+    """Each of an arm's figures, as [test, arm]."""
+    evidence, posterior = found.evidence, found.beliefs.posterior
+    trials, total = sums.trials.sum(-2), sums.total.sum(-2)
+    unseen = np.where(trials > 0, 0, np.nan)
+    mean, adjusted = ratio(total, trials) + unseen, found.beliefs.mean + unseen
+    adjusted[assignment.never_met(sums.trials)] = np.nan
+    largest = None if sums.largest is None else np.abs(sums.largest).max((-1, -2), initial=0)
+    low, high = intervals.mean_intervals(evidence, found.pairs, largest)
+
+    arms = np.arange(evidence.arms)
+    versus = intervals.contrasts(evidence, found.pairs, np.full(len(trials), test.control))
+    duels = posterior[:, np.stack([arms, np.full(len(arms), test.control)], -1)]
+    compared = np.where(arms == test.control, np.nan, unseen + unseen[:, [test.control]])
+    status = np.where(found.dropped, "dropped", np.where(found.available, "contending", "paused"))
+    columns = {"trials": trials, "total": total, "mean": mean, "low": low, "high": high, "adjusted_mean": adjusted}
+    if test.mature is not None:
+        columns["mature_trials"] = evidence.trials
+    if test.settings.values is not None:
+        columns |= {"value": evidence.values + np.zeros(mean.shape), "worth": mean * evidence.values}
+    for name, figures in (("difference", versus.difference), ("lift", versus.lift)):
+        columns |= dict(zip((name, f"{name}_low", f"{name}_high"), figures.swapaxes(0, 1), strict=True))
+    return columns | {
+        "p_best": found.p_best,
+        "p_beats_control": best.p_best(duels, test.settings.minimize)[..., 0] + compared,
+        "expected_loss": losses,
+        "status": np.where(arms == found.winner[:, None], "winner", status),
+        "next_share": found.shares if test.shares is None else test.shares[None],
+    }
+
+
+def _plain(values: Array) -> list[Any]:
+    if values.dtype.kind != "f":
+        return values.tolist()
+    known = np.isfinite(values)
+    if known.all() and (values == values.round()).all() and 1 < np.abs(values).max(initial=0) < 2**53:
+        return values.astype(int).tolist()
+    return np.where(known, values, np.array(None)).tolist()
+
+
+def _rounded_up(units: float) -> int:
+    step = 10 ** max(0, math.floor(math.log10(max(units, 1))) - 1)
+    return math.ceil(units / step) * step
+
+
+def _held_back(found: Judgement) -> Any:
+    """Whether the allowance for noisy or late totals is all that keeps some contender from being dropped."""
+    evidence = found.evidence
+    if not evidence.counts or evidence.settings.final:
+        return np.zeros(found.verdict.shape, bool)
+    plain = replace(found.pairs, dispersion=None, df=None).map(lambda part: part[..., 0, :])
+    clear = plain.exceeds(plain.z2(plain.difference), verdict.pair_alpha(evidence.arms))
+    return (clear & found.contending[..., evidence.pair[0]] & found.contending[..., evidence.pair[1]]).any(-1)
+
+
+def _p_value(found: Judgement, at: int, leader: int) -> float | None:
+    """Of the leader against its closest rival, corrected for the number of rivals."""
+    if not isinstance(found.pairs, FinalPairs) or found.evidence.arms < 2:
+        return None
+    pairs, (first, second) = found.pairs.map(lambda part: part[at, 0]), found.evidence.pair
+    p = pairs.p_value(pairs.z2(pairs.difference))[(first == leader) | (second == leader)]
+    return min(1.0, float(p.max()) * (found.evidence.arms - 1))
+
+
+def _mismatch(test: Test, found: Judgement, at: int) -> dict[str, Any] | None:
+    check = found.mismatch
+    if check is None or not check.found[at]:
+        return None
+    observed, expected, row = check.observed[at], check.expected[at], int(check.row[at])
+    arm = int(
+        ((observed - expected) ** 2 / np.maximum(expected, 1e-9) * np.where(observed < expected, 1.01, 1)).argmax()
+    )
+    return {
+        "arm": test.names[arm],
+        "period": None if row < 0 else str(row + 1) if test.periods is None else test.periods[row],
+        "trials": float(observed[arm]),
+        "expected": float(expected[arm]),
+        "p_value": float(check.p_value[at]),
+    }

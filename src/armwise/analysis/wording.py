@@ -1,0 +1,195 @@
+"""The verdict, and what qualifies it, in plain words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from armwise.analysis.findings import Findings
+from armwise.inference import ALPHA
+from armwise.report.numbers import MISSING, amount, percent
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    shown = [*names[: most - 1], f"{len(names) - most + 1} others"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def signed_percent(share: float | None) -> str:
+    return MISSING if share is None else f"{share * 100:+,.{1 if abs(share) < 0.995 else 0}f}%"
+
+
+def signed_amount(value: float | None) -> str:
+    return MISSING if value is None else f"{'+' if value > 0 else ''}{amount(value)}"
+
+
+def _with_status(found: Findings, *statuses: str) -> list[str]:
+    return [arm["arm"] for arm in found.arms if arm["status"] in statuses]
+
+
+def headline(found: Findings) -> str:
+    leader, settings = found.arms[found.leader], found.test.settings
+    if found.verdict == "untrustworthy":
+        return "Untrustworthy: the arms did not get their planned shares, so no winner is named."
+    if found.verdict == "winner":
+        return f"Winner: {leader['arm']}.{'' if settings.final else ' You can stop the test.'}"
+    if found.verdict == "equivalent":
+        margin = f"{settings.margin * 100:g}%"
+        return f"Equivalent: {listed(_with_status(found, 'contending'))} are within {margin} of each other. Pick any."
+    if not any(arm["trials"] for arm in found.arms):
+        return "Continue: there are no results yet."
+    if len(_with_status(found, "contending")) < 2:
+        return "Continue: fewer than two arms are running, so there is nothing to compare."
+    if settings.final:
+        return "No winner: the planned test does not single out one arm."
+    if sum(arm["p_best"] > leader["p_best"] - 0.005 for arm in found.arms if arm["status"] == "contending") > 1:
+        return "Continue: no arm leads yet."
+    return f"Continue: {leader['arm']} leads, but it is too early to call."
+
+
+def explanation(found: Findings) -> str:
+    """The sentences under the headline."""
+    if (wrong := found.mismatch) is not None:
+        where = "" if wrong["period"] is None else f" in period {wrong['period']}"
+        chance = "below 1e-15" if wrong["p_value"] < 1e-15 else f"= {wrong['p_value']:.2g}"
+        return (
+            f"{wrong['arm']} has {counted(wrong['trials'], 'trial')}{where} where the plan gives about "
+            f"{wrong['expected']:,.0f} (p {chance}). Units that go missing are rarely a random sample: "
+            "check the assignment, the logging and the export's filters."
+        )
+    parts = [_against_control(found)] if found.verdict == "winner" else []
+    if found.verdict != "winner" and (dropped := _with_status(found, "dropped")):
+        parts.append(f"Shown to be worse, and dropped: {listed(dropped)}.")
+    if found.p_value is not None:
+        shown = "p < 0.0001" if found.p_value < 1e-4 else f"p = {found.p_value:.2g}"
+        rival = " against the closest rival, corrected for the number of arms" if len(found.arms) > 2 else ""
+        parts.append(f"The single planned look gives {shown}{rival}.")
+        parts += ["Looking again later would void it."] if found.verdict == "continue" else []
+    if found.more_trials:
+        periods = f" ({counted(found.more_periods, 'period')} at the recent pace)" if found.more_periods else ""
+        parts.append(f"If the present gap holds, a verdict takes roughly {found.more_trials:,} more trials{periods}.")
+    if found.verdict == "continue" and found.value_remaining and found.value_remaining >= 0.0005:
+        parts.append(
+            f"Value remaining: another arm could still be up to {percent(found.value_remaining)} better "
+            f"than {max(found.arms, key=lambda arm: arm['p_best'])['arm']}."
+        )
+    return " ".join(filter(None, parts))
+
+
+def _against_control(found: Findings) -> str:
+    control, winner = found.arms[found.test.control], found.arms[found.leader]
+    measure = "worth per trial" if found.test.settings.values else "rate" if found.test.binary else "mean"
+    if winner is not control:
+        return _compared(f"Its {measure}", winner, f"{control['arm']}'s")
+    others = [arm for arm in found.arms if arm is not control and arm["difference"] is not None]
+    if not others:
+        return ""
+    closest = min(others, key=lambda arm: abs(arm["difference"]))
+    return _compared(f"{closest['arm']}'s {measure}", closest, "the winner's")
+
+
+def _compared(subject: str, arm: dict[str, Any], other: str) -> str:
+    key, show = ("difference", amount) if arm["lift"] is None else ("lift", percent)
+    if arm[key] is None:
+        return ""
+    ends, sign = (arm[f"{key}_low"], arm[f"{key}_high"]), -1 if arm[key] < 0 else 1
+    sentence = f"{subject} is {show(abs(arm[key]))} {'below' if sign < 0 else 'above'} {other}"
+    if None in ends:
+        return f"{sentence}."
+    low, high = sorted(sign * end for end in ends)
+    return f"{sentence} (interval {show(low)} to {show(high)})."
+
+
+def warnings(found: Findings) -> list[str]:
+    test = found.test
+    said = [*test.warnings, *_one_value(found)]
+    if found.dispersion >= 2:
+        said.append(
+            f"The gaps between arms vary from period to period {found.dispersion:,.{int(found.dispersion < 10)}f} "
+            "times as much as independent trials would. The intervals, P(best) and the verdict allow for that."
+        )
+    if found.delay:
+        said.append(
+            f"The totals seem to be dated by conversion, about {counted(found.delay, 'period')} after assignment. "
+            "The verdict allows for that. It would come sooner from totals dated by assignment, or a row per unit."
+        )
+    if found.held_back and found.verdict == "continue" and found.dispersion < 2 and not found.delay:
+        said.append(
+            "The gap would decide if every trial were independent and dated by its assignment, but "
+            f"{counted(len(test.period_names), 'period')} of totals cannot show that yet. Export a row per unit, "
+            f"{'or wait' if found.shares_moved else 'wait, or use --pooled if you know that they are'}."
+        )
+    apart = [arm["arm"] for arm in found.arms if arm["trials"] and arm["adjusted_mean"] is None]
+    if apart and sum(bool(arm["trials"]) for arm in found.arms) > 1:
+        said.append(
+            f"{listed(apart)} never ran in the same period as another arm, so a difference could be one of time. "
+            "Run the arms side by side; if they did, use longer periods or --pooled."
+        )
+    return said
+
+
+def _one_value(found: Findings) -> list[str]:
+    """Says so when leaving out one reward would halve or reverse the gap between its arm and the nearest contender."""
+    sums, settings = found.test.sums, found.test.settings
+    if sums.largest is None or sums.squares is None or not sums.largest.size or len(found.arms) < 2:
+        return []
+    row, arm = divmod(int(np.abs(sums.largest).argmax()), len(found.arms))
+    value, trials, total = sums.largest[row, arm], sums.trials.sum(0), sums.total.sum(0)
+    if trials[arm] < 10 or (trials > 0).sum() < 2:
+        return []
+    means = total / np.maximum(trials, 1)
+    if (value - means[arm]) ** 2 < 0.25 * (sums.squares[:, arm].sum() - total[arm] * means[arm]) or not value:
+        return []
+    without, prices = (total[arm] - value) / (trials[arm] - 1), np.array(settings.values or np.ones(len(means)))
+    others = np.delete(means * prices, arm)[np.delete(trials, arm) > 0]
+    rival = others.min() if settings.minimize else others.max()
+    gap, shift = means[arm] * prices[arm] - rival, (means[arm] - without) * prices[arm]
+    if abs(shift) < abs(gap) / 2 or abs(value - without) < 4 * _spread_without(found, arm, value):
+        return []
+    return [
+        f"One value carries much of the result: without its {amount(value)}, the mean of {found.test.names[arm]} is "
+        f"{amount(without, 4)}, not {amount(means[arm], 4)}. It was kept as it is; check that it is real."
+    ]
+
+
+def _spread_without(found: Findings, arm: int, value: float) -> float:
+    sums = found.test.sums
+    assert sums.squares is not None
+    trials, total = sums.trials[:, arm].sum() - 1, sums.total[:, arm].sum() - value
+    return float(np.sqrt(max((sums.squares[:, arm].sum() - value**2) / trials - (total / trials) ** 2, 0)))
+
+
+def notes(found: Findings) -> list[str]:
+    test, settings = found.test, found.test.settings
+    direction = "Lower is better." if settings.minimize else "Higher is better."
+    if settings.values:
+        direction += " Arms are ranked by worth: the mean times the arm's value."
+    if len(test.period_names) > 1:
+        direction += " Arms are compared within periods."
+    said = [*test.notes, direction]
+    if test.mature is not None and (young := test.sums.trials[~test.mature].sum()):
+        said.append(
+            f"Still open to rewards: {counted(young, 'trial')}. These count in the means, P(best) and the shares, "
+            "but not yet in the intervals, the lift or the verdict."
+        )
+    if shows_adjusted(found):
+        said.append(
+            "Shares moved while the results drifted. Adjusted is each arm's mean, had all run at the same times."
+        )
+    level = f"{1 - ALPHA:.0%}"
+    if settings.final:
+        return [*said, f"Intervals are {level}, for one look at a size fixed in advance."]
+    return [*said, f"Intervals are {level} and, like the verdict, hold however often you look. P(best) never decides."]
+
+
+def shows_adjusted(found: Findings) -> bool:
+    """Whether the raw means would mislead."""
+    seen = [arm for arm in found.arms if arm["adjusted_mean"] is not None]
+    if not found.shares_moved or not seen:
+        return False
+    means = [arm["mean"] for arm in seen]
+    return max(abs(arm["adjusted_mean"] - arm["mean"]) for arm in seen) > 0.15 * (max(means) - min(means))

@@ -1,0 +1,82 @@
+"""`armwise analyze`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from armwise.cli import options
+
+
+def _text(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+def _per_arm(option: str, text: str | None) -> list[float] | dict[str, float] | None:
+    """`0.9,0.1` in the arms' order, or `A=0.9,B=0.1` by name."""
+    if text is None or "=" not in text:
+        return options.numbers(option, text)
+    names, _, numbers = zip(*(part.rpartition("=") for part in text.split(",")), strict=True)
+    return dict(zip(map(str.strip, names), options.numbers(option, ",".join(numbers)) or [], strict=True))
+
+
+def analyze(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="A table, a file for each arm, or - for stdin.")
+    ],
+    arm: options.ArmColumn = None,
+    reward: options.RewardColumn = None,
+    trials: options.TrialsColumn = None,
+    period: options.PeriodColumn = None,
+    by: Annotated[str | None, _text("COL", "Analyze each test that this column names.")] = None,
+    control: Annotated[str | None, _text("ARM", "The arm that lifts refer to.")] = None,
+    minimize: Annotated[bool | None, typer.Option("--minimize/--maximize", help="Whether lower is better.")] = None,
+    goal: Annotated[str | None, _text("earn|learn", "Favour the leader, or end soonest. [default: earn]")] = None,
+    pooled: Annotated[bool, typer.Option("--pooled", help="Ignore periods.")] = False,
+    final: Annotated[bool, typer.Option("--final", help="The single look of a test of fixed size.")] = False,
+    cumulative: Annotated[
+        bool | None, typer.Option("--cumulative/--no-cumulative", help="Whether rows hold running totals.")
+    ] = None,
+    planned: Annotated[str | None, _text("S,S,...", "Check the counts against these shares; or ARM=S,...")] = None,
+    margin: Annotated[float | None, _text("SHARE", "A relative gap too small to matter. [default: 0.01]")] = None,
+    values: options.Values = None,
+    unit: Annotated[str | None, _text("COL", "The column that identifies a unit with several rows.")] = None,
+    stratum: Annotated[str | None, _text("COL", "Compare arms only within this column's groups.")] = None,
+    dates: Annotated[str | None, _text("day-first|month-first", "How to read a date such as 1/2.")] = None,
+    success: Annotated[str | None, _text("LABEL", "Which of two outcome labels counts as 1.")] = None,
+    sheet: Annotated[str | None, _text("NAME", "The workbook's sheet.")] = None,
+    decimal: Annotated[str | None, _text("point|comma", "How to read a number such as 1,234.")] = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    chart: options.ChartFile = None,
+) -> None:
+    """Say who is winning, whether you can stop, and how to split the next period's traffic."""
+    from armwise import analysis
+
+    result = analysis.analyze(
+        files[0] if len(files) == 1 else files,
+        arm=arm,
+        reward=reward,
+        trials=trials,
+        period=period,
+        by=by,
+        control=control,
+        minimize=minimize,
+        goal=goal,
+        pooled=pooled,
+        final=final,
+        cumulative=cumulative,
+        planned=_per_arm("--planned", planned),
+        margin=margin,
+        values=_per_arm("--values", values),
+        unit=unit,
+        stratum=stratum,
+        dates=dates,
+        success=success,
+        sheet=sheet,
+        decimal=decimal,
+    )
+    options.emit(result, as_json, report, chart)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(analyze)

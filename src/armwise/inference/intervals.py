@@ -1,0 +1,107 @@
+"""Intervals that hold at every look at once, whatever the shares were."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from armwise.inference import boundary
+from armwise.inference.beliefs import steady_variances
+from armwise.inference.evidence import Evidence
+from armwise.inference.inputs import ALPHA, ratio
+from armwise.inference.pairs import Pairs
+from armwise.inference.posteriors import Array
+from armwise.inference.verdict import least_variance_sum, pair_alpha
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """Each arm against one other, as [..., (estimate, low, high), arm]. NaN where the two never met."""
+
+    difference: Array
+    lift: Array
+
+
+def against(evidence: Evidence, pairs: Pairs, arm: Array) -> tuple[Pairs, Array]:
+    """The comparisons of every arm with `arm`, as [..., delay, arm], and whether each arm is the first of its pair."""
+    position = np.full((evidence.arms, evidence.arms), -1)
+    position[evidence.pair] = position[evidence.pair[::-1]] = np.arange(len(evidence.pair[0]))
+    at = position[arm][..., None, :]
+    found = pairs.map(lambda part: np.take_along_axis(part, at, -1))
+    found.units[...] *= at >= 0
+    return found, np.arange(evidence.arms) < arm[..., None, None]
+
+
+def contrasts(evidence: Evidence, pairs: Pairs, arm: Array) -> Contrasts:
+    """The intervals hold together, and span every delay that the data leave open."""
+    each, first = against(evidence, pairs, arm)
+    difference, share = np.where(first, each.difference, -each.difference), np.where(first, each.share, 1 - each.share)
+    spread = each.variance * each.units
+    if evidence.binary and not evidence.settings.final:
+        others = (np.arange(evidence.arms), arm[..., None, None])
+        spread = np.maximum(spread, least_variance_sum(evidence, each.level, others) * (spread < each.units * 1e-9))
+    varied = spread > 1e-13 * each.units * each.level**2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        radius = np.where(varied, np.sqrt(each.critical_z2(pair_alpha(evidence.arms)) * spread) / each.units, np.inf)
+        ends = np.array([difference, difference - radius, difference + radius])
+        base = each.level - share * ends
+        lifts = np.where(base > 0, np.maximum(ends / base, -1), np.inf)
+    lifts[1] = np.where(np.isinf(radius), -np.inf, lifts[1])
+    lifts = np.where(base[0] > 0, lifts, np.nan)
+
+    def hull(values: Array) -> Array:
+        open_ = each.plausible
+        estimate = np.take_along_axis(values[0], open_.argmax(-2)[..., None, :], -2)[..., 0, :]
+        low, high = np.where(open_, values[1], np.inf).min(-2), np.where(open_, values[2], -np.inf).max(-2)
+        return np.where(each.units[..., :1, :] > 0, np.stack([estimate, low, high], -2), np.nan)
+
+    return Contrasts(hull(ends), hull(lifts))
+
+
+def mean_intervals(evidence: Evidence, pairs: Pairs, largest: Array | None = None) -> tuple[Array, Array]:
+    """For the mean of each arm over the units that it served. `largest` is the reward farthest from zero."""
+    units, mean = evidence.trials, ratio(evidence.total, evidence.trials)
+    if evidence.binary:
+        mean = mean.clip(0, 1)
+        variance = mean * (1 - mean)
+    else:
+        variance = np.maximum(evidence.own_variances(), steady_variances(evidence))
+    noise = _noise_by_arm(evidence, pairs)
+    if not evidence.settings.final:
+        z2 = boundary.critical_z2(ALPHA, units, boundary.typical_effect(mean, variance), noise)
+    else:
+        z2 = special.stdtrit(1e9 if evidence.binary else np.maximum(units - 1, 1), ALPHA / 2) ** 2
+        if noise is not None:
+            z2 = np.maximum(z2, noise[0] * special.stdtrit(np.maximum(noise[1], 0.1), ALPHA / 2) ** 2)
+    reach = np.minimum(z2 / np.maximum(units, 1e-9), 1e12)
+    if evidence.binary:
+        low, high = _rate_at_least(mean, reach / 2), 1 - _rate_at_least(1 - mean, reach / 2)
+        return np.where(units > 0, low, np.nan), np.where(units > 0, high, np.nan)
+
+    # Where a few large values make the mean, the variance grows with the mean, so the interval leans away from zero.
+    jump = 3 * np.sqrt(variance) if largest is None else np.abs(largest)[..., None]
+    lean = reach * np.minimum(variance / np.maximum(np.abs(mean), 1e-150), jump) / 2
+    centre, radius = mean + np.copysign(lean, mean), np.sqrt(reach * variance + lean**2)
+    radius = np.where((units > 1) & (variance > 1e-13 * mean**2) & np.isfinite(z2), radius, np.nan)
+    return centre - radius, centre + radius
+
+
+def _noise_by_arm(evidence: Evidence, pairs: Pairs) -> tuple[Array, Array] | None:
+    """Averaged over each arm's comparisons, under the delay that fits each best."""
+    if pairs.noise is None:
+        return None
+    best = pairs.misfit.argmin(-2)[..., None, :]
+    dispersion, df = (np.take_along_axis(part, best, -2)[..., 0, :] for part in pairs.noise)
+    member = sum(side[:, None] == np.arange(evidence.arms) for side in evidence.pair) * 1.0
+    return ratio((dispersion * df) @ member, df @ member), ratio(df**2 @ member, df @ member)
+
+
+def _rate_at_least(mean: Array, divergence: Array) -> Array:
+    """The rate below `mean` at this Kullback-Leibler divergence from it, by Newton's method on the log odds."""
+    rate, divergence = mean.clip(1e-13, 1 - 1e-13), np.minimum(divergence, 30)
+    wilson = rate**2 / (rate + divergence + np.sqrt(divergence * (divergence + 2 * rate * (1 - rate))))
+    odds, entropy = special.logit(wilson), special.entr(rate) + special.entr(1 - rate)
+    for _ in range(8):
+        excess = np.logaddexp(0, odds) - rate * odds - entropy - divergence
+        odds = odds + ratio(excess, rate - special.expit(odds))
+    return np.minimum(special.expit(odds), mean)
