@@ -31,7 +31,7 @@ class Moments:
 
 def looks_like_date(value: object) -> bool:
     if isinstance(value, str) and len(value) < 64 and _DATE.search(value):
-        return _parse(_with_minutes(value.strip()), False) is not None
+        return any(_parse(_with_minutes(value.strip()), day_first) for day_first in (False, True))
     return isinstance(value, date)
 
 
@@ -86,8 +86,9 @@ def _parse(text: str, day_first: bool) -> datetime | None:
         from dateutil import parser
 
         # 30.12. would be taken for a number, and a year that comes first is followed by the month.
-        text = re.sub(r"^(\d{1,2})\. ?(\d{1,2})(?:\. ?(?=\d+(?![\d:]))(\d+)|\.)?", r"\1/\2/\3", text)
+        text = re.sub(r"(?<![\d:./-])(\d{1,2})\. ?(\d{1,2})(?!\d)(?:\. ?(?=\d+(?![\d:]))(\d+)|\.)?", r"\1/\2/\3", text)
         text = re.sub(r"/( |$)", r"\1", re.sub(r" \(.*\)$", "", text))
+        text = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)\w*\W+", "", text, flags=re.I)
         day_first = day_first and not text[:4].isdigit()
         return parser.parse(text, default=datetime(NO_YEAR, 1, 1), dayfirst=day_first, ignoretz=True)
     except (ValueError, OverflowError):

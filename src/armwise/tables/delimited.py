@@ -15,7 +15,7 @@ from armwise.errors import InputError
 from armwise.tables.distinct import categories
 from armwise.tables.header import ROWS_SEARCHED, Header, find_header
 from armwise.tables.names import counted
-from armwise.tables.table import SAMPLE, Plan, Table
+from armwise.tables.table import SAMPLE, Plan, Table, kept
 from armwise.tables.tidy import tidy
 
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -26,8 +26,8 @@ _BATCH = 100_000
 def read_delimited(top: str, rest: Path | bytes | None, blank: Table, header: bool | None) -> Table:
     """`top` is the text, or the first lines of `rest`. `blank` carries the name and the options."""
     top = re.sub(r"(?m)^```\w*\s*?$", "", top)
-    stated = re.match(r'"?sep=(.)"?\s*?(?=[\r\n])', top, re.I)
-    top = top[stated.end() :] if stated else top
+    stated = re.match(r'"?sep=(.)"?\s*?[\r\n]', top, re.I)
+    top = top[stated.end() - 1 :] if stated else top
     # The separator is the one under which the file has a header, since titles mislead a sniffer.
     headers = {}
     for separator in [stated[1]] if stated else [mark for mark in _SEPARATORS if mark in top] or [","]:
@@ -97,7 +97,8 @@ def _load(source: Path | bytes, blank: Table, header: Header, plan: Plan | None,
                 rows = range(header.body + 1, header.body + 1 + frame.height)
                 return tidy(replace(blank, head=frame.drop(_SURPLUS), rows=rows), complete=plan is None)
     data = source if isinstance(source, bytes) else source.read_bytes()
-    return tidy(_parse(data.decode("utf-8-sig", "replace"), blank, header))
+    table = tidy(_parse(data.decode("utf-8-sig", "replace"), blank, header))
+    return replace(table, head=table.head.select(kept(plan))) if plan else table
 
 
 def _quotes_follow_spaces(source: Path | bytes) -> bool:
@@ -122,5 +123,5 @@ def _scan(source: Path | bytes, separator: str, header: Header, plan: Plan | Non
         glob=False,
     )
     if plan:
-        scan = scan.select(*(compact.keep(pl.col(column)).alias(column) for column, compact in plan.items()), _SURPLUS)
+        scan = scan.select(*kept(plan), _SURPLUS)
     return scan.collect(engine="streaming")

@@ -50,9 +50,9 @@ def two_labels(cells: pl.Series, success: str | None) -> tuple[Floats, str] | No
         return None
     elif None in value.values() or _is_negation(found):
         unknown = [label for label in found if value[label] is None]
-        if any(re.search(r"\d", label) for label in found) and not _is_negation(found):
+        if any(re.search(r"\d", label) for label in unknown) and not _is_negation(found):
             return None
-        if len(found) != 2:
+        if len(found) != 2 or any(label[0] in "01" and label in _SIGNS for label in found):
             advice = "Give two labels, or numbers; leave an unknown outcome blank."
             raise refuse(unknown[0], f"is {names.quoted(spelling[unknown[0]])}, and the column holds {shown}. {advice}")
         if (negated := _is_negation(found)) is not None:

@@ -30,9 +30,7 @@ def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
         scale = epoch_scale(float(texts[0]))
         if scale is None or any(epoch_scale(float(text)) != scale for text in texts):
             return None
-        return lambda cells: (cells.cast(pl.Float64, strict=False) // (3600 * scale) * 3600).cast(
-            pl.Int64, strict=False
-        )
+        return lambda cells: cells.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False) // (3600 * scale) * 3600
     if sample.dtype != pl.String or not any(":" in text and looks_like_date(text) for text in texts):
         return None
     if all(re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:", text) for text in texts):
@@ -134,7 +132,7 @@ def _share_compared(rows: Rows, codes: Codes) -> float:
 def _in_runs(rows: Rows, labels: list[str], codes: Codes) -> tuple[list[str], Codes]:
     """Joins neighbours where the column counts single rounds, in which no two arms meet."""
     arms, each = len(rows.labels["arm"]), len(codes) / max(len(labels), 1)
-    if each >= 2 and (each > arms or len(labels) <= 1000):
+    if len(labels) <= _MOST_RUNS or (each >= 2 and (each > arms or len(labels) <= 1000)):
         return labels, codes
     # A power of two keeps the boundaries in place as the table grows.
     length = 2 ** int(np.ceil(np.log2(max(20 * arms / each, len(labels) / _MOST_RUNS))))

@@ -17,7 +17,7 @@ from armwise.tables.header import unique_names
 from armwise.tables.names import is_named, listed, named
 from armwise.tables.options import Options, is_none
 from armwise.tables.roles import find_period, free_columns, guessed_arm, holds_outcomes, is_id, named_arm
-from armwise.tables.table import FILE_SHIFT, Plan, Table
+from armwise.tables.table import FILE_SHIFT, Plan, Table, kept
 
 EACH_COLUMN = "outcome in each column"
 _COUNTS = (*names.TRIALS, *names.TRIALS_OTHERWISE)
@@ -191,10 +191,17 @@ def _from_several(tables: Sequence[Table], options: Options) -> tuple[Table, str
             if lacking := [column for column in plan or () if column not in (title, *own.values())]:
                 raise InputError(f"No column {listed(lacking, 'or')} in {table.name}. Give all files the same header.")
             part = plan and {column: plan[name] for column, name in own.items() if name in plan}
-            parts.append(table.loader(part) if table.loader else table)
+            types = {column: first.head.schema[name] for column, name in own.items()}
+            if table.loader and types == table.head.schema:
+                parts.append(table.loader(part))
+            elif part and any(other.loader for other in tables):
+                parts.append(replace(table.whole, head=table.frame.cast(pl.Schema(types)).select(kept(part))))
+            else:
+                parts.append(table.whole)
         return join(parts)
 
-    return replace(join(tables), loader=load), title
+    first = join(tables)
+    return replace(first, loader=load), title
 
 
 def _numbers(rows: range | np.ndarray) -> np.ndarray:

@@ -22,11 +22,12 @@ from armwise.tables.delimited import read_delimited
 from armwise.tables.frames import as_frame, flat
 from armwise.tables.names import listed
 from armwise.tables.numbers import Mark
-from armwise.tables.table import SAMPLE, Plan, Table
+from armwise.tables.table import SAMPLE, Plan, Table, kept
 from armwise.tables.tidy import tidy
 
 MOST_UNPACKED = 2**31
 _SMALL = 2**18
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of preference: any UTF-8 text is also valid in the last.
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _NOT_TABLES = {
     r"\s*<(!doctype html|html|head|body|table|div|meta|script|!--)": "a web page",
@@ -97,7 +98,8 @@ def _read(content: Path | bytes, blank: Table, sheet: str | None, header: bool |
     # The sample ends with a line, so that it splits no character; UTF-16 is converted whole.
     whole = small or top.startswith((b"\xff\xfe", b"\xfe\xff"))
     sample = _bytes(content) if whole else top[: max(top.rfind(b"\n"), top.rfind(b"\r")) + 1] or top
-    match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     text = "" if match is None else str(match)
     for pattern, what in _NOT_TABLES.items():
         if re.match(pattern, text[:2000], re.I):
@@ -148,9 +150,10 @@ def _read_parquet(content: Path | bytes, blank: Table) -> Table:
     def load(plan: Plan | None, most: int | None = None) -> Table:
         try:
             scan = pl.scan_parquet(content, glob=False, n_rows=most)
-            if plan and set(plan) <= set(scan.collect_schema()):
-                scan = scan.select(compact.keep(pl.col(column)).alias(column) for column, compact in plan.items())
-            return _from_frame(flat(scan.collect(engine="streaming")), blank, complete=not (plan or most))
+            if plan and not set(plan) <= set(scan.collect_schema()):
+                scan = flat(scan.collect()).lazy()  # The names are those of nested or untidy columns.
+            frame = (scan.select(kept(plan)) if plan else scan).collect(engine="streaming")
+            return _from_frame(flat(frame), blank, complete=not (plan or most))
         except pl.exceptions.PolarsError as error:
             raise _damaged(blank.name, "Parquet", error) from None
 

@@ -31,6 +31,10 @@ class Compact:
 Plan = Mapping[str, Compact]
 
 
+def kept(plan: Plan) -> list[pl.Expr]:
+    return [compact.keep(pl.col(column)).alias(column) for column, compact in plan.items()]
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str

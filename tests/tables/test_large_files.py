@@ -1,0 +1,105 @@
+"""Past a quarter of a megabyte a file is scanned by Polars, which must agree with the reading of small ones."""
+
+import gzip
+
+import numpy as np
+import polars as pl
+import pytest
+
+from armwise import InputError
+from armwise.tables import read_results, read_table
+
+ROWS = 12_000
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random = np.random.default_rng(0)
+    return pl.DataFrame(
+        {
+            "user_id": random.permutation(ROWS),
+            "timestamp": (1_709_251_200_000 + np.arange(ROWS) * 36_000).astype("datetime64[ms]"),
+            "variant": random.choice(["Café", "B"], ROWS),
+            "revenue": np.where(random.random(ROWS) < 0.2, random.lognormal(6, 1, ROWS).round(2), 0),
+        }
+    )
+
+
+def check(results, frame):
+    expected = frame.group_by(pl.col("timestamp").dt.date(), "variant").agg(pl.len(), pl.col("revenue").sum())
+    expected = expected.sort("timestamp", "variant")
+    (sums,) = results.tests
+    assert (sums.arms, sums.periods[0]) == (("B", "Café"), "2024-03-01")
+    assert sums.count.ravel().tolist() == expected["len"].to_list()
+    np.testing.assert_allclose(sums.total.ravel(), expected["revenue"])
+
+
+def before_last_line(text, line):
+    start, _, last = text.rstrip("\n").rpartition("\n")
+    return f"{start}\n{line}\n{last}\n"
+
+
+WAYS = {
+    "plain": lambda frame: frame.write_csv(),
+    "title": lambda frame: 'A 5" title\n\nExported,today\n' + frame.write_csv(),
+    "sep line": lambda frame: "\ufeffsep=;\r\n" + frame.write_csv(separator=";", line_terminator="\r\n"),
+    "bom": lambda frame: frame.write_csv(quote_style="always").encode("utf-8-sig"),
+    "german": lambda frame: frame.write_csv(separator=";", decimal_comma=True, datetime_format="%d.%m.%Y %H:%M"),
+    "american": lambda frame: frame.write_csv(datetime_format="%m/%d/%Y %I:%M %p"),
+    "unix time": lambda frame: frame.with_columns(pl.col("timestamp").dt.epoch("ms")).write_csv(),
+    "windows": lambda frame: frame.write_csv().encode("cp1252"),
+    "utf-16": lambda frame: frame.write_csv(separator="\t").encode("utf-16"),
+    "old mac": lambda frame: frame.write_csv(line_terminator="\r"),
+    "spaces": lambda frame: frame.write_csv().replace(",", ", "),
+    "spaces and quotes": lambda frame: frame.write_csv(quote_style="non_numeric").replace(",", ", "),
+    "gzip": lambda frame: gzip.compress(frame.write_csv().encode()),
+    "json lines": lambda frame: frame.write_ndjson(),
+    "empty rows": lambda frame: before_last_line(frame.write_csv(), "\n,,,\n  ") + "\n\n",
+    "late blank": lambda frame: before_last_line(frame.write_csv(), "x,2024-03-01,B,n/a"),
+    "repeated header": lambda frame: before_last_line(frame.write_csv(), ",".join(frame.columns)),
+    "totals": lambda frame: frame.write_csv() + 'Total,,,"1,234,567.00"\n',
+    "stray quotes": lambda frame: frame.with_columns(
+        screen=pl.when(pl.col("user_id") % 3000 == 0).then(pl.lit('5" wide'))
+    ).write_csv(quote_style="never"),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_large_file_reads_alike_however_it_was_saved(frame, tmp_path, way):
+    content = WAYS[way](frame)
+    (path := tmp_path / "results [1].csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    check(read_results(path), frame)
+    assert abs(len(read_table(path)) - ROWS) <= 1
+
+
+def test_frames_parquet_and_parts(frame, tmp_path):
+    check(read_results(frame), frame)
+    wide = frame.with_columns(
+        pl.col("timestamp").dt.replace_time_zone("Asia/Tokyo"), pl.col("variant").cast(pl.Categorical)
+    )
+    wide.with_columns(padding=np.random.default_rng(0).random((ROWS, 3))).write_parquet(tmp_path / "all")
+    check(read_results(tmp_path / "all"), frame)
+    frame.head(11_000).write_csv(tmp_path / "large")
+    frame.tail(1_000).write_csv(tmp_path / "small")
+    check(read_results([tmp_path / "large", tmp_path / "small"]), frame)
+
+
+def test_a_unit_repeated_across_a_large_and_a_small_file_is_one(frame, tmp_path):
+    frame.write_csv(tmp_path / "large")
+    frame.head(10).with_columns(revenue=0).write_csv(tmp_path / "small")
+    check(read_results([tmp_path / "large", tmp_path / "small"]), frame)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"x,2024-03-01,B,lots", "'revenue' is 'lots'"),
+        (b"x,2024-03-01,B,1,234.5", "there are 5 cells"),
+        (b"x,2024-13-45,B,1", "'timestamp'"),
+        (b"x,2024-03-01,Caf\xe9,1", "'variant' has text that is not UTF-8"),
+    ],
+)
+def test_a_fault_far_down_is_named_with_its_row(frame, tmp_path, line, cause):
+    (path := tmp_path / "results.csv").write_bytes(b"Title\n\n" + frame.write_csv().encode() + b"\n" + line + b"\n")
+    with pytest.raises(InputError, match=f"row {ROWS + 5}: {cause}"):
+        read_results(path)
