@@ -58,7 +58,7 @@ def test_a_definition_reaches_the_store_whole(server, name):
 
 
 def test_an_experiment_made_by_another_process_is_served_at_once(server, name):
-    assert server.admin.post(f"/v1/experiments/{name}/decisions", json={}).status_code == 404
+    assert server.admin.post(f"/v1/experiments/{name}/decisions", json={"unit": "u"}).status_code == 404
     with aw.Experiment.create(server.facts["store"], name, ["x", "y"]) as experiment:
         assert post(server, f"/v1/experiments/{name}/decisions", unit="u") == experiment.decide("u").to_dict()
 
@@ -151,14 +151,16 @@ def test_the_export_and_the_report_download(server, path, name, tmp_path):
         ("POST /decisions", b'{"unit": "\xff"}', 400, "body"),
         ("POST /decisions", b"[]", 400, "body"),
         pytest.param("POST /decisions", b'{"context": {"a":' + b"[" * 100_000, 400, "body", id="nested"),
+        ("POST /decisions", {}, 400, "unit"),
+        ("POST /decisions", {"unit": None}, 400, "unit"),
         ("POST /decisions", {"user": "u"}, 400, "user"),
         ("POST /decisions", {"unit": 1.5}, 400, "unit"),
         ("POST /decisions", {"unit": "u" * 257}, 400, "unit"),
         ("POST /decisions", {"unit": "a\0"}, 400, "unit"),
-        ("POST /decisions", {"eligible": "a"}, 400, "eligible"),
-        ("POST /decisions", {"eligible": ["z"]}, 404, "eligible"),
-        ("POST /decisions/batch", {"decisions": [{}, {"unti": 1}]}, 400, "decisions[1].unti"),
-        ("POST /decisions/batch", {"decisions": [{}] * (LARGEST_BATCH + 1)}, 400, "decisions"),
+        ("POST /decisions", {"unit": "u", "eligible": "a"}, 400, "eligible"),
+        ("POST /decisions", {"unit": "u", "eligible": ["z"]}, 404, "eligible"),
+        ("POST /decisions/batch", {"decisions": [{"unit": 1}, {"unti": 1}]}, 400, "decisions[1].unti"),
+        ("POST /decisions/batch", {"decisions": [{"unit": 1}] * (LARGEST_BATCH + 1)}, 400, "decisions"),
         pytest.param("POST /decisions/batch", b" " * (LARGEST_BODY + 1), 413, "body", id="large"),
         ("POST /rewards", {"decision": "nonsense"}, 404, "decision"),
         ("POST /rewards", {"unit": "stranger"}, 404, "unit"),
@@ -195,6 +197,13 @@ def test_wrong_paths_and_methods_answer_in_json(server, path):
     assert (reply.status_code, reply.headers["allow"]) == (405, "GET, HEAD, PUT")
 
 
+@pytest.mark.parametrize("connection", ["keep-alive", "close"])
+def test_replies_arrive_whole_with_and_without_a_body(server, connection):
+    client = server.client()
+    replies = [client.request(method, "/health", headers={"connection": connection}) for method in ("HEAD", "GET") * 2]
+    assert [(reply.status_code, reply.text) for reply in replies] == [(200, ""), (200, '{"status":"ok"}')] * 2
+
+
 FIELDS = "unit eligible context decision value event anonymous user arm share shares arms window policy targetingKey"
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(max_size=4),
@@ -206,7 +215,8 @@ ANY_JSON = st.recursive(
 @given(operation=st.sampled_from([each for each in OPERATIONS if "body" in each.takes]), data=st.data())
 def test_no_body_makes_the_server_fail(server, path, name, operation, data):
     fields = st.sampled_from(operation.takes["body"].__struct_fields__)
-    body = data.draw(st.dictionaries(fields, ANY_JSON, max_size=2))
+    body = {"unit": "u"} if "unit" in operation.takes["body"].__struct_fields__ else {}
+    body |= data.draw(st.dictionaries(fields, ANY_JSON, max_size=2))
     assert server.admin.request(operation.method, operation.path.format(name=name), json=body).status_code < 500
 
 
@@ -245,7 +255,7 @@ def test_metrics_count_what_was_served(server, name):
     path = server.create(name, [arm, "b"], shares=[1, 0])
     decide_many(server, path, range(7))
     post(server, f"{path}/rewards/batch", rewards=[{"unit": 0}, {"unit": 0}, {"unit": 1}])
-    server.admin.post("/v1/experiments/never-made/decisions", json={})
+    server.admin.post("/v1/experiments/never-made/decisions", json={"unit": "u"})
 
     text = server.client(METRICS).get("/metrics").text
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]

@@ -91,6 +91,9 @@ def test_an_experiment_is_created_and_steered_from_the_page(page, server, name):
     press(page, "Create")
     assert (stored()["arms"], stored()["shares"]) == (["Buy now", "Add to basket, today"], [0.9, 0.1])
 
+    page.get_by_label("New arm").fill("Buy now")
+    press(page, "Add arm")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
     page.get_by_label("New arm").fill("Order")
     page.get_by_label("Its share").fill("50")
     press(page, "Add arm")

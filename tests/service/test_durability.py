@@ -164,6 +164,7 @@ def test_a_lost_database_gives_503_and_service_resumes_by_itself(postgres, postg
             postgres.start()
         assert [(reply.status_code, reply.headers["retry-after"]) for reply in replies] == [(503, "1")] * 3
         assert "postgresql://" not in replies[-1].text
+        assert "is unavailable" in server.log
 
         assert server.client().get("/health").json() == {"status": "ok"}
         assert server.admin.post(f"{PATH}/rewards", json={"decision": decision["id"]}).json()["counted"]

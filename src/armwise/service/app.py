@@ -1,7 +1,7 @@
 """Puts the API, OpenFeature's protocol and the dashboard together as one ASGI app."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from http import HTTPMethod
@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Match, Route, Router
 from starlette.types import ASGIApp
 
-from armwise.service import api, dashboard, openapi, openfeature
+from armwise.service import api, dashboard, demo, openapi, openfeature
 from armwise.service.endpoint import Endpoint, Operations, encode
 from armwise.service.problems import Problem
 from armwise.service.service import Service
@@ -28,14 +28,12 @@ async def description(service: Service) -> dict[str, Any]:
     return openapi.describe(OPERATIONS + described)
 
 
-def create_app(
-    service: Service, origins: Sequence[str] = (), background: Callable[[], Coroutine[Any, Any, None]] | None = None
-) -> ASGIApp:
-    """Pages from `origins` may call the API with a token. `background` runs for as long as the app does."""
+def create_app(service: Service, origins: Sequence[str] = ()) -> ASGIApp:
+    """Pages from `origins` may call the API with a token."""
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
-        task = asyncio.create_task(background()) if background else None
+        task = asyncio.create_task(demo.feed(service)) if service.is_demo else None
         yield
         if task:
             task.cancel()

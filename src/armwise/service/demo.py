@@ -14,7 +14,7 @@ from armwise.service.service import Service
 
 TICK = 0.25
 WINDOW = 3
-VISITORS_A_SECOND = 200
+VISITORS_A_SECOND = 300
 BUSY_SECONDS = 600
 """After this the visitors slow to a trickle, so that a forgotten demo does not fill the disk."""
 
@@ -26,7 +26,7 @@ class Scene(NamedTuple):
 
 SCENES = {
     "demo-headline": Scene(
-        {"Welcome to our shop": 0.05, "Free delivery today": 0.085, "New this season": 0.06, "Sale ends soon": 0.035},
+        {"Welcome to our shop": 0.05, "Free delivery today": 0.1, "New this season": 0.06, "Sale ends soon": 0.035},
         {},
     ),
     "demo-price": Scene({"$9": 0.1, "$14": 0.09, "$19": 0.04}, {"values": [9, 14, 19], "goal": "learn"}),
@@ -39,9 +39,9 @@ def prepare(store: Store) -> None:
         Experiment.create(store, name, scene.rates, window=WINDOW, **scene.options)
 
 
-async def feed(service: Service, seed: int | None = None) -> None:
+async def feed(service: Service) -> None:
     """Runs until it is cancelled."""
-    chance = random.Random(seed)
+    chance = random.Random()
     crowds = [_Crowd(name, scene, chance) for name, scene in SCENES.items()]
     started = time.monotonic()
     while True:

@@ -1,11 +1,12 @@
 """The work that a `Worker` does. Matplotlib and Polars are imported there, never in the server's own process."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from armwise.live.experiment import Experiment
 from armwise.live.store import Store
-from armwise.report import Result
+from armwise.report import Chart, Document, Result, Table
 
 MOST_KEPT = 32
 Drawing = tuple[dict[str, Any], str]
@@ -18,10 +19,20 @@ def drawing(store: Store, name: str) -> Drawing:
 
     status = Experiment.open(store, name).status()
     figures, last = _figures(status), _drawings.pop(name, None)
-    _drawings[name] = last if last and last[0] == figures else (figures, str(as_fragment(status.document())))
+    if last is None or last[0] != figures:
+        last = figures, str(as_fragment(_charts_early(status.document())))
+    _drawings[name] = last
     if len(_drawings) > MOST_KEPT:
         del _drawings[next(iter(_drawings))]
     return _drawings[name]
+
+
+def _charts_early(document: Document) -> Document:
+    """On a page that is watched, the charts follow the first table, and those that move with time lead."""
+    charts = sorted(document.charts.values(), key=lambda chart: chart.name not in ("p_best", "shares"))
+    rest = [block for block in document.blocks if not isinstance(block, Chart)]
+    place = next((place + 1 for place, block in enumerate(rest) if isinstance(block, Table)), len(rest))
+    return replace(document, blocks=[*rest[:place], *charts, *rest[place:]])
 
 
 def statuses(store: Store, names: list[str]) -> list[dict[str, Any]]:

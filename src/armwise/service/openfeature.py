@@ -9,12 +9,13 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from armwise.errors import InputError
+from armwise.live.checks import MOST_ARMS
 from armwise.live.experiment import Experiment
 from armwise.live.messages import Decide, Decision
 from armwise.service.endpoint import Operations, encode
 from armwise.service.problems import Problem, RefusalError, problem
 from armwise.service.service import Service
-from armwise.service.shapes import either
+from armwise.service.shapes import Arms, either
 from armwise.service.tokens import Role
 
 UNIT, ELIGIBLE, SHOWN = "targetingKey", "armwiseEligible", "armwiseShown"
@@ -104,9 +105,9 @@ def _unit(context: dict[str, Any]) -> Any:
 
 def _names(context: dict[str, Any], key: str) -> list[str] | None:
     try:
-        return msgspec.convert(context.get(key), Annotated[list[str], msgspec.Meta(max_length=1000)] | None)
+        return msgspec.convert(context.get(key), Arms | None)
     except msgspec.ValidationError:
-        raise RefusalError(400, f"{key} must be a list of at most 1,000 names.", key) from None
+        raise RefusalError(400, f"{key} must be a list of at most {MOST_ARMS:,} names.", key) from None
 
 
 async def _enrol(service: Service, name: str, unit: Any, context: dict[str, Any], eligible: list[str] | None) -> Flag:

@@ -2,13 +2,15 @@
 
 import logging
 import re
+import time
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from armwise.errors import InputError, suggestion
-from armwise.live.errors import ConflictError, StoreUnavailableError, UnknownError
+from armwise.live.errors import ConflictError, UnknownError
 
 log = logging.getLogger("armwise.service")
 
@@ -30,7 +32,7 @@ class RefusalError(Exception):
         self.field = field
 
 
-STATUSES = {UnknownError: 404, ConflictError: 409, InputError: 400, StoreUnavailableError: 503}
+STATUSES = {UnknownError: 404, ConflictError: 409, InputError: 400, OSError: 503}
 SUBJECT = re.compile(r"(?:Each of |Unknown (?:arm in )?|The |There is no )?(\w+)")
 
 
@@ -40,10 +42,18 @@ def problem(error: BaseException, fields: Collection[str] = ()) -> Problem:
     if status == 500:
         log.error("A request failed unexpectedly.", exc_info=error)
         return Problem("The server failed unexpectedly. Its log has the cause.", 500)
+    if isinstance(error, OSError):
+        _warn(str(error), minute=time.monotonic() // 60)
     subject = SUBJECT.match(str(error))
     candidates = [subject[1], *["eligible"] * (subject[1] == "arm")] if subject else []
     field = next((name for name in candidates if name in fields), None)
     return Problem(str(error), status, getattr(error, "field", field))
+
+
+@lru_cache(maxsize=16)
+def _warn(message: str, minute: float) -> None:
+    """Once a minute, since an outage fails every request alike."""
+    log.warning(message)
 
 
 def malformed(error: Exception, shape: Any) -> RefusalError:

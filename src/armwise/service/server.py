@@ -11,7 +11,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -21,10 +20,10 @@ import uvicorn
 
 from armwise.errors import InputError
 from armwise.live.store import Store
-from armwise.service import demo as demonstration
 from armwise.service import tokens
 from armwise.service.app import create_app
 from armwise.service.dashboard.session import ticket
+from armwise.service.demo import prepare
 from armwise.service.packets import JoiningProtocol
 from armwise.service.service import Service
 
@@ -51,13 +50,13 @@ def serve(
         location = store or str(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="armwise-")), "demo.db"))
         # The store is opened first, so that a mistyped one leaves no token file behind.
         opened = cleanup.enter_context(Store(location))
-        service = Service(opened, location, tokens.load(token_file or tokens.default_file(location)))
+        service = Service(opened, location, tokens.load(token_file or tokens.default_file(location)), demo)
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             service.tokens.require_strong()
         if demo:
-            demonstration.prepare(service.store)
+            prepare(service.store)
         config = uvicorn.Config(
-            create_app(service, origins, partial(demonstration.feed, service) if demo else None),
+            create_app(service, origins),
             log_config=None,
             access_log=False,
             proxy_headers=False,
@@ -72,7 +71,7 @@ def serve(
         # uvicorn raises the signal again once it has shut down. Either one should then unwind, and exit with 0.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            _announce(service, _url(listener), demo, throw_away=store is None, as_json=as_json)
+            _announce(service, _url(listener), throw_away=store is None, as_json=as_json)
             uvicorn.Server(config).run([listener])
 
 
@@ -101,17 +100,17 @@ def _origin(text: str) -> str:
     raise InputError(f"--allow-origin takes a scheme and a host, such as https://shop.example; got {text!r}.")
 
 
-def _announce(service: Service, url: str, demo: bool, throw_away: bool, as_json: bool) -> None:
+def _announce(service: Service, url: str, throw_away: bool, as_json: bool) -> None:
     """Tokens are never printed, since output ends up in logs. A link that soon expires is, to a person."""
     file = service.tokens.file
     link = None
     if throw_away or sys.stderr.isatty():
         link = f"{url}/sign-in?ticket={ticket(service.tokens)}"
     facts: dict[str, Any] = {"url": url, "store": service.store.label, "token_file": file and os.fspath(file)}
-    if as_json:
-        print(json.dumps(facts | {"sign_in": link}), flush=True)
-    lines = [f"armwise is serving {'a demo with made-up visitors' if demo else facts['store']} at {url}"]
+    lines = [f"armwise is serving {'a demo with made-up visitors' if service.is_demo else facts['store']} at {url}"]
     if link:
         lines.append(f"Dashboard: {link} (signs you in, for the next 10 minutes)")
     lines += [f"Tokens: {f'in {file}' if file else 'from the environment'}", "Press Ctrl+C to stop."]
     print("\n".join(lines), file=sys.stderr, flush=True)
+    if as_json:
+        print(json.dumps(facts | {"sign_in": link}), flush=True)

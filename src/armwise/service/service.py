@@ -1,6 +1,7 @@
 """What the API, OpenFeature and the dashboard share: the store, the tokens, the metrics and the workers."""
 
 import asyncio
+import multiprocessing
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -25,9 +26,10 @@ T = TypeVar("T")
 class Service:
     """Nothing here blocks the event loop: the store is reached through a thread, and drawn from another process."""
 
-    def __init__(self, store: Store, location: str, tokens: Tokens) -> None:
+    def __init__(self, store: Store, location: str, tokens: Tokens, is_demo: bool = False) -> None:
         self.store = store
         self.tokens = tokens
+        self.is_demo = is_demo
         self.metrics = Metrics()
         self._gatherer = Gatherer(self.store)
         # Two workers, so that a long export does not freeze the dashboard.
@@ -54,7 +56,10 @@ class Service:
         return answer
 
     async def ask(self, name: str, question: Callable[[Experiment], T]) -> T:
-        return await asyncio.to_thread(lambda: question(Experiment.open(self.store, name)))
+        return await asyncio.to_thread(question, self._handle(name))
+
+    def _handle(self, name: str) -> Experiment:
+        return Experiment(self.store, name, owns_store=False)  # An unknown name fails on first use.
 
     async def lasting(self, name: str) -> dict[str, Any]:
         """A description that is read once, for the parts that never change: the policy and the first arms."""
@@ -83,7 +88,7 @@ class Service:
     async def survey(self, question: Callable[[Experiment], T]) -> list[T]:
         """The answer of every experiment, in the order of their names."""
         names = await self.names()
-        return await asyncio.to_thread(lambda: [question(Experiment.open(self.store, name)) for name in names])
+        return await asyncio.to_thread(lambda: [question(self._handle(name)) for name in names])
 
     async def names(self) -> list[str]:
         return sorted(await asyncio.to_thread(self.store.names))
@@ -105,22 +110,28 @@ class Service:
 
     async def export(self, name: str, file_format: str) -> Response:
         download = _Download(f"{name}.{file_format}", file_format)
-        await self._exporter.run(jobs.export, name, download.path)
+        try:
+            await self._exporter.run(jobs.export, name, download.path)
+        except BaseException:
+            download.folder.cleanup()
+            raise
         return download
 
     def stop_workers(self) -> None:
         self._painter.close()
         self._exporter.close()
+        for process in multiprocessing.active_children():
+            process.kill()  # They only read, and nobody is waiting for them any more.
 
 
 class _Download(FileResponse):
     """A file in a private folder, which goes when the response does, sent or not."""
 
     def __init__(self, filename: str, file_format: str) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="armwise-export-")
-        path = Path(self._folder.name, f"log.{file_format}")
+        self.folder = tempfile.TemporaryDirectory(prefix="armwise-export-")
+        path = Path(self.folder.name, f"log.{file_format}")
         super().__init__(path, filename=filename, media_type=EXPORT_TYPES[file_format])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._folder:
+        with self.folder:
             await super().__call__(scope, receive, send)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from armwise.live.checks import MOST_ARMS
 from armwise.live.messages import Decision, Receipt
 from armwise.service.problems import Problem
 
@@ -12,9 +13,8 @@ LARGEST_BATCH = 10_000
 REFERENCE = "#/components/schemas/{name}"
 
 Id = str | int
-Arm = str | int | float
+Arms = Annotated[list[str], Meta(max_length=MOST_ARMS)]
 PerArm = list[float] | dict[str, float]
-Unit = Annotated[Id | None, Meta(description="The visitor, user or patient. A unit always gets the same arm.")]
 
 
 def either(*shapes: type) -> Meta:
@@ -29,7 +29,7 @@ class Body(Struct, forbid_unknown_fields=True, gc=False):
 class Definition(Body):
     """An experiment to create. Fields left out take the defaults of `armwise.Experiment.create`."""
 
-    arms: Annotated[list[Arm], Meta(description="A number stands for its text.")]
+    arms: Annotated[list[str | int | float], Meta(description="A number stands for its text.")]
     goal: Literal["earn", "learn"] | UnsetType = UNSET
     metric: Literal["conversion", "revenue", "rating", "cost"] | UnsetType = UNSET
     window: Annotated[str | float, Meta(description="How long a reward may take: `1d`, or seconds.")] | UnsetType = (
@@ -39,15 +39,16 @@ class Definition(Body):
     policy: Annotated[str | None, Meta(description="A policy that sets the shares, such as `kl-ucb`.")] = None
     values: Annotated[PerArm | None, Meta(description="Each arm's worth per success, as in pricing.")] = None
     minimize: bool | None = None
-    control: Arm | None = None
+    control: str | None = None
     margin: float | UnsetType = UNSET
 
 
 class DecisionRequest(Body):
     """Asks which arm to serve."""
 
-    unit: Unit = None
-    eligible: Annotated[list[str] | None, Meta(description="Choose only among these arms.")] = None
+    # Required, unlike in Python: a request over a network gets repeated, and only its unit makes that safe.
+    unit: Annotated[Id, Meta(description="The visitor or user, who keeps their arm; failing that, a request's id.")]
+    eligible: Annotated[Arms | None, Meta(description="Choose only among these arms.")] = None
     context: Annotated[
         dict[str, Any] | list[float] | None, Meta(description="What a contextual policy may know of the unit.")
     ] = None
@@ -57,7 +58,7 @@ class RewardRequest(Body):
     """Reports an outcome, for either a `decision` or a `unit`."""
 
     decision: str | None = None
-    unit: Unit = None
+    unit: Id | None = None
     value: float | bool = 1.0
     event: Annotated[Id | None, Meta(description="An order's id, say. Revenue is summed over distinct events.")] = None
 

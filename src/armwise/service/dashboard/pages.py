@@ -16,7 +16,6 @@ from starlette.routing import Route
 
 import armwise
 from armwise.errors import InputError, one_of
-from armwise.live.experiment import Experiment
 from armwise.live.settings import in_words
 from armwise.report.numbers import percent
 from armwise.service.dashboard import forms, session
@@ -26,6 +25,7 @@ from armwise.service.service import EXPORT_TYPES, Service
 from armwise.service.tokens import Role
 
 LARGEST_FORM = 2**20
+LARGEST_SIGN_IN = 4096
 ROWS_A_PAGE = 25
 HEADERS = {
     # Charts carry their own styles. Nothing else is allowed from anywhere but here.
@@ -42,6 +42,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.globals["version"] = armwise.__version__
 templates.filters.update(in_words=in_words, percent=percent, count="{:,}".format)
 
 
@@ -63,7 +64,7 @@ class Visit:
         return "../" * (self.request.scope["path"].count("/") - 1) or "./"
 
     def show(self, template: str, status: int = 200, error: str | None = None, **values: Any) -> Response:
-        values |= {"root": self.root, "key": self.key, "form": self.form, "version": armwise.__version__}
+        values |= {"root": self.root, "key": self.key, "form": self.form, "demo": self.service.is_demo}
         return HTMLResponse(templates.get_template(template).render(error=error, **values), status)
 
     def go(self, place: str) -> Response:
@@ -103,7 +104,8 @@ async def _guarded(service: Service, page: Page, request: Request) -> Response:
             response = visit.go(f"sign-in?next={quote(wanted)}" if wanted else "sign-in")
         else:
             if request.method == "POST":
-                visit.form = read_fields(await read_body(request.receive, LARGEST_FORM))
+                limit = LARGEST_FORM if visit.key else LARGEST_SIGN_IN
+                visit.form = read_fields(await read_body(request.receive, limit))
                 _refuse_other_sites(visit, needs_key=page is not sign_in)
             response = await page(visit)
     except Exception as error:
@@ -167,10 +169,10 @@ async def experiment(visit: Visit) -> Response:
     if visit.request.method == "POST":
         try:
             await service.change(name, partial(forms.apply, visit.form))
-            return visit.go(f"experiments/{quote(name)}")
+            return visit.go(f"experiments/{quote(name)}#manage")
         except InputError as refusal:
             error = str(refusal)
-    await service.ask(name, Experiment.describe)  # An unknown name need not wait for the other process.
+    await service.lasting(name)  # An unknown name need not wait for the other process.
     status, blocks = await service.drawing(name)
     return visit.show("experiment.html", 400 if error else 200, error, result=status, blocks=Markup(blocks))
 
