@@ -29,6 +29,7 @@ _HOMES = {
     "anneal": "annealing",
     "evaluate": "evaluation",
     "minimize": "annealing",
+    "parameter": "policies",
     "plan": "planning",
     "simulate": "simulation",
     "tour": "annealing",
@@ -36,6 +37,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "random":
+        return import_module("armwise.random")
     # Every other capitalised name is a policy, or part of the contract for writing one.
     home = _HOMES.get(name, "policies" if name[:1].isupper() else None)
     module = import_module(f"armwise.{home}") if home else None

@@ -8,14 +8,15 @@ import hashlib
 import os
 import sys
 import types
+import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import caching
-from numba.extending import register_jitable
+from numba.extending import overload
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,13 +26,41 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ARMWISE_CACHE") or user_cache_path("armwise"))
 
 
+def _is_single(kind: Any) -> bool:
+    if isinstance(kind, numba.types.BaseTuple):
+        return any(map(_is_single, kind.types))
+    return getattr(kind, "real_type", kind) == numba.float32
+
+
+def _narrowed(function: Any) -> Any:
+    """The function with its float literals as float32, since one float64 would widen a whole expression."""
+    code = function.__code__
+    constants = tuple(np.float32(value) if type(value) is float else value for value in code.co_consts)
+    parts = (function.__globals__, function.__name__, function.__defaults__, function.__closure__)
+    return types.FunctionType(code.replace(co_consts=constants), *parts)
+
+
+_registered: "weakref.WeakSet[Any]" = weakref.WeakSet()
+
+
 def scalar(function: Function) -> Function:
     """A function that is inlined into its compiled callers, and stays plain Python for the others.
 
-    `error_model="numpy"` drops the division checks that block vectorisation. There is no fastmath, so that vector and
-    scalar code round alike.
+    Called with single-precision arguments, its float literals are single too. `error_model="numpy"` drops the division
+    checks that block vectorisation. There is no fastmath, so that vector and scalar code round alike.
     """
-    return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    if function not in _registered:
+        _registered.add(function)
+
+        @overload(function, jit_options={"forceinline": True, "error_model": "numpy", "_nrt": False}, strict=False)
+        def _(*kinds: Any, **named: Any) -> Any:
+            return _narrowed(function) if any(map(_is_single, (*kinds, *named.values()))) else function
+
+    return function
+
+
+def _is_library(function: types.FunctionType) -> bool:
+    return (function.__module__ or "").partition(".")[0] in ("numba", "numpy", "llvmlite")
 
 
 def _describe(value: Any, parts: list[Any], seen: set[int]) -> None:
@@ -41,7 +70,7 @@ def _describe(value: Any, parts: list[Any], seen: set[int]) -> None:
         _describe(value.co_consts, parts, seen)
     elif isinstance(value, types.FunctionType):
         parts.append(value.__qualname__)
-        if id(value) not in seen and not (value.__module__ or "").startswith(("numba", "numpy", "llvmlite")):
+        if id(value) not in seen and not _is_library(value):
             seen.add(id(value))
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             _describe((value.__code__, value.__defaults__, *cells, *_reached(value, cells)), parts, seen)
@@ -71,6 +100,16 @@ def _reached(function: types.FunctionType, cells: list[Any]) -> list[Any]:
     modules = [item for item in found + cells if isinstance(item, types.ModuleType)]
     own = [module for module in modules if module.__name__.partition(".")[0] not in ("numpy", "numba", "llvmlite")]
     return found + [vars(module)[name] for module in own for name in names if name in vars(module)]
+
+
+def with_helpers(function: Callable[..., Any]) -> None:
+    """Makes `scalar` the function and the plain functions that it calls, so that users need no decorator."""
+    if function not in _registered:
+        scalar(function)
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        for reached in (*cells, *_reached(cast(types.FunctionType, function), cells)):
+            if isinstance(reached, types.FunctionType) and not _is_library(reached):
+                with_helpers(reached)
 
 
 def digest(*values: Any) -> str:

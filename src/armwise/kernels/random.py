@@ -1,0 +1,129 @@
+"""Random streams, and samplers without loops.
+
+Every run owns its streams, seeded from (seed, run, purpose) alone, so results do not depend on threads or hosts.
+The generator is xoshiro128++, whose 32-bit steps fill vector registers.
+
+A rejection sampler makes one attempt and returns NaN if it fails. NaN passes through a policy's arithmetic, and the
+engine then asks the policy again. That keeps loops, which would end vectorisation, out of the common path.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import int32, uint32, uint64
+
+from armwise.kernels.compile import scalar
+from armwise.kernels.maths import exp, log_positive, multiply_add, on_circle, select
+from armwise.kernels.records import Record, real
+
+Stream = Any
+POLICY, REWARDS, PROBLEMS = 1, 2, 3  # The purposes of a run's streams.
+
+
+def stream_layout(precision: Any, lanes: int) -> Record:
+    return Record("abcd", uint32, lanes, precision)
+
+
+def _scrambled(word: np.ndarray) -> np.ndarray:
+    """SplitMix64's output function."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+def stream_states(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:
+    """The starting states of consecutive runs, as `[run, word]`."""
+    keys = np.random.SeedSequence([seed, purpose]).generate_state(2, np.uint64)
+    positions = np.arange(first_run, first_run + runs, dtype=np.uint64)[:, None]
+    return _scrambled(keys + positions * np.uint64(0x9E3779B97F4A7C15)).view(np.uint32)
+
+
+def problem_draws(seed: int, first_run: int, runs: int, each: int) -> tuple[np.ndarray, np.ndarray]:
+    """Uniforms and standard normals as `[run, each]`, from which a run's problem is made."""
+    words = stream_states(seed, PROBLEMS, first_run * each, runs * each).view(np.uint64).reshape(runs, each, 2)
+    first, second = np.moveaxis(((words >> np.uint64(12)) + 0.5) * 2.0**-52, -1, 0)
+    return first, np.sqrt(-2 * np.log(first)) * np.cos(2 * np.pi * second)
+
+
+@scalar
+def _rotated(word: Any, bits: int) -> Any:
+    return uint32(uint32(word << uint64(bits)) | uint32(word >> uint64(32 - bits)))
+
+
+@scalar
+def uniform(stream: Stream) -> float:
+    """Strictly between 0 and 1, in steps of 2^-31 as far as the precision allows."""
+    a, b = stream.a, stream.b
+    c, d = uint32(stream.c ^ a), uint32(stream.d ^ b)
+    word = uint32(_rotated(uint32(a + stream.d), 7) + a)
+    stream.a, stream.b, stream.c, stream.d = a ^ d, b ^ c, c ^ (b << uint64(9)), _rotated(d, 11)
+    value = multiply_add(real(stream, int32(word >> uint64(1))), 2.0**-31, 2.0**-32)
+    return select(value < 1.0, value, 1.0 - 2.0**-24)
+
+
+@scalar
+def exponential(stream: Stream) -> float:
+    return -log_positive(uniform(stream))
+
+
+@scalar
+def two_normals(stream: Stream) -> tuple[float, float]:
+    radius = math.sqrt(2.0 * exponential(stream))
+    x, y = on_circle(uniform(stream))
+    return radius * x, radius * y
+
+
+@scalar
+def normal(stream: Stream) -> float:
+    return two_normals(stream)[0]
+
+
+@scalar
+def gamma_proposal(shape: float, x: float) -> tuple[float, float]:
+    """Marsaglia and Tsang's proposal from a normal `x`, for a shape of at least 1, and minus the log of its chance."""
+    d = shape - 1.0 / 3.0
+    base = 1.0 + x / math.sqrt(9.0 * d)
+    z = base - 1.0
+    # Written as what is left of the logarithm's series, since the textbook form cancels badly at large shapes.
+    cost = 3.0 * d * (z * multiply_add(z, multiply_add(z, 1.0 / 3.0, -0.5), 1.0) - log_positive(base))
+    return d * base * base * base, select(base <= 0.0, math.inf, cost)
+
+
+@scalar
+def accepted(stream: Stream, value: float, cost: float) -> float:
+    """The value with chance exp(-cost), or else NaN."""
+    return select(exponential(stream) <= cost, math.nan, value)
+
+
+@scalar
+def gamma_from_one(stream: Stream, shape: float) -> float:
+    value, cost = gamma_proposal(shape, normal(stream))
+    return accepted(stream, value, cost)
+
+
+@scalar
+def gamma(stream: Stream, shape: float) -> float:
+    """Any positive shape, scale 1."""
+    return gamma_from_one(stream, shape + 1.0) * exp(-exponential(stream) / shape)
+
+
+@scalar
+def _gamma_pair(stream: Stream, a: float, b: float) -> tuple[float, float]:
+    x, y = two_normals(stream)
+    first, first_cost = gamma_proposal(a, x)
+    second, second_cost = gamma_proposal(b, y)
+    return accepted(stream, first, first_cost + second_cost), second
+
+
+@scalar
+def beta_from_one(stream: Stream, a: float, b: float) -> float:
+    """Quicker than `beta`, for a and b of at least 1."""
+    first, second = _gamma_pair(stream, a, b)
+    return first / (first + second)
+
+
+@scalar
+def beta(stream: Stream, a: float, b: float) -> float:
+    first, second = _gamma_pair(stream, a + 1.0, b + 1.0)
+    return 1.0 / (1.0 + second / first * exp(exponential(stream) / a - exponential(stream) / b))

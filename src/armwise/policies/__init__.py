@@ -1,0 +1,34 @@
+"""The policies, and the contract for writing one. A policy exported here is enrolled in the conformance suite."""
+
+from armwise.policies.catalogue import as_policy
+from armwise.policies.contract import Forgetful, Policy
+from armwise.policies.equal import Equal, ExploreThenCommit
+from armwise.policies.greedy import EpsilonDecreasing, EpsilonGreedy, Greedy
+from armwise.policies.kl_ucb import KLUCB
+from armwise.policies.narendra_shapiro import NarendraShapiro
+from armwise.policies.parameters import parameter
+from armwise.policies.problem import Problem
+from armwise.policies.rule import Rule
+from armwise.policies.softmax import Softmax
+from armwise.policies.thompson import Thompson
+from armwise.policies.ucb import UCB1, UCBTuned
+
+__all__ = [
+    "KLUCB",
+    "UCB1",
+    "EpsilonDecreasing",
+    "EpsilonGreedy",
+    "Equal",
+    "ExploreThenCommit",
+    "Forgetful",
+    "Greedy",
+    "NarendraShapiro",
+    "Policy",
+    "Problem",
+    "Rule",
+    "Softmax",
+    "Thompson",
+    "UCBTuned",
+    "as_policy",
+    "parameter",
+]

@@ -1,0 +1,74 @@
+"""A policy as the engine sees it: scalar functions, the memory that they use, and what they promise."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Compiled views whose attributes the rule itself declares.
+Arm = Any
+Arms = Any
+Constants = Any
+Function = Callable[..., Any]
+
+
+class Now(NamedTuple):
+    """What a policy's functions know of the moment."""
+
+    round: float  # Rewards seen, plus one. A policy that forgets counts only what it remembers.
+    log_round: float
+    remaining: float  # The horizon less the rewards seen, at least 1; infinite without a horizon.
+    pending: float  # Choices whose rewards have not arrived.
+    arms: float
+    position: int  # Of the arm in hand.
+    random: Any  # This run's stream, for the samplers in `armwise.kernels.random`.
+    shared: Any  # This run's `shared` and `tallies` fields.
+    context: Any  # The features, by index.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """The engine keeps `arm.pulls` and `arm.total`. `arm.value` is the arm's worth per unit of reward.
+
+    It keeps two more if `fields` names them: `spread`, the sum of squared deviations from the arm's mean, and
+    `pending`, the arm's choices whose rewards have not arrived.
+    """
+
+    # Exactly one of these three decides.
+    score: Function | None = None  # (self, arm, now): the largest wins, and ties break at random.
+    weight: Function | None = None  # (self, arm, now): arms are drawn in proportion.
+    choose: Function | None = None  # (self, arms, now): the position of the arm to play.
+    exploration: Function | None = None  # (self, now): the chance of a uniform choice in place of the best score.
+
+    # After each reward, in this order. All but `learn` also run before the first round.
+    learn: Function | None = None  # (self, arm, reward, now): for state that the sums cannot give.
+    refresh: Function | None = None  # (self, arm): derives fields from the sums of an arm that changed.
+    survey: Function | None = None  # (self, arm, now): visits every arm, to change it or add it to the tallies.
+    review: Function | None = None  # (self, arms, now): anything else across arms, one run at a time.
+
+    constants: Mapping[str, Any] = field(default_factory=dict)  # Read as `self.name`: floats, ints, flat arrays.
+    fields: Mapping[str, Any] = field(default_factory=dict)  # `arm.name`: the first value, or one for each arm.
+    shared: Mapping[str, float] = field(default_factory=dict)  # `now.shared.name`: the first value.
+    tallies: Mapping[str, float] = field(default_factory=dict)  # Like `shared`, but reset before each reward.
+    slots: np.ndarray | None = None  # `arm[i]`: the first values, as `[slot]` or `[arm, slot]`.
+    shared_slots: np.ndarray | None = None  # `now.shared[i]`.
+    counts_levels: bool = False  # The engine counts each level of a categorical reward in the arm's slots.
+    discount: float = 1.0
+    window: int = 0
+
+    # Promises that let the engine work faster.
+    single: bool = False  # Single precision is enough for an ordinary job.
+    one_lane: bool = False  # The functions loop, so that nothing is gained by running many at once.
+    steady: bool = False  # The score is never NaN, and depends only on the arm and, monotonically, on the round.
+    costly: bool = False  # A steady score that is worth bracketing between two rounds rather than computing in each.
+    leaps: bool = False  # A steady score that never falls with the round or a success, nor rises with a failure.
+    beta_posterior: bool = False  # The score is a draw from Beta(arm.prior_a + successes, arm.prior_b + failures).
+
+    # (self, arms, shared): the exact chances of a rule that draws, in plain Python, with each field of `arms` as an
+    # array, and the context last if there is one. Without it they are estimated by trial.
+    chances: Function | None = None
+
+    @property
+    def forgets(self) -> bool:
+        return self.discount < 1 or self.window > 0

@@ -1,0 +1,150 @@
+"""Arms whose rewards come from a distribution, with means that are given, drawn anew each run, or moving."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armwise.kernels.compile import scalar
+from armwise.kernels.counts import poisson
+from armwise.kernels.maths import select
+from armwise.kernels.random import exponential, normal, problem_draws, uniform
+from armwise.kernels.records import real
+from armwise.policies.problem import KINDS
+from armwise.policies.rule import Constants
+from armwise.simulation.source import Scene, Source, Truth, World
+
+
+@scalar
+def bernoulli_reward(self: Constants, truth: Truth, scene: Scene) -> float:
+    return select(uniform(scene.random) < truth.mean, 1.0, real(truth, 0.0))
+
+
+@scalar
+def normal_reward(self: Constants, truth: Truth, scene: Scene) -> float:
+    return truth.mean + self.noise * normal(scene.random)
+
+
+@scalar
+def _poisson_reward(self: Constants, truth: Truth, scene: Scene) -> float:
+    return poisson(scene.random, truth.mean)
+
+
+@scalar
+def _exponential_reward(self: Constants, truth: Truth, scene: Scene) -> float:
+    return truth.mean * exponential(scene.random)
+
+
+@scalar
+def _follow_path(self: Constants, truth: Truth, scene: Scene) -> None:
+    """The slots hold the arm's mean in each stretch between switches, then its change by the last round."""
+    stretch = 0
+    while scene.round >= self.switches[stretch]:
+        stretch += 1
+    truth.mean = truth[stretch] + truth[self.stretches] * real(truth, scene.round * self.step)
+
+
+_DRAWS = {
+    "bernoulli": bernoulli_reward,
+    "normal": normal_reward,
+    "poisson": _poisson_reward,
+    "exponential": _exponential_reward,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Distributions(Source):
+    """With `means` None they are drawn in each run: uniform for 0/1, standard normal, or else exponential."""
+
+    names: tuple[str, ...]
+    rewards: str
+    means: np.ndarray | None
+    noise: float = 1.0
+    drift: float | np.ndarray | None = None  # A factor on every mean by the last round, or the means then.
+    switches: Mapping[int, Sequence[float]] | None = None  # The means after so many rounds.
+    rounds: int | None = None
+
+    @property
+    def moves(self) -> bool:
+        return self.drift is not None or bool(self.switches)
+
+    @property
+    def fixed_means(self) -> np.ndarray | None:  # type: ignore[override]
+        return None if self.moves else self.means
+
+    def world(self, horizon: int) -> World:
+        constants: dict[str, Any] = {"noise": self.noise}
+        if self.moves:
+            switches = np.array([*(self.switches or ()), horizon], np.int64)
+            constants |= {"switches": switches, "stretches": len(switches), "step": 1 / max(1, horizon - 1)}
+        return World(
+            draw=_DRAWS[self.rewards],
+            move=_follow_path if self.moves else None,
+            constants=constants,
+            single=self._fits_single(),
+            leaps=self.rewards == "bernoulli" and not self.moves,
+        )
+
+    def _fits_single(self) -> bool:
+        means = np.array([0.5]) if self.means is None else self.means
+        if self.moves or self.rewards == "poisson":
+            return False
+        size, gaps = np.abs(means).max(), means.max() - means
+        distinct = gaps[gaps > 0].min(initial=math.inf) > 1e-5 * size
+        if self.rewards == "bernoulli":
+            return bool(distinct and not 0.999 < size < 1)
+        spread = self.noise if self.rewards == "normal" else means.min()
+        return bool(distinct and 1e-6 < spread < 1e6 and size < 30 * spread)
+
+    def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
+        if self.means is None:
+            uniforms, normals = problem_draws(seed, first_run, runs, len(self.names))
+            means = {"bernoulli": uniforms, "normal": normals}.get(self.rewards, -np.log(uniforms))
+        else:
+            means = self.means[None]
+        if not self.moves:
+            return means[..., None]
+        last = means if self.drift is None else self.drift * (1 if np.ndim(self.drift) else means)
+        later = (self.switches or {}).values()
+        return np.stack(np.broadcast_arrays(means, means, *later, last - means), axis=-1)
+
+    def describe(self) -> str:
+        noise = f" (noise {self.noise:g})" if self.rewards == "normal" else ""
+        drawn = ", their means drawn anew in each run" if self.means is None else ""
+        moving = ", drifting" if self.drift is not None else ", switching" if self.switches else ""
+        return f"{len(self.names):,} arms with {KINDS[self.rewards]} rewards{noise}{drawn}{moving}"
+
+
+@scalar
+def _level_reward(self: Constants, truth: Truth, scene: Scene) -> float:
+    draw, level = uniform(scene.random), 0
+    for lower in range(self.last_level):
+        level += draw >= truth[lower]
+    return self.levels[level]
+
+
+@dataclass(frozen=True, eq=False)
+class Categories(Source):
+    """Ratings and the like: each arm has a chance of each level."""
+
+    names: tuple[str, ...]
+    chances: np.ndarray  # [arm, level]
+    levels: tuple[float, ...]  # type: ignore[misc]
+    rewards = "categorical"
+
+    @property
+    def fixed_means(self) -> np.ndarray:  # type: ignore[override]
+        return self.chances @ np.array(self.levels)
+
+    def world(self, horizon: int) -> World:
+        return World(
+            draw=_level_reward, constants={"levels": np.array(self.levels), "last_level": len(self.levels) - 1}
+        )
+
+    def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
+        return np.column_stack([self.fixed_means, self.chances.cumsum(axis=1)])[None]
+
+    def describe(self) -> str:
+        return f"{len(self.names):,} arms with rewards from {min(self.levels):g} to {max(self.levels):g}"

@@ -1,0 +1,78 @@
+"""What is kept of a policy's runs. Only the last regret is kept for every run, so memory does not grow with rounds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armwise.policies.memory import to_runs
+
+CURVES_KEPT = 2048  # The runs whose whole curves give the quantile bands.
+
+
+@dataclass
+class Outcome:
+    runs: int
+    regret: np.ndarray  # By mark, the mean over runs.
+    regret_spread: np.ndarray  # By mark, the sum of squared deviations.
+    best_plays: np.ndarray  # This and the next four are sums over runs.
+    plays: np.ndarray
+    earned: float
+    earned_spread: float
+    picked_best: float
+    last_regrets: list[np.ndarray]
+    curves: list[np.ndarray]
+    first_run: dict[str, np.ndarray]  # By mark: its `earned`, and each arm's `pulls` and `total`; and its `worths`.
+
+    def extend(self, later: "Outcome") -> None:
+        runs = self.runs + later.runs
+        weight, gap = self.runs * later.runs / runs, later.regret - self.regret
+        self.regret_spread = self.regret_spread + later.regret_spread + weight * gap**2
+        self.earned_spread += later.earned_spread + weight * (later.earned / later.runs - self.earned / self.runs) ** 2
+        self.runs, self.regret = runs, self.regret + gap * later.runs / runs
+        self.best_plays, self.plays = self.best_plays + later.best_plays, self.plays + later.plays
+        self.earned, self.picked_best = self.earned + later.earned, self.picked_best + later.picked_best
+        self.last_regrets += later.last_regrets
+        self.curves += later.curves
+
+
+def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, worths: np.ndarray) -> np.ndarray:
+    """The pick is the best observed mean among arms with at least half an equal share. Ties share the credit."""
+    enough = pulls >= pulls.mean(axis=1, keepdims=True) / 2
+    means = np.where(enough, worth_seen / np.maximum(pulls, 1e-300), -np.inf)
+    picked = means == means.max(axis=1, keepdims=True)
+    return (picked & (worths == worths.max(axis=1, keepdims=True))).sum(axis=1) / picked.sum(axis=1)
+
+
+def gather(
+    kept: np.ndarray, first_run: int, runs: int, plays: np.ndarray, pulls: np.ndarray, totals: np.ndarray,
+    worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray,
+) -> Outcome:  # fmt: skip
+    """`kept` is `[block, mark, total, lane]`, with lanes past `runs` unused; the other arrays are `[run, arm]`."""
+    regrets, unused = kept[:, :, 0], len(kept) * kept.shape[-1] - runs
+    last = to_runs(regrets[:, -1])[:runs]
+    if steady:
+        # From the counts, it is exact whatever the precision of the run.
+        last = (plays * (worths.max(axis=1, keepdims=True) - worths)).sum(axis=1)
+        regrets[:, -1] = np.pad(last, (0, unused)).reshape(len(kept), -1)
+    wanted = max(0, min(runs, CURVES_KEPT - first_run))
+    curves = [to_runs(regrets[: -(-wanted // kept.shape[-1])])[:wanted].astype(np.float32)] if wanted else []
+    earned = to_runs(kept[:, -1, 2])[:runs]
+    first = {"earned": kept[0, :, 2, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[0]}
+
+    kept[-1, :, :, kept.shape[-1] - unused :] = 0
+    mean = np.einsum("bml->m", regrets) / runs
+    squares = np.einsum("bml,bml->m", regrets, regrets)
+    return Outcome(
+        runs=runs,
+        regret=mean,
+        regret_spread=np.maximum(squares - runs * mean**2, 0),
+        best_plays=np.einsum("bml->m", kept[:, :, 1]),
+        plays=plays.sum(axis=0),
+        earned=earned.sum(),
+        earned_spread=earned.var() * runs,
+        picked_best=_chance_of_right_pick(pulls, totals * np.asarray(values or 1.0), worths).sum(),
+        last_regrets=[last.copy()],
+        curves=curves,
+        first_run=first if first_run == 0 else {},
+    )

@@ -1,0 +1,144 @@
+"""The engine that plays every round, with many runs side by side in vector lanes."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from numba import float64, int32
+
+from armwise.kernels.compile import kernel, scalar
+from armwise.kernels.lanes import each_lane
+from armwise.kernels.maths import select
+from armwise.kernels.records import Cells, Record, frozen, in_lane, local, rows, view
+from armwise.parallel import DONE, STOP
+from armwise.policies.choosing import choosing
+from armwise.policies.learning import learning
+from armwise.policies.memory import Layout
+from armwise.policies.moments import Event, views
+from armwise.policies.rule import Constants, Rule
+from armwise.simulation.source import Scene, World
+
+Step = Callable[..., Any]
+Stage = Any
+FINISHED, STOPPED, NO_CHOICE = range(3)
+TOTALS = ("regret", "best_plays", "earned")
+
+
+class Staging(NamedTuple):
+    """The types of a world's memory."""
+
+    truth: Record
+    totals: Record  # A run's `TOTALS` so far.
+    constants: Cells
+    stage: Cells  # Where everything is.
+    has_slots: bool
+
+
+def _setting(world: World, layout: Layout) -> Step:
+    """Moves the world to the round, and finds the best worth on offer."""
+    observe, move = hooks = cast(tuple[Step, Step], (world.observe, world.move))
+    observes, moves = map(bool, hooks)
+    lanes = layout.lanes
+
+    @scalar
+    def set_scene(own: Constants, arms: Any, truths: Any, random: Any, context: Any, now: int, best: Any) -> None:
+        for lane in each_lane(lanes):
+            in_lane(best, lane).x = -math.inf
+            if observes:
+                observe(own, Scene(now, 0, in_lane(random, lane), in_lane(context, lane)))
+        for position in range(len(arms)):
+            for lane in each_lane(lanes):
+                truth, top = in_lane(truths[position], lane), in_lane(best, lane)
+                if moves:
+                    move(own, truth, Scene(now, position, in_lane(random, lane), in_lane(context, lane)))
+                worth = truth.mean * in_lane(arms[position], lane).value
+                top.x = select(worth > top.x, worth, top.x)
+
+    return set_scene
+
+
+def tracing(layout: Layout) -> Step:
+    """Keeps a block's totals at a mark, and the sums of its first run."""
+    lanes = layout.lanes
+
+    @scalar
+    def keep(stage: Stage, arms: Any, totals: Any, kept: Any, mark: int) -> None:
+        for lane in each_lane(lanes):
+            source, target = in_lane(totals, lane), in_lane(kept[mark], lane)
+            target.regret, target.best_plays, target.earned = source.regret, source.best_plays, source.earned
+        for position in range(stage.traced):
+            place = 2 * (mark * stage.traced + position)
+            stage.trace[place], stage.trace[place + 1] = arms[position].pulls, arms[position].total
+
+    return keep
+
+
+def round_by_round(rule: Rule, layout: Layout, world: World, staging: Staging) -> Any:
+    choose, (count_pending, learn, settle) = choosing(rule, layout), learning(rule, layout)
+    arms_of, moment = views(rule, layout)
+    set_scene, keep, draw = _setting(world, layout), tracing(layout), world.draw
+    changes = bool(world.move or world.observe)
+    lanes, row, entry, stream = layout.lanes, layout.row, layout.event, layout.stream
+    seat_cells, policy_cells = layout.seat, layout.constants
+    truth_record, totals_record, world_cells, stage_cells, has_slots = staging
+
+    @scalar
+    def play(
+        own: Constants, arms: Any, truths: Any, random: Any, now: int, event: Event, best: Any, totals: Any
+    ) -> None:
+        for lane in each_lane(lanes):
+            position, total, top = int32(in_lane(event, lane).arm), in_lane(totals, lane), in_lane(best, lane).x
+            truth, value = in_lane(truths[position], lane), in_lane(arms[position], lane).value
+            reward = draw(own, truth, Scene(now, position, in_lane(random, lane), in_lane(event, lane)))
+            in_lane(event, lane).reward = reward
+            total.regret += float64(top - truth.mean * value)
+            total.best_plays += float64(truth.mean * value == top)
+            total.earned += float64(reward * value)
+
+    @kernel
+    def play_rounds(seat_address: int, stage_address: int) -> int:
+        seat, stage = frozen(view(seat_cells, seat_address)), frozen(view(stage_cells, stage_address))
+        self, own = frozen(view(policy_cells, seat.constants)), frozen(view(world_cells, stage.constants))
+        arms, random = arms_of(seat), view(stream, stage.stream)
+        truths = rows(truth_record, stage.truths, seat.count, stage.slots if has_slots else 0)
+        queue = rows(entry, stage.queue, stage.queue_length, stage.queue_slots)
+        kept, best, totals = rows(totals_record, stage.kept, 0, 0), local(row), local(totals_record)
+        for lane in each_lane(lanes):
+            total = in_lane(totals, lane)
+            total.regret, total.best_plays, total.earned = 0.0, 0.0, 0.0
+
+        played = mark = newest = oldest = due = 0
+        next_delivery, first = stage.batch, True
+        # One loop with one call of each step, since every call is compiled anew.
+        while True:
+            if first or seat.seen < due:
+                if not first:
+                    learn(self, seat, moment(seat, seat.seen, queue[oldest]), queue[oldest])
+                settle(self, seat, queue[oldest], first)
+                if not first:
+                    oldest = oldest + 1 if oldest + 1 < len(queue) else 0
+                first = False
+                continue
+            if played == stage.marks[mark]:
+                keep(stage, arms, totals, kept, mark)
+                mark += 1
+                if played == seat.horizon:
+                    return FINISHED
+            if played & 255 == 0 or len(arms) > 256:
+                stage.signal[DONE] = stage.done_before + stage.done_each * played
+                if stage.signal[STOP]:
+                    return STOPPED
+            event = queue[newest]
+            if changes or played == 0:
+                set_scene(own, arms, truths, random, event, played, best)
+            if not choose(self, seat, moment(seat, seat.seen, event), event):
+                return NO_CHOICE
+            count_pending(seat, event)
+            play(own, arms, truths, random, played, event, best, totals)
+            played, newest = played + 1, newest + 1 if newest + 1 < len(queue) else 0
+            if played == next_delivery:
+                due, next_delivery = played - stage.delay, next_delivery + stage.batch
+            if played == seat.horizon:
+                due = played
+
+    return play_rounds

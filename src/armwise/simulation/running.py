@@ -1,0 +1,60 @@
+"""Cuts a comparison into tasks, runs them, and gathers each policy's outcome."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+
+from armwise.parallel import run_tasks
+from armwise.policies import Policy
+from armwise.simulation.methods import Method, choose_method
+from armwise.simulation.outcome import Outcome
+from armwise.simulation.task import Job, Task, run_task
+
+EVEN_MARKS, EARLY_MARKS = 80, 24
+# A task should repay its start-up, yet leave work for every core and fit the processor's cache.
+SMALLEST_TASK = 2e7  # In rounds × (arms + 20).
+USUAL_TASKS, MOST_TASKS = 8, 1000
+LONG_TASK = 4e9
+MOST_TASK_CELLS = 2**19
+
+
+def marks(horizon: int) -> np.ndarray:
+    """Rounds for the curves' points, spread to suit both a plain and a logarithmic axis."""
+    spaced = [np.linspace(0, horizon, EVEN_MARKS + 1)[1:], np.geomspace(1, max(1, horizon / 20), EARLY_MARKS)]
+    return np.unique(np.concatenate(spaced).round().clip(1).astype(np.int64))
+
+
+def _tasks(job: Job, policy: Policy, method: Method) -> list[Task]:
+    """The cut depends on the job alone, so that sums are rounded alike wherever the tasks run."""
+    arms = job.problem.arms
+    work = job.runs * job.horizon * (arms + 20)
+    count = max(min(USUAL_TASKS, work / SMALLEST_TASK), min(MOST_TASKS, work / LONG_TASK), 1)
+    size = min(job.runs / count, MOST_TASK_CELLS / (4 * arms + 3 * len(job.marks)))
+    size = int(max(1, np.ceil(size / method.lanes))) * method.lanes
+    return [Task(job, policy, method, first, min(size, job.runs - first)) for first in range(0, job.runs, size)]
+
+
+def run_comparison(
+    job: Job,
+    policies: Sequence[Policy],
+    method: str,
+    threads: int | None,
+    executor: Executor | None,
+    progress: bool | None,
+) -> list[tuple[Method, Outcome]]:
+    world = job.source.world(job.horizon)
+    waiting = min(job.batch + job.delay, job.horizon)
+    methods = [
+        choose_method(policy.rule_for(job.problem), world, job.problem, job.runs, waiting, method)
+        for policy in policies
+    ]
+    tasks = [task for policy, chosen in zip(policies, methods, strict=True) for task in _tasks(job, policy, chosen)]
+    outcomes: list[Outcome] = []
+    for task, outcome in zip(tasks, run_tasks(run_task, tasks, "Simulating", threads, executor, progress), strict=True):
+        assert outcome
+        if task.first_run == 0:
+            outcomes.append(outcome)
+        else:
+            outcomes[-1].extend(outcome)
+    return list(zip(methods, outcomes, strict=True))

@@ -1,0 +1,56 @@
+"""The contract for a source of rewards: the world that policies play in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Truth = Any  # One arm as it really is: `truth.mean`, and the slots that the source gives it.
+
+
+class Scene(NamedTuple):
+    """What a source's functions know of the moment."""
+
+    round: int  # From 0.
+    position: int  # Of the arm in hand.
+    random: Any  # This run's stream of rewards, which every policy gets alike.
+    context: Any  # The features, by index, and one more slot after them for the source's own use.
+
+
+@dataclass(frozen=True, kw_only=True)
+class World:
+    """A source as the engine sees it: scalar functions, compiled like a policy's."""
+
+    draw: Callable[..., float]  # (self, truth, scene): the reward of the arm played.
+    observe: Callable[..., None] | None = None  # (self, scene): fills the context, before each round.
+    move: Callable[..., None] | None = None  # (self, truth, scene): sets each arm's mean, before each round.
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    single: bool = False  # Single precision can hold these rewards and tell their means apart.
+    leaps: bool = False  # Independent 0/1 rewards with steady means, so that many can be drawn as one count.
+
+
+class Source(ABC):
+    names: tuple[str, ...]
+    rewards: str  # One of `armwise.policies.problem.KINDS`.
+    noise: float = 1.0
+    levels: tuple[float, ...] = ()
+    features: int = 0
+    rounds: int | None = None  # The horizon to use if none is given.
+    ends: bool = False  # There are no rewards past `rounds`.
+    fixed_means: np.ndarray | None = None  # If they are the same in every run and round.
+
+    @abstractmethod
+    def world(self, horizon: int) -> World: ...
+
+    @abstractmethod
+    def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
+        """`[run, arm, 1 + slots]`, or one row for all runs: each arm's first mean, then its slots.
+
+        A run's values must depend only on the seed and its number.
+        """
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The arms in a phrase, such as "4 arms with 0/1 rewards"."""

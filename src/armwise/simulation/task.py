@@ -1,0 +1,108 @@
+"""A slice of one policy's runs: the unit of work for a thread or a worker on another machine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+import numpy as np
+
+from armwise.kernels.random import REWARDS
+from armwise.kernels.records import Cells, Record
+from armwise.policies import Policy, Problem
+from armwise.policies.compiling import compiled, no_choice
+from armwise.policies.memory import Memory, new_streams, seats, to_lanes, to_runs
+from armwise.simulation.methods import ENGINES, Method
+from armwise.simulation.outcome import Outcome, gather
+from armwise.simulation.rounds import NO_CHOICE, STOPPED, TOTALS, Staging
+from armwise.simulation.source import Source
+
+MOST_TRACED_ARMS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that the policies of one comparison share."""
+
+    source: Source
+    problem: Problem
+    horizon: int
+    runs: int
+    seed: int
+    batch: int
+    delay: int
+    marks: np.ndarray  # The rounds after which the curves have a point.
+
+
+@dataclass(frozen=True)
+class Task:
+    job: Job
+    policy: Policy
+    method: Method
+    first_run: int
+    runs: int
+
+
+def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
+    job, lanes = task.job, task.method.lanes
+    blocks, precision = -(-task.runs // lanes), numba.float32 if task.method.single else numba.float64
+    rule, world = task.policy.rule_for(job.problem), job.source.world(job.horizon)
+    memory = Memory(rule, job.problem, job.seed, precision, lanes, blocks, task.first_run)
+
+    true = job.source.truths(job.seed, task.first_run, blocks * lanes)
+    truth_record, totals_record = Record(["mean"], precision, lanes), Record(TOTALS, numba.float64, lanes)
+    truths = truth_record.zeros(blocks, job.problem.arms, slots=true.shape[-1] - 1)
+    truths[:] = true[..., None] if len(true) == 1 else to_lanes(true, lanes)
+    kept = totals_record.zeros(blocks, len(job.marks))
+    traced = job.problem.arms if task.first_run == 0 and job.problem.arms <= MOST_TRACED_ARMS else 0
+    trace = np.zeros((len(job.marks), traced, 2))
+    queue_length, queue_slots = (
+        min(job.batch + job.delay, job.horizon),
+        job.problem.features and job.problem.features + 1,
+    )
+
+    constants = Cells(world.constants, precision)
+    by_block = {
+        "truths": truths,
+        "kept": kept,
+        "stream": new_streams(memory.layout.stream, job.seed, REWARDS, task.first_run, blocks),
+    }
+    common: dict[str, Any] = {
+        "constants": constants.pack(world.constants),
+        "slots": true.shape[-1] - 1,
+        "queue": memory.layout.event.zeros(queue_length, slots=queue_slots),
+        "queue_length": queue_length,
+        "queue_slots": queue_slots,
+        "batch": job.batch,
+        "delay": job.delay,
+        "marks": job.marks,
+        "trace": trace,
+        "traced": traced,
+        "signal": signal,
+        "done_before": 0.0,
+        "done_each": 1 / (blocks * job.horizon),
+    }
+    stage = Cells(common | by_block, numba.float64)
+    stages = seats(stage, common, by_block)
+    stages[1:, list(stage.kinds).index("traced")] = 0
+    stages.view(float)[:, list(stage.kinds).index("done_before")] = np.arange(blocks) / blocks
+
+    staging = Staging(truth_record, totals_record, constants, stage, true.shape[-1] > 1)
+    engine = compiled(task.policy, ENGINES[task.method.name], rule, memory.layout, world, staging)
+    first_seat, first_stage = memory.seats.ctypes.data, stages.ctypes.data
+    for block in range(blocks):
+        status = engine(first_seat + block * memory.seats.strides[0], first_stage + block * stages.strides[0])
+        if status == NO_CHOICE:
+            raise no_choice(task.policy)
+        if status == STOPPED:
+            return None
+
+    def by_run(array: np.ndarray) -> np.ndarray:
+        return to_runs(array)[: task.runs].astype(float, copy=False)
+
+    pulls, totals = by_run(memory.field("pulls")), by_run(memory.field("total"))
+    plays = by_run(memory.field("plays")) if rule.forgets else pulls
+    means = by_run(truths[:, :, 0]) if world.move else true[: task.runs, :, 0]
+    worths = means * np.asarray(job.problem.values or 1.0)
+    return gather(
+        kept, task.first_run, task.runs, plays, pulls, totals, worths, not world.move, job.problem.values, trace
+    )
