@@ -44,6 +44,9 @@ def set_state(settings: Settings, arm: Any, state: str) -> Settings:
     if state != "active" and old.name == settings.rolled_out:
         raise ConflictError(f"The arm {old.name!r} is rolled out. Undo that, or roll out another, first.")
     arms = tuple(replace(old, state=state) if each is old else each for each in settings.arms)
+    if old.state == "active" != state and not old.dropped:
+        # It may be the arm that the dropped ones lost to, so they are judged afresh against those that remain.
+        arms = tuple(replace(each, dropped=False) for each in arms)
     changed = replace(settings, arms=arms)
     if not any(changed.active):
         raise ConflictError(f"{old.name!r} is the last active arm, and units need one. Add or resume another first.")

@@ -26,7 +26,7 @@ def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answe
             answers[place] = error
     known = resolve(ledger, {unit for unit in units.values() if unit is not None})
 
-    enrolment = _Enrolment(ledger, draw)
+    enrolment = _Enrolment(ledger, draw, len(units))
     returning = []
     for place, unit in units.items():
         number = None
@@ -72,8 +72,8 @@ def _pick(offer: Offer, draw: Draw) -> tuple[int, float]:
 
 
 class _Enrolment:
-    def __init__(self, ledger: Ledger, draw: Draw) -> None:
-        self.ledger, self.draw = ledger, draw
+    def __init__(self, ledger: Ledger, draw: Draw, most: int) -> None:
+        self.ledger, self.draw, self.tokens = ledger, draw, ids.new_tokens(most)
         self.numbers: dict[str, int] = {}
         self.rows: list[tuple[Any, ...]] = []
         self.period_end = 0
@@ -89,7 +89,7 @@ class _Enrolment:
         number = ledger.decisions = ledger.decisions + 1
         ledger.latest = ledger.now
         ledger.tally(self.period.number, offer.label, arm).units += 1
-        token = ids.new_token()
+        token = self.tokens.pop()
         self.rows.append(
             (number, token, unit, ledger.now, self.period.number, offer.label, arm, probability, None, None)
         )
@@ -100,7 +100,7 @@ class _Enrolment:
     def write(self) -> None:
         ledger = self.ledger
         ledger.connection.put(DECISIONS, ledger.id, self.rows)
-        ledger.connection.put(UNITS, ledger.id, [(unit, number, None) for unit, number in self.numbers.items()])
+        ledger.connection.put(UNITS, ledger.id, [(unit, self.numbers[unit], None) for unit in sorted(self.numbers)])
 
 
 class _Visits:

@@ -7,17 +7,20 @@ from msgspec.structs import replace
 
 from armwise import inference
 from armwise.live.history import History
+from armwise.live.ledger import Ledger
 from armwise.live.metrics import METRICS
-from armwise.live.settings import Settings
 
 
 def arguments(history: History) -> dict[str, Any]:
     """What `judge` and `summarize` both take."""
     settings, blocks = history.settings, history.blocks
-    # Adding and removing squares as orders arrive can leave a rounding error below zero.
-    squares = None if METRICS[settings.metric].binary else np.maximum(blocks.squares, 0)
+    sums = inference.Sums(history.count, blocks.total, period=blocks.period)
+    if not METRICS[settings.metric].binary:
+        # Adding and removing squares as orders arrive can leave a rounding error below zero.
+        squares = np.maximum(blocks.squares, 0)
+        sums = inference.Sums(history.count, blocks.total, squares, period=blocks.period, largest=blocks.largest)
     return {
-        "sums": inference.Sums(history.count, blocks.total, squares),
+        "sums": sums,
         "settings": inference.Settings(
             goal=settings.goal,
             minimize=settings.minimize,
@@ -25,24 +28,27 @@ def arguments(history: History) -> dict[str, Any]:
             values=settings.values,
             control=settings.position(settings.control),
         ),
-        "mature": history.mature[blocks.period],
+        # Under a contextual policy the arms get different kinds of unit, so no period can compare them.
+        "mature": history.mature[blocks.period] & (not settings.contextual),
         "available": np.array(settings.active),
         "dropped": np.array([arm.dropped for arm in settings.arms]),
     }
 
 
-def next_shares(history: History) -> list[float]:
+def settle(ledger: Ledger, history: History) -> inference.Judgement:
+    """Judges the history, and stores the arms newly shown to be worse, so that later data cannot undo a verdict."""
     judgement = inference.judge(**arguments(history))
-    shares = judgement.shares
-    if history.settings.policy is not None:
-        from armwise.live.policy import policy_shares
+    for position in np.flatnonzero(judgement.dropped):
+        arms = list(ledger.settings.arms)
+        if not arms[position].dropped:
+            arms[position] = replace(arms[position], dropped=True)
+            ledger.change(replace(ledger.settings, arms=tuple(arms)), "drop", arms[position].name)
+    return judgement
 
-        shares = inference.with_floor(policy_shares(history, judgement.contending), judgement.contending)
-    return shares.tolist()
 
+def next_shares(history: History, judgement: inference.Judgement) -> list[float]:
+    if history.settings.policy is None:
+        return judgement.shares.tolist()
+    from armwise.live.policy import policy_shares
 
-def keeping_drops(history: History) -> Settings:
-    """The settings, with the arms that have been shown worse marked so."""
-    dropped = inference.judge(**arguments(history)).dropped.tolist()
-    arms = tuple(replace(arm, dropped=out) for arm, out in zip(history.settings.arms, dropped, strict=True))
-    return replace(history.settings, arms=arms)
+    return inference.with_floor(policy_shares(history, judgement.contending), judgement.contending).tolist()

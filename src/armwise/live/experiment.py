@@ -1,17 +1,16 @@
 """`Experiment`: a bandit or A/B test whose decisions and rewards are kept on disk."""
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 from armwise.errors import InputError
 from armwise.live import changes, deciding
-from armwise.live.checks import arm_name, experiment_name, identifier, listed
+from armwise.live.checks import arm_name, experiment_name, listed
 from armwise.live.database import Location
 from armwise.live.ledger import Ledger
 from armwise.live.messages import Decide, Decision, Link, Receipt, Request, Reward
-from armwise.live.settings import PerArm, Settings, Window, define
+from armwise.live.settings import PerArm, Settings, Window, define, timestamp
 from armwise.live.store import Store
 
 if TYPE_CHECKING:
@@ -113,10 +112,10 @@ class Experiment:
         self, units: Iterable[Id | None], eligible: Sequence[str] | None = None, contexts: Iterable[Any] | None = None
     ) -> list[Decision]:
         """Decisions for up to 100,000 units with one sync. `contexts`, if given, has one for each unit."""
-        checked = [unit if unit is None else identifier("unit", unit) for unit in listed("units", units)]
+        units = listed("units", units)
         eligible = None if eligible is None else listed("eligible", eligible)
-        described = _one_each("contexts", contexts, len(checked))
-        return self._ask([Decide(self.name, unit, eligible, row) for unit, row in zip(checked, described, strict=True)])
+        described = _one_each("contexts", contexts, len(units))
+        return self._ask([Decide(self.name, unit, eligible, row) for unit, row in zip(units, described, strict=True)])
 
     def reward(
         self, decision: str | Decision | None = None, value: float = 1, unit: Id | None = None, event: Id | None = None
@@ -154,40 +153,34 @@ class Experiment:
 
     def add_arm(self, arm: str, value: float | None = None, share: float | None = None) -> None:
         """`value` is needed if the other arms have one. In a fixed split, `share` is taken from the others."""
-        from armwise.live.evidence import keeping_drops
-        from armwise.live.history import History
-
-        def edit(ledger: Ledger) -> Settings:
-            if arm_name(arm) in ledger.names:
-                return changes.add_arm(ledger.settings, arm, value, share)
-            return changes.add_arm(keeping_drops(History(ledger)), arm, value, share)
-
-        self._change("add", arm, edit)
+        self._change("add", arm, lambda settings: changes.add_arm(settings, arm, value, share))
 
     def pause(self, arm: str) -> None:
         """Stops serving the arm until `resume`. Its units get a fallback meanwhile."""
-        self._change("pause", arm, lambda ledger: changes.set_state(ledger.settings, arm, "paused"))
+        self._change("pause", arm, lambda settings: changes.set_state(settings, arm, "paused"))
 
     def resume(self, arm: str) -> None:
-        self._change("resume", arm, lambda ledger: changes.set_state(ledger.settings, arm, "active"))
+        self._change("resume", arm, lambda settings: changes.set_state(settings, arm, "active"))
 
     def retire(self, arm: str) -> None:
         """Stops serving the arm for good. Its history is kept."""
-        self._change("retire", arm, lambda ledger: changes.set_state(ledger.settings, arm, "retired"))
+        self._change("retire", arm, lambda settings: changes.set_state(settings, arm, "retired"))
 
     def roll_out(self, arm: str | None) -> None:
         """Serves this arm to every unit, old and new. `None` undoes that."""
-        self._change("roll out", arm, lambda ledger: changes.roll_out(ledger.settings, arm))
+        self._change(
+            "undo roll-out" if arm is None else "roll out", arm, lambda settings: changes.roll_out(settings, arm)
+        )
 
     def set_shares(self, shares: PerArm) -> None:
         """Changes a fixed split, as in a ramp-up. Units keep their arms."""
-        self._change("set shares", None, lambda ledger: changes.set_shares(ledger.settings, shares))
+        self._change("set shares", None, lambda settings: changes.set_shares(settings, shares))
 
     def describe(self) -> dict[str, Any]:
         """The definition and the arms' states, without the cost of an analysis."""
 
         def described(ledger: Ledger) -> dict[str, Any]:
-            created = datetime.fromtimestamp(ledger.created, UTC).isoformat(timespec="seconds")
+            created = timestamp(ledger.created)
             return {"name": self.name, **ledger.settings.to_dict(), "decisions": ledger.decisions, "created": created}
 
         return self.store.read(self.name, described)
@@ -232,8 +225,12 @@ class Experiment:
                 raise type(answer)(f"Item {place}: {answer} {refused:,} of {len(answers):,} were refused{rest}.")
         return answers
 
-    def _change(self, action: str, arm: Any, edit: Callable[[Ledger], Settings]) -> None:
-        self.store.change(self.name, action, None if arm is None else arm_name(arm), edit)
+    def _change(self, action: str, arm: Any, edit: Callable[[Settings], Settings]) -> None:
+        def work(ledger: Ledger) -> None:
+            if (settings := edit(ledger.settings)) != ledger.settings:
+                ledger.change(settings, action, None if arm is None else arm_name(arm))
+
+        self.store.write(self.name, work)
 
 
 def _id_of(decision: str | Decision | None) -> str | None:

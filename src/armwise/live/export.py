@@ -133,7 +133,9 @@ def _settings(history: History) -> str:
             "dropped": [arm.name for arm in settings.arms if arm.dropped],
             "kind": "binary" if metric.binary else "continuous",
             "missing": "zero" if metric.silence_is_zero else "unknown",
-            **{key: getattr(settings, key) for key in ("minimize", "values", "goal", "margin", "control", "policy")},
+            **{
+                key: getattr(settings, key) for key in ("minimize", "values", "goal", "margin", "control", "contextual")
+            },
         }
     )
 

@@ -42,6 +42,8 @@ class History:
         ends = np.array([ledger.latest if period.latest is None else period.latest for period in self.periods])
         self.mature = self.now > ends + self.settings.window
         """For each period, whether the window of its last decision has closed."""
+        sql = "SELECT at, action, arm FROM armwise_changes WHERE experiment = ? ORDER BY number"
+        self.changes = ledger.connection.execute(sql, ledger.id)
         self._rows = ledger.connection.execute(
             f"SELECT {', '.join(SUMS.columns)} FROM armwise_sums WHERE experiment = ? ORDER BY period, eligible",
             ledger.id,

@@ -5,13 +5,14 @@ The token keeps a mistyped id, or one from another store, from crediting some ot
 
 import os
 import re
+from array import array
 from typing import Any
 
 _ID = re.compile(r"d([0-9]{1,9})-([0-9]{1,18})-([0-9a-f]{1,12})(?:-[0-9]{1,4})?")
 
 
-def new_token() -> int:
-    return int.from_bytes(os.urandom(6))
+def new_tokens(count: int) -> list[int]:
+    return [bits >> 16 for bits in array("Q", os.urandom(8 * count))]
 
 
 def decision_id(experiment: int, number: int, token: int) -> str:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 import msgspec
@@ -29,7 +29,7 @@ class Arm(msgspec.Struct, frozen=True, omit_defaults=True):
     value: float | None = None
     share: float | None = None
     dropped: bool = False
-    """It had been shown worse when another arm was added, and the wider comparison must not bring it back."""
+    """It has been shown worse than another arm."""
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -162,6 +162,10 @@ def seconds(window: Window) -> float:
             raise InputError(f"window must be a length of time, such as 30s, 15m, 12h or 7d; got {window!r}.")
         window = float(parts[1]) * spellings.get(parts[2], 1)
     return number("window, in seconds,", window, 0, LONGEST_WINDOW, above=True)
+
+
+def timestamp(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
 def in_words(length: float) -> str:

@@ -33,7 +33,8 @@ def next_period_shares(ledger: "Ledger") -> list[float]:
         from armwise.live.policy import require_warm
 
         require_warm(settings)
-    from armwise.live.evidence import next_shares
+    from armwise.live.evidence import next_shares, settle
     from armwise.live.history import History
 
-    return next_shares(History(ledger))
+    history = History(ledger)
+    return next_shares(history, settle(ledger, history))

@@ -1,20 +1,30 @@
 """An experiment's status: the analysis of its history, with what only a live experiment knows."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from armwise.analysis import Analysis, summarize
+from armwise.inference import judge
 from armwise.live import evidence
+from armwise.live.errors import StoreUnavailableError
 from armwise.live.history import History
-from armwise.live.settings import in_words
+from armwise.live.settings import in_words, timestamp
 from armwise.live.shares import set_by_hand
 from armwise.live.store import Store
 from armwise.report import Block, Document, Result, Text
 
 
 def read_status(store: Store, name: str) -> "Status":
-    return Status(store.read(name, History))
+    status = Status(store.read(name, History))
+    shown = zip(status.analysis.arms, status.history.settings.arms, strict=True)
+    if any(row["status"] == "dropped" and not arm.dropped for row, arm in shown):
+        # What was once shown must stand. If the store cannot be written now, a later look or period records it.
+        with suppress(StoreUnavailableError):
+            store.write(name, lambda ledger: evidence.settle(ledger, History(ledger)))
+            return Status(store.read(name, History))
+    return status
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,11 +34,11 @@ class Status(Result):
     @cached_property
     def analysis(self) -> Analysis:
         history, settings = self.history, self.history.settings
-        shares = set_by_hand(settings) or (evidence.next_shares(history) if settings.policy else None)
+        shares, arguments = set_by_hand(settings), evidence.arguments(history)
+        if shares is None and settings.policy is not None:
+            shares = evidence.next_shares(history, judge(**arguments))
         periods = [str(period + 1) for period in history.blocks.period.tolist()]
-        return summarize(
-            settings.names, periods=periods, shares=shares, title=history.name, **evidence.arguments(history)
-        )
+        return summarize(settings.names, periods=periods, shares=shares, title=history.name, **arguments)
 
     @property
     def verdict(self) -> str:
@@ -90,25 +100,27 @@ class Status(Result):
             "periods": len(history.periods),
             "mature_periods": int(history.mature.sum()),
             "rolled_out": history.settings.rolled_out,
+            "changes": [{"at": timestamp(at), "action": action, "arm": arm} for at, action, arm in history.changes],
             "settings": history.settings.to_dict(),
         }
 
-    def document(self) -> Document:
+    def document(self, counts: bool = True) -> Document:
         answer, *rest = self.analysis.document().blocks
-        return Document(self.history.name, self._subtitle(), [answer, *self._state(), *rest])
+        return Document(self.history.name, self._subtitle(), [answer, *self._state(counts), *rest])
 
     def _subtitle(self) -> str:
         settings = self.history.settings
         split = settings.policy or ("fixed split" if settings.shares else f"goal {settings.goal}")
         return f"{self.history.name}: {settings.metric}, {split}, rewards count for {in_words(settings.window)}"
 
-    def _state(self) -> list[Block]:
+    def _state(self, counts: bool) -> list[Block]:
         history, settings = self.history, self.history.settings
         blocks: list[Block] = []
         if settings.rolled_out is not None:
             blocks.append(Text(f"{settings.rolled_out} is rolled out: every unit gets it."))
-        counts = f"Decisions: {self.decisions:,}. Rewards: {self.rewards:,}. Pending: {self.pending:,}."
-        blocks.append(Text(f"{counts} Late: {self.late:,}. Units served a fallback: {self.fallbacks:,}."))
+        if counts:
+            text = f"Decisions: {self.decisions:,}. Rewards: {self.rewards:,}. Pending: {self.pending:,}."
+            blocks.append(Text(f"{text} Late: {self.late:,}. Units served a fallback: {self.fallbacks:,}."))
         if young := int(history.blocks.units[~history.mature[history.blocks.period]].sum()):
             blocks.append(
                 Text(

@@ -100,14 +100,15 @@ class Store:
         """Runs `work` on the experiment as it is at one moment."""
         return self._database.read(lambda connection: work(self._ledger(connection, name).enter(connection, False)))
 
-    def change(self, name: str, action: str, arm: str | None, edit: Callable[[Ledger], Settings]) -> None:
-        def work(connection: Connection) -> None:
-            ledger = self._ledger(connection, name).enter(connection, True)
-            if (settings := edit(ledger)) != ledger.settings:
-                ledger.change(settings, action, arm)
-                ledger.save()
+    def write(self, name: str, work: Callable[[Ledger], object]) -> None:
+        """Runs `work` in a transaction of its own, with the experiment locked."""
 
-        self._database.write(work)
+        def locked(connection: Connection) -> None:
+            ledger = self._ledger(connection, name).enter(connection, True)
+            work(ledger)
+            ledger.save()
+
+        self._database.write(locked)
 
     def _ledger(self, connection: Connection, name: str) -> Ledger:
         return Ledger(self._database, connection, experiment_name(name), self._clock)

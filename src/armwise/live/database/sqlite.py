@@ -19,6 +19,8 @@ from armwise.live.database.tables import Table
 from armwise.live.errors import StoreUnavailableError, UnknownError
 
 CHECKPOINT_BYTES = 32 * 2**20
+CHECKPOINT_COMMITS = 500
+"""Reusing the start of the log is quicker to sync than growing it."""
 ROWS_PER_STATEMENT = 128
 
 
@@ -86,9 +88,12 @@ class _Connection:
     def __init__(self, path: Path, write: bool) -> None:
         self._path, self._log, self._write = path, f"{path}-wal", write
         self._checkpointer: sqlite3.Connection | None = None
+        self._commits = 0
         self._connection = _connect(path, base.LOCK_SECONDS)
         _make_durable(self._connection)
         if write:
+            # Each new unit rewrites one page of the index, so small pages mean less to write.
+            self.execute("PRAGMA page_size = 2048")
             self.execute("PRAGMA cache_size = -65536")
             self.execute(f"PRAGMA journal_size_limit = {CHECKPOINT_BYTES}")
             self._when_free("PRAGMA journal_mode = WAL")
@@ -116,9 +121,12 @@ class _Connection:
 
     def commit(self) -> None:
         self._connection.execute("COMMIT")
-        # Raises if the log was deleted under us, where SQLite would go on writing to nowhere.
-        if self._write and os.stat(self._log).st_size > CHECKPOINT_BYTES:  # noqa: PTH116
-            self._checkpoint()
+        if self._write:
+            self._commits += 1
+            # Raises if the log was deleted under us, where SQLite would go on writing to nowhere.
+            size = os.stat(self._log).st_size  # noqa: PTH116
+            if size > CHECKPOINT_BYTES or self._commits % CHECKPOINT_COMMITS == 0:
+                self._checkpoint()
 
     def _checkpoint(self) -> None:
         """Moves the log into the main file, while no one can write.

@@ -1,0 +1,125 @@
+"""The slow studies of live experiments: false winners, and cost at ten million decisions.
+
+    python benchmarks/live_study.py [winners [RUNS] | size [DECISIONS] [URL]]
+
+Both go through `aw.Experiment` and a real store, with made-up visitors.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binomtest
+
+import armwise as aw
+from armwise.live.store import Store
+
+DAYS, VISITORS_A_DAY, VISITS = 40, 500, 2
+DAY = 86_400
+
+
+def steady(arm, day, segment):
+    return 0.05
+
+
+# Each has the arms' rate, the days that arm b's conversions take, the share of visitors who may get b, and settings.
+SCENARIOS = {
+    "Identical arms": (steady, 0, 1, {}),
+    "Identical arms, `learn`": (steady, 0, 1, {"goal": "learn"}),
+    "Both rates triple over the run": (lambda arm, day, segment: 0.03 * (1 + 2 * day / DAYS), 0, 1, {}),
+    "One converts up to 6 days later, window 7 days": (steady, 6, 1, {"window": "7d"}),
+    "One is eligible only for a better segment": (lambda arm, day, segment: 0.15 if segment else 0.03, 0, 0.3, {}),
+    "4% against 6%, for contrast": (lambda arm, day, segment: 0.06 if arm == "b" else 0.04, 0, 1, {}),
+}
+
+
+def day_of_winner(path, seed, rate, delay, reach, settings):
+    """Looks at the status every day, and returns the first day that it names a winner."""
+    random, now, due = np.random.default_rng(seed), [0.0], defaultdict(list)
+    with Store(path, clock=lambda: now[0], seed=seed) as store:
+        experiment = aw.Experiment.create(store, "study", ["a", "b"], **settings)
+        for step in range(DAYS * VISITS):
+            day, now[0] = step // VISITS, step * DAY / VISITS
+            inside = random.binomial(VISITORS_A_DAY // VISITS, reach)
+            for segment, count in ((True, inside), (False, VISITORS_A_DAY // VISITS - inside)):
+                decisions = experiment.decide_many([None] * count, None if segment else ["a"])
+                for decision, luck in zip(decisions, random.random(count), strict=True):
+                    if luck < rate(decision.arm, day, segment):
+                        wait = random.integers(delay * VISITS + 1) if decision.arm == "b" else 0
+                        due[step + wait].append(decision)
+            experiment.reward_many(due.pop(step, []))
+            if step % VISITS == 0 and experiment.status().winner:
+                return day
+    return None
+
+
+def winners(runs=200):
+    print(f"{DAYS} days, {VISITORS_A_DAY} visitors and one look a day, {runs} runs.\n")
+    print("| Two arms | Runs with a winner | 95% interval |\n|---|--:|--:|")
+    for name, scenario in SCENARIOS.items():
+        found = 0
+        for seed in range(int(runs)):
+            with tempfile.TemporaryDirectory() as folder:
+                found += day_of_winner(Path(folder, "study.db"), seed, *scenario) is not None
+        low, high = binomtest(found, int(runs)).proportion_ci()
+        print(f"| {name} | {found / int(runs):.1%} | {low:.1%} to {high:.1%} |", flush=True)
+
+
+def new_units(count):
+    return [os.urandom(16).hex() for _ in range(count)]
+
+
+def filled(location, name, decisions):
+    experiment = aw.Experiment.create(location, name, ["a", "b", "c"])
+    while (done := experiment.describe()["decisions"]) < decisions:
+        made = experiment.decide_many(new_units(min(100_000, decisions - done, max(1_000, done))))
+        experiment.reward_many(made[::20])
+    return experiment
+
+
+def size(decisions=10_000_000, url=None):
+    sizes = [100_000, int(decisions)]
+    with tempfile.TemporaryDirectory() as folder:
+        places = [(url or f"{folder}/{count}.db", f"size-{count}") for count in sizes]
+        experiments = [filled(*place, count) for place, count in zip(places, sizes, strict=True)]
+        program = "import sys, armwise as aw; aw.Experiment.open(*sys.argv[1:]).decide()"
+        calls = {
+            "`decide`, new unit": (1_000, lambda k: experiments[k].decide(os.urandom(16).hex())),
+            "`status`": (30, lambda k: experiments[k].status().to_dict()),
+            "`open` and `close`": (30, lambda k: aw.Experiment.open(*places[k]).close()),
+            "A new process, to its first decision": (
+                5,
+                lambda k: subprocess.run([sys.executable, "-c", program, *places[k]], check=True),
+            ),
+            "`decide_many`, 1,000 new units": (30, lambda k: experiments[k].decide_many(new_units(1_000))),
+        }
+        print(f"| Median milliseconds | {sizes[0]:,} stored | {sizes[1]:,} stored | Ratio |\n|---|--:|--:|--:|")
+        for name, (repeats, call) in calls.items():
+            times = [[], []]
+            for turn in range(2 * repeats):
+                began = time.perf_counter()
+                call(turn % 2)
+                times[turn % 2].append(1_000 * (time.perf_counter() - began))
+            small, large = map(statistics.median, times)
+            print(f"| {name} | {small:.3g} | {large:.3g} | {large / small:.2f} |", flush=True)
+        for experiment in experiments:
+            experiment.close()
+        if url is None:
+            print(f"\nOn disk: {Path(places[1][0]).stat().st_size / sizes[1]:.0f} bytes a decision.")
+
+
+def main():
+    studies = {"winners": winners, "size": size}
+    for name in sys.argv[1:2] or studies:
+        studies[name](*sys.argv[2:])
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import armwise as aw
+from armwise.live.database.migrations import MIGRATIONS
+from armwise.live.errors import StoreUnavailableError
+from armwise.live.store import Store
+
+
+def restore(location, version):
+    """Loads the saved store of this schema version, and returns what it should hold."""
+    dump = (
+        Path(__file__).parent / "stores" / f"{version}-{'postgres' if '://' in location else 'sqlite'}.sql"
+    ).read_text()
+    if "://" in location:
+        import psycopg
+
+        with psycopg.connect(location) as connection:
+            connection.execute(dump)
+    else:
+        with closing(sqlite3.connect(location)) as connection:
+            connection.executescript(dump)
+    return json.loads(dump.partition("\n")[0].removeprefix("--"))
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_a_store_of_every_schema_version_opens_and_carries_on(location, version):
+    expected = restore(location, version)
+    with Store(location, create=False, clock=lambda: expected["now"]) as store:
+        shop = aw.Experiment.create(store, "shop", ["a", "b"], metric="revenue")
+        assert [decision.to_dict() for decision in shop.decide_many(range(15))] == expected["decisions"]
+        assert shop.reward(unit="user", value=30, event="e2").repeat
+        assert shop.reward(expected["decisions"][2]["id"], 10).counted
+        shop.decide_many(range(300))
+        status = shop.status()
+        assert (status.decisions, status.rewards, sum(arm["total"] for arm in status.arms)) == (300, 4, 67.5)
+        personal = aw.Experiment.open(store, "personal")
+        decision = personal.decide("new", context={"device": "phone", "age": 31})
+        assert (decision.arm == "a") == (decision.probability > 0.5)
+        assert decision.probability != 0.5
+
+
+def test_a_new_step_is_applied_once_and_older_programs_then_refuse_the_store(location, monkeypatch):
+    with aw.Experiment.create(location, "x", ["a", "b"]) as running:
+        decision = running.decide("u")
+        with monkeypatch.context() as newer:
+            steps = [*MIGRATIONS, ("CREATE TABLE armwise_later (n INTEGER)",)]
+            newer.setattr("armwise.live.database.migrations.MIGRATIONS", steps)
+            for _ in range(2):
+                with aw.Experiment.open(location, "x") as upgraded:
+                    assert upgraded.decide("u") == decision
+        with pytest.raises(StoreUnavailableError, match="newer release"):
+            running.decide("v")
+    with pytest.raises(aw.InputError, match=r"newer release.*pip install --upgrade"):
+        Store(location)
+
+
+def test_a_step_that_fails_leaves_the_store_as_it_was(location, monkeypatch):
+    aw.Experiment.create(location, "x", ["a", "b"]).close()
+    with monkeypatch.context() as newer:
+        steps = [*MIGRATIONS, ("DELETE FROM armwise_experiments", "SELECT * FROM missing")]
+        newer.setattr("armwise.live.database.migrations.MIGRATIONS", steps)
+        with pytest.raises(StoreUnavailableError):
+            Store(location)
+    with Store(location) as store:
+        assert store.names() == ["x"]
