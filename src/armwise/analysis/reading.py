@@ -94,7 +94,7 @@ def analyze(
     given: dict[str, Any] = {"by": by, "cumulative": cumulative, "pooled": pooled and not final, **columns, **spelling}
     results = read_results(data, **given)
 
-    stored = getattr(results, "settings", None) or {}
+    stored = results.settings or {}
     chosen = {"goal": goal, "minimize": minimize, "margin": margin}
     options: dict[str, Any] = {name: stored.get(name) if value is None else value for name, value in chosen.items()}
     settings = Settings(final=final, **{name: value for name, value in options.items() if value is not None})
@@ -163,10 +163,7 @@ def _test(
         values=_per_arm("--values", values, names, where),
     )
     periods = [table.periods[position] for position in table.period] if dated else None
-    assigned = padded(getattr(table, "assigned", None)) if planned is not None else None
-    return Test(
-        names, sums, settings, periods, table.mature, assigned=assigned, name=table.name, title=table.name or ""
-    )
+    return Test(names, sums, settings, periods, table.mature, name=table.name, title=table.name or "")
 
 
 def _position(name: Any, names: list[str]) -> int | None:
@@ -227,7 +224,6 @@ def _pooled(test: Test) -> Test:
     largest = (
         None if sums.largest is None else np.take_along_axis(sums.largest, np.abs(sums.largest).argmax(0)[None], 0)
     )
-    assigned = None if test.assigned is None else test.assigned.sum(0, keepdims=True)
     mature = None if test.mature is None else np.array([test.mature.all()])
     pooled = replace(Sums(*parts), largest=largest)  # type: ignore[arg-type]
-    return replace(test, sums=pooled, periods=None, mature=mature, assigned=assigned)
+    return replace(test, sums=pooled, periods=None, mature=mature)

@@ -72,7 +72,7 @@ def explanation(found: Findings) -> str:
     if found.more_trials:
         periods = f" ({counted(found.more_periods, 'period')} at the recent pace)" if found.more_periods else ""
         parts.append(f"If the present gap holds, a verdict takes roughly {found.more_trials:,} more trials{periods}.")
-    if found.verdict == "continue" and found.value_remaining and found.value_remaining >= 0.0005:
+    if found.verdict == "continue" and found.value_remaining and 0.0005 <= found.value_remaining < 2:
         parts.append(
             f"Value remaining: another arm could still be up to {percent(found.value_remaining)} better "
             f"than {max(found.arms, key=lambda arm: arm['p_best'])['arm']}."

@@ -12,7 +12,7 @@ from scipy import special
 from armwise.inference.inputs import ratio
 from armwise.inference.posteriors import Array
 
-TYPICAL_LIFT = 0.2
+TYPICAL_LIFT = 0.25
 LARGE_EFFECT = 0.8  # In standard deviations; this part of the average decides small, clear experiments.
 LARGE_WEIGHT = 0.12
 CLEAN_WEIGHT = 1.0  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.

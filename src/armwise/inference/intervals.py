@@ -44,9 +44,11 @@ def contrasts(evidence: Evidence, pairs: Pairs, arm: Array) -> Contrasts:
     with np.errstate(divide="ignore", invalid="ignore"):
         radius = np.where(varied, np.sqrt(each.critical_z2(pair_alpha(evidence.arms)) * spread) / each.units, np.inf)
         ends = np.array([difference, difference - radius, difference + radius])
+        if evidence.binary:
+            ends = ends.clip(-evidence.values[arm][..., None, None], evidence.values)
         base = each.level - share * ends
         lifts = np.where(base > 0, np.maximum(ends / base, -1), np.inf)
-    lifts[1] = np.where(np.isinf(radius), -np.inf, lifts[1])
+    lifts[1:] = np.where(np.isinf(radius), np.nan, lifts[1:])
     lifts = np.where(base[0] > 0, lifts, np.nan)
 
     def hull(values: Array) -> Array:
@@ -78,12 +80,18 @@ def mean_intervals(evidence: Evidence, pairs: Pairs, largest: Array | None = Non
         low, high = _rate_at_least(mean, reach / 2), 1 - _rate_at_least(1 - mean, reach / 2)
         return np.where(units > 0, low, np.nan), np.where(units > 0, high, np.nan)
 
-    # Where a few large values make the mean, the variance grows with the mean, so the interval leans away from zero.
-    jump = 3 * np.sqrt(variance) if largest is None else np.abs(largest)[..., None]
-    lean = reach * np.minimum(variance / np.maximum(np.abs(mean), 1e-150), jump) / 2
-    centre, radius = mean + np.copysign(lean, mean), np.sqrt(reach * variance + lean**2)
-    radius = np.where((units > 1) & (variance > 1e-13 * mean**2) & np.isfinite(z2), radius, np.nan)
-    return centre - radius, centre + radius
+    radius = np.where((units > 1) & (variance > 1e-13 * mean**2) & np.isfinite(z2), np.sqrt(reach * variance), np.nan)
+    # Where a few large values make the mean, as in revenue, the variance grows with the mean. So the end away from
+    # zero reaches further. `jump` is the size of those values; above the largest, rewards must take both signs.
+    jump = variance / np.maximum(np.abs(mean), 1e-150)
+    if largest is None:
+        jump = np.minimum(jump, 3 * np.sqrt(variance))
+    else:
+        jump = np.minimum(jump, largest[..., None]) * (
+            ratio(evidence.squares, np.abs(evidence.total)) <= 2 * largest[..., None]
+        )
+    outward = reach * jump / 2 + np.hypot(radius, reach * jump / 2)
+    return mean - np.where(mean < 0, outward, radius), mean + np.where(mean < 0, radius, outward)
 
 
 def _noise_by_arm(evidence: Evidence, pairs: Pairs) -> tuple[Array, Array] | None:

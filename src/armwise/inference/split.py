@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from armwise.inference.inputs import Settings, ratio
 from armwise.inference.posteriors import Array
 
-FLOOR = 0.2  # Of the traffic, shared equally among the contenders, so that the comparisons that end the test go on.
+FLOOR = 0.3  # Of the traffic, shared equally among the contenders, so that the comparisons that end the test go on.
 
 
 def normalised(weights: ArrayLike, among: ArrayLike) -> Array:

@@ -1,6 +1,7 @@
 """The verdict and the next split."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,8 @@ UNSEEN_EVENTS = 3  # With no event in n units, about this many in n are still cr
 
 @dataclass(frozen=True)
 class Judgement:
+    """P(best) and the shares are worked out when first read, so read them before adding to the evidence."""
+
     verdict: Array
     """A position in `VERDICTS`."""
     winner: Array
@@ -30,17 +33,38 @@ class Judgement:
     available: Array
     dropped: Array
     contending: Array
-    p_best: Array
-    shares: Array
-    beliefs: Beliefs
     evidence: Evidence
     """Of the mature periods, as are `pairs`."""
     pairs: Pairs
+    recent: Evidence | None = None
     mismatch: Mismatch | None = None
 
     @property
     def name(self) -> str:
         return VERDICTS[int(self.verdict)]
+
+    @property
+    def seen(self) -> Array:
+        return (self.recent or self.evidence).trials > 0
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        return beliefs(self.evidence, self.pairs) if self.recent is None else beliefs(self.recent, self.recent.pairs())
+
+    @cached_property
+    def p_best(self) -> Array:
+        """Among the available arms; one with no data counts as one of equals."""
+        chances = p_best(self.beliefs.posterior, self.evidence.settings.minimize, self.available & self.seen)
+        return split.with_newcomers(chances, self.available, self.seen)
+
+    @cached_property
+    def shares(self) -> Array:
+        settings = self.evidence.settings
+        planned = split.planned_shares(settings, self.available)
+        if settings.goal == "fixed":
+            return planned
+        shares = split.next_shares(self.p_best, self.contending, self.seen, settings)
+        return np.where((self.verdict == UNTRUSTWORTHY)[..., None], planned, shares)
 
 
 def pair_alpha(arms: int) -> float:
@@ -76,7 +100,6 @@ def judge(
         winner=np.where(check.found, -1, found.winner),
         dropped=found.dropped & ~broken,
         contending=np.where(broken, found.available, found.contending),
-        shares=np.where(broken, split.planned_shares(settings, found.available), found.shares),
         mismatch=check,
     )
 
@@ -111,17 +134,9 @@ def conclude(
     left = contending.sum(-1)
     won = (left == 1) & out.any(-1)
     alike = (left > 1) & _all_within_margin(evidence, pairs, contending)
-
-    belief = beliefs(evidence, pairs) if recent is None else beliefs(recent, recent.pairs())
-    seen = (recent or evidence).trials > 0
-    chances = split.with_newcomers(p_best(belief.posterior, settings.minimize, live & seen), live, seen)
-    if settings.goal == "fixed":
-        shares = split.planned_shares(settings, live)
-    else:
-        shares = split.next_shares(chances, contending, seen, settings)
     verdict = np.where(won, WINNER, np.where(alike, EQUIVALENT, CONTINUE))
     winner = np.where(won, contending.argmax(-1), -1)
-    return Judgement(verdict, winner, live, out, contending, chances, shares, belief, evidence, pairs)
+    return Judgement(verdict, winner, live, out, contending, evidence, pairs, recent)
 
 
 def _dropped(evidence: Evidence, pairs: Pairs, available: Array, before: Array) -> Array:

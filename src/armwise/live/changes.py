@@ -25,10 +25,6 @@ def add_arm(settings: Settings, arm: Any, value: float | None, share: float | No
         return settings
     if len(settings.arms) >= MOST_ARMS:
         raise ConflictError(f"An experiment holds at most {MOST_ARMS:,} arms. Start a new one.")
-    if settings.policy is not None:
-        from armwise.live.policy import check_fits
-
-        check_fits(settings, len(settings.arms) + 1)
     if settings.shares is None:
         return replace(settings, arms=(*settings.arms, new))
     share = 1 / (sum(settings.active) + 1) if share is None else number("share", share, 0, 1)

@@ -40,6 +40,7 @@ class Experiment:
         goal: str = "earn",
         shares: PerArm | None = None,
         policy: Any = None,
+        horizon: int | None = None,
         metric: str = "conversion",
         window: Window = "1d",
         values: PerArm | None = None,
@@ -57,6 +58,8 @@ class Experiment:
             `earn` sends most units to the likely best arm; `learn` reaches a verdict sooner.
         shares, policy
             Instead of a goal: a fixed split, or any of the simulator's policies.
+        horizon
+            The planned number of units, for a policy that needs it.
         metric
             `conversion` (0 or 1), `revenue`, `rating` or `cost`.
         window
@@ -74,6 +77,7 @@ class Experiment:
             goal=goal,
             shares=shares,
             policy=policy,
+            horizon=horizon,
             metric=metric,
             window=window,
             values=values,
@@ -153,6 +157,11 @@ class Experiment:
 
     def add_arm(self, arm: str, value: float | None = None, share: float | None = None) -> None:
         """`value` is needed if the other arms have one. In a fixed split, `share` is taken from the others."""
+        current = self.store.read(self.name, lambda ledger: ledger.settings)
+        if current.policy is not None:
+            from armwise.live.policy import rehearse
+
+            rehearse(changes.add_arm(current, arm, value, share))  # Some policies take only so many arms.
         self._change("add", arm, lambda settings: changes.add_arm(settings, arm, value, share))
 
     def pause(self, arm: str) -> None:

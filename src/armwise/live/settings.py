@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from armwise.errors import InputError, number, one_of, suggestion
+from armwise.errors import InputError, number, one_of, suggestion, whole_number
 from armwise.live.checks import MOST_ARMS, arm_name, listed
 from armwise.live.errors import UnknownError
 from armwise.live.metrics import METRICS
@@ -20,7 +20,6 @@ Window = float | str | timedelta
 SECONDS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 LONGEST_WINDOW = 3_650 * SECONDS["day"]
 LARGEST_VALUE = 1e15
-CONTEXTUAL = ("linucb", "linear-thompson")
 
 
 class Arm(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -37,12 +36,14 @@ class Settings(msgspec.Struct, frozen=True):
 
     arms: tuple[Arm, ...]
     goal: str
-    policy: str | None
     metric: str
     window: float
     minimize: bool
     control: str
     margin: float
+    policy: str | None = None
+    contextual: bool = False
+    horizon: int | None = None
     rolled_out: str | None = None
 
     @property
@@ -61,10 +62,6 @@ class Settings(msgspec.Struct, frozen=True):
     def shares(self) -> list[float] | None:
         return [arm.share for arm in self.arms if arm.share is not None] or None
 
-    @property
-    def contextual(self) -> bool:
-        return self.policy is not None and self.policy.partition(":")[0] in CONTEXTUAL
-
     def position(self, arm: Any) -> int:
         name, names = arm_name(arm), self.names
         if name not in names:
@@ -74,7 +71,7 @@ class Settings(msgspec.Struct, frozen=True):
     def to_dict(self) -> dict[str, Any]:
         states = {arm.name: arm.state for arm in self.arms}
         extra = {"arms": self.names, "states": states, "shares": self.shares, "values": self.values}
-        return msgspec.structs.asdict(self) | extra | {"contextual": self.contextual}
+        return msgspec.structs.asdict(self) | extra
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -90,6 +87,7 @@ def define(
     goal: str,
     shares: PerArm | None,
     policy: Any,
+    horizon: int | None,
     metric: str,
     window: Window,
     values: PerArm | None,
@@ -106,6 +104,8 @@ def define(
     one_of("goal", goal, ("earn", "learn"))
     if (shares is not None) + (policy is not None) + (goal != "earn") > 1:
         raise InputError("goal, shares and policy each set the split. Give only one of them.")
+    if horizon is not None and policy is None:
+        raise InputError("horizon is for a policy that plans ahead, such as gittins. Give one, or leave it out.")
     if values is not None and not measured.binary:
         raise InputError(f"values are worths per conversion. With the metric {metric!r}, send amounts as rewards.")
     if minimize not in (None, True, False):
@@ -113,20 +113,21 @@ def define(
     nothing = [None] * len(names)
     worths = nothing if values is None else [worth(value) for value in _per_arm("values", values, names)]
     split = nothing if shares is None else fixed_split(shares, names)
-    if policy is not None:
-        from armwise.live.policy import policy_text
-
-        policy = policy_text(policy, measured.binary, len(names))
-    return Settings(
+    settings = Settings(
         arms=tuple(Arm(name, "active", value, share) for name, value, share in zip(names, worths, split, strict=True)),
         goal=goal,
-        policy=policy,
         metric=metric,
         window=seconds(window),
         minimize=measured.minimize if minimize is None else bool(minimize),
         control=names[0] if control is None else one_of("control", arm_name(control, "control"), names),
-        margin=number("margin", margin, 0, 1),
+        margin=number("margin", margin, 0, 0.99),
+        horizon=None if horizon is None else whole_number("horizon", horizon, 1, 10**12),
     )
+    if policy is None:
+        return settings
+    from armwise.live.policy import with_policy
+
+    return with_policy(settings, policy)
 
 
 def worth(value: Any) -> float:
@@ -185,7 +186,7 @@ def differences(stored: Settings, wanted: Settings) -> list[str]:
             "shares": {arm.name: round(arm.share, 9) for arm in arms if arm.share is not None} or None,
         } | {
             field: getattr(settings, field)
-            for field in ("goal", "policy", "metric", "window", "minimize", "control", "margin")
+            for field in ("goal", "policy", "horizon", "metric", "window", "minimize", "control", "margin")
         }
 
     old, new = comparable(stored), comparable(wanted)

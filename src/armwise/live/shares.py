@@ -1,16 +1,19 @@
 """The shares of the next period, from the same inference as `analyze`."""
 
 import sys
-from functools import partial
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from armwise.errors import InputError
 from armwise.live.errors import NotWarmError
 from armwise.live.periods import restricted
 from armwise.live.settings import Settings
 
 if TYPE_CHECKING:
     from armwise.live.ledger import Ledger
+
+_warm: set[object] = set()
 
 
 def set_by_hand(settings: Settings) -> list[float] | None:
@@ -26,15 +29,24 @@ def next_period_shares(ledger: "Ledger") -> list[float]:
         return shares
     if not ledger.decisions:
         return restricted([1 / len(settings.arms)] * len(settings.arms), settings.active)
-    # The caller holds the write lock, which must not wait for SciPy to load or for Numba to compile.
-    if "armwise.live.evidence" not in sys.modules:
-        raise NotWarmError(partial(import_module, "armwise.live.evidence"))
-    if settings.policy is not None:
-        from armwise.live.policy import require_warm
-
-        require_warm(settings)
+    require_warm(settings)
     from armwise.live.evidence import next_shares, settle
     from armwise.live.history import History
 
     history = History(ledger)
     return next_shares(history, settle(ledger, history))
+
+
+def require_warm(settings: Settings) -> None:
+    """The caller holds the write lock, which must not wait for SciPy to load or for Numba to compile."""
+    key = (settings.policy, settings.metric, settings.horizon, len(settings.arms), settings.values is None)
+
+    def warm_up() -> None:
+        import_module("armwise.live.evidence")
+        if settings.policy is not None:
+            with suppress(InputError):  # It is raised again for the requests that need the policy, and only for them.
+                import_module("armwise.live.policy").rehearse(settings)
+        _warm.add(key)
+
+    if key not in _warm and (settings.policy is not None or "armwise.live.evidence" not in sys.modules):
+        raise NotWarmError(warm_up)

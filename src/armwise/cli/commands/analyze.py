@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from armwise.cli import options
+from armwise.cli import options, reading
 
 
 def _text(metavar: str, help: str) -> Any:
@@ -33,18 +33,16 @@ def analyze(
     goal: Annotated[str | None, _text("earn|learn", "Favour the leader, or end soonest. [default: earn]")] = None,
     pooled: Annotated[bool, typer.Option("--pooled", help="Ignore periods.")] = False,
     final: Annotated[bool, typer.Option("--final", help="The single look of a test of fixed size.")] = False,
-    cumulative: Annotated[
-        bool | None, typer.Option("--cumulative/--no-cumulative", help="Whether rows hold running totals.")
-    ] = None,
+    cumulative: reading.Cumulative = None,
     planned: Annotated[str | None, _text("S,S,...", "Check the counts against these shares; or ARM=S,...")] = None,
     margin: Annotated[float | None, _text("SHARE", "A relative gap too small to matter. [default: 0.01]")] = None,
     values: options.Values = None,
-    unit: Annotated[str | None, _text("COL", "The column that identifies a unit with several rows.")] = None,
-    stratum: Annotated[str | None, _text("COL", "Compare arms only within this column's groups.")] = None,
-    dates: Annotated[str | None, _text("day-first|month-first", "How to read a date such as 1/2.")] = None,
-    success: Annotated[str | None, _text("LABEL", "Which of two outcome labels counts as 1.")] = None,
-    sheet: Annotated[str | None, _text("NAME", "The workbook's sheet.")] = None,
-    decimal: Annotated[str | None, _text("point|comma", "How to read a number such as 1,234.")] = None,
+    unit: reading.Unit = None,
+    stratum: reading.Stratum = None,
+    dates: reading.Dates = None,
+    success: reading.Success = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
     as_json: options.Json = False,
     report: options.Report = None,
     chart: options.ChartFile = None,

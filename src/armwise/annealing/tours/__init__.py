@@ -1,0 +1,1 @@
+"""Travelling-salesman tours: a local kick and its repair are one step of the annealer."""

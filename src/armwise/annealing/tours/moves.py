@@ -1,0 +1,242 @@
+"""One proposal: a double-bridge kick among nearby cities, repaired by Lin-Kernighan chains of 3-opt moves.
+
+The names t1 to t6 are those of Lin and Kernighan (1973): t1-t2, t3-t4 and t5-t6 are removed, and t2-t3, t4-t5 and
+t6-t1 are added.
+"""
+
+import numpy as np
+
+from armwise.annealing.chain import metropolis
+from armwise.annealing.tours.ring import (
+    CANDIDATES,
+    FIXED,
+    MOST_FLIPS,
+    QUEUE,
+    Ring,
+    commit,
+    cost,
+    flip,
+    helper,
+    is_new,
+    locate,
+    undo,
+)
+from armwise.kernels.compile import kernel, scalar
+
+DEPTH = 20
+
+
+@scalar
+def _below(ring: Ring, limit: int) -> int:
+    """A random whole number, from the high bits of a 64-bit congruential generator."""
+    ring.trial.random = ring.trial.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(ring.trial.random >> np.uint64(33)) * limit >> 31
+
+
+@scalar
+def _ahead(position: int, origin: int, backward: int, size: int) -> int:
+    steps = origin - position if backward else position - origin
+    return steps + size if steps < 0 else steps
+
+
+@scalar
+def _added_since(ring: Ring, entry: int, a: int, b: int) -> bool:
+    flipped = ring.trial.flipped
+    while entry < ring.trial.flips:
+        for end in range(2):
+            one, other = flipped[entry, end], flipped[entry, end + 2]
+            if (one == a and other == b) or (one == b and other == a):
+                return True
+        entry += 1
+    return False
+
+
+@helper
+def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
+    """Removes t1-t2, whose cost is `gain`, and exchanges edges until the tour is shorter. Gives the saving, or 0."""
+    cities, trial = ring.cities, ring.trial
+    size, began = len(cities), trial.flips
+    least = cities[t1].reach[0]
+    depth = int(trial.P[0])
+    for level in range(depth):
+        origin, forward = locate(ring, t2)
+        backward = np.int64(cities[t2].link[forward] == t1)
+        most, saving = -np.inf, 0.0
+        best3 = best4 = best5 = best6 = best_case = -1
+        for third in range(CANDIDATES):
+            gain1 = gain - cities[t2].reach[third]
+            if gain1 <= 0 or saving > 0:
+                break
+            t3 = np.int64(cities[t2].near[third])
+            if level == 0 and began <= trial.P[4] and began and not is_new(ring, t2, t3):
+                continue
+            if t3 == cities[t2].link[0] or t3 == cities[t2].link[1]:
+                continue
+            position, forward = locate(ring, t3)
+            to_t3 = _ahead(position, origin, backward, size)
+            # With t4 before t3 the tour can close at once. With t4 after it, t5 must open the loop t2...t3.
+            for looped in range(2):
+                side = (forward ^ backward ^ looped ^ 1) & 1
+                t4, gain2 = np.int64(cities[t3].link[side]), gain1 + cities[t3].span[side]
+                if saving > 0 or gain2 == FIXED:
+                    continue
+                if not looped and gain2 > least and gain2 - cost(ring, t4, t1) > trial.tolerance:
+                    saving = gain2 - cost(ring, t4, t1)
+                    best3, best4, best5, best6, best_case = t3, t4, t1, t4, 0
+                    continue
+                for fifth in range(CANDIDATES):
+                    gain3 = gain2 - cities[t4].reach[fifth]
+                    if gain3 <= 0 or saving > 0:
+                        break
+                    t5 = np.int64(cities[t4].near[fifth])
+                    if t5 == cities[t4].link[0] or t5 == cities[t4].link[1] or t5 == t1:
+                        continue
+                    position, onward = locate(ring, t5)
+                    inside = _ahead(position, origin, backward, size) < to_t3
+                    if looped and not inside:
+                        continue
+                    for turned in range(2 if looped and t5 != t2 else 1):
+                        side = (onward ^ backward ^ turned ^ inside ^ 1) & 1
+                        t6, gain4 = np.int64(cities[t5].link[side]), gain3 + cities[t5].span[side]
+                        if gain4 <= cities[t6].reach[0]:
+                            continue
+                        closed = gain4 - cost(ring, t6, t1) if gain4 > least else 0.0
+                        if closed > trial.tolerance or (gain4 > most and not _added_since(ring, began, t5, t6)):
+                            most, best3, best4, best5, best6, best_case = gain4, t3, t4, t5, t6, looped + turned
+                            if closed > trial.tolerance:
+                                saving = closed
+                                break
+        if saving == 0 and (best_case < 0 or level == depth - 1):
+            break
+        if best_case == 0:
+            flip(ring, t1, t2, best4, best3)
+            flip(ring, t1, best4, best6, best5)
+        elif best_case == 1:
+            flip(ring, t1, t2, best3, best4)
+            flip(ring, t1, best3, best6, best5)
+            flip(ring, best3, best5, t2, best4)
+        else:
+            flip(ring, t1, t2, best6, best5)
+            flip(ring, t2, best5, best3, best4)
+        if saving > 0:
+            return saving
+        t2, gain = best6, most
+    undo(ring, began)
+    return 0.0
+
+
+@scalar
+def _enqueue(ring: Ring, city: int) -> None:
+    trial = ring.trial
+    if not ring.cities[city].queued and trial.tail - trial.head < QUEUE:
+        ring.cities[city].queued = 1
+        trial.queue[trial.tail & (QUEUE - 1)] = city
+        trial.tail += 1
+
+
+@scalar
+def _repair(ring: Ring, kicked: bool) -> float:
+    """Runs chains from the queued cities, and from each city whose edges change. Gives the saving."""
+    cities, trial = ring.cities, ring.trial
+    saved, noted = 0.0, np.int64(0)
+    while True:
+        while noted < trial.flips:
+            for end in range(4):
+                _enqueue(ring, np.int64(trial.flipped[noted, end]))
+            noted += 1
+        if trial.head == trial.tail:
+            return saved
+        t1 = np.int64(trial.queue[trial.head & (QUEUE - 1)])
+        trial.head += 1
+        cities[t1].queued = 0
+        if trial.flips + 3 * DEPTH > MOST_FLIPS:
+            continue
+        for side in range(2):
+            t2 = np.int64(cities[t1].link[side])
+            # The accepted tour is a local optimum, so only new edges are worth a search.
+            if kicked and (not is_new(ring, t1, t2) if trial.P[2] else trial.new_edges == 0):
+                continue
+            saving = _chain(ring, t1, t2, cities[t1].span[side])
+            if saving > 0:
+                saved += saving
+                break
+
+
+@scalar
+def _kick(ring: Ring) -> float:
+    """Cuts four edges along a random walk, and turns the tour A B C D into A D C B. Gives the rise in length."""
+    cities, trial, order = ring.cities, ring.trial, ring.order
+    size, cuts = len(cities), trial.cuts
+    city = (trial.first + _below(ring, trial.count)) % size
+    found = 0
+    if _below(ring, 100) < trial.P[8]:
+        longest = -np.inf
+        for _ in range(int(trial.P[3])):
+            other = (trial.first + _below(ring, trial.count)) % size
+            excess = cities[other].span[_below(ring, 2)] - cities[other].reach[0]
+            if excess > longest:
+                city, longest = other, excess
+    stride = 1 + _below(ring, int(trial.P[1]))
+    for _ in range(12):
+        position, forward = locate(ring, city)
+        if cities[city].span[forward] == FIXED or (_below(ring, 2) and cities[city].span[forward ^ 1] != FIXED):
+            position, forward = position - 1 if position else size - 1, forward ^ 1
+        usable = cities[city].span[forward] != FIXED
+        for earlier in range(found):
+            usable &= cuts[earlier] != position
+        if usable:
+            slot = found
+            while slot and cuts[slot - 1] > position:
+                cuts[slot] = cuts[slot - 1]
+                slot -= 1
+            cuts[slot] = position
+            found += 1
+            if found == 4:
+                break
+        if trial.P[6] and _below(ring, 100) < trial.P[7]:
+            city = np.int64(order[0, (position + 2 + _below(ring, int(trial.P[6]))) % size])
+            continue
+        for _ in range(stride):
+            choice = _below(ring, int(trial.P[5]) + 2)
+            city = np.int64(cities[city].near[choice] if choice < int(trial.P[5]) else cities[city].link[choice & 1])
+    if found < 4:
+        return 0.0
+    a, b_first = np.int64(order[0, cuts[0]]), np.int64(order[0, cuts[0] + 1])
+    b, c_first = np.int64(order[0, cuts[1]]), np.int64(order[0, cuts[1] + 1])
+    c, d_first = np.int64(order[0, cuts[2]]), np.int64(order[0, cuts[2] + 1])
+    d, a_first = np.int64(order[0, cuts[3]]), np.int64(order[0, (cuts[3] + 1) % size])
+    rise = 0.0
+    for end, old, new in ((a, b_first, d_first), (b, c_first, a_first), (c, d_first, b_first), (d, a_first, c_first)):
+        rise += cost(ring, end, new) - cost(ring, end, old)
+    flip(ring, a, b_first, d, a_first)
+    flip(ring, a, d, d_first, c)
+    flip(ring, d, c, c_first, b)
+    flip(ring, c, b, b_first, a_first)
+    return rise
+
+
+@helper
+def _propose(ring: Ring, step: int, length: float) -> float:
+    trial = ring.trial
+    kicked = trial.unseen == 0
+    change = _kick(ring) if kicked else 0.0
+    while trial.unseen and trial.tail - trial.head < 4:
+        trial.unseen -= 1
+        _enqueue(ring, (trial.first + trial.unseen) % len(ring.cities))
+    change -= _repair(ring, kicked)
+    # Most repairs lead back to the accepted tour. NaN has those dropped, which is cheaper than keeping them.
+    return length + change if trial.new_edges else np.nan
+
+
+@scalar
+def _reject(ring: Ring) -> None:
+    undo(ring, np.int64(0))
+
+
+@scalar
+def _remember(ring: Ring) -> None:
+    for index in range(len(ring.place)):
+        ring.order[1, index] = ring.order[0, index]
+
+
+sweep = kernel(metropolis(_propose, commit, _reject, _remember), _nrt=False)

@@ -1,0 +1,71 @@
+"""Any of the simulator's policies as the source of an experiment's shares. Importing this loads Numba."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from armwise.errors import InputError
+from armwise.live.bandit import Bandit
+from armwise.live.history import History
+from armwise.live.metrics import METRICS
+from armwise.live.settings import Settings
+from armwise.policies import as_policy
+
+
+def with_policy(settings: Settings, given: Any) -> Settings:
+    """The settings with this policy, once it has been seen to work."""
+    policy = as_policy(given)
+    if as_policy(str(policy)) != policy:
+        raise InputError(f"policy {str(policy)!r} cannot be stored by name. Give its class a name of its own.")
+    settings = replace(settings, policy=str(policy), contextual=policy.contextual)
+    if settings.minimize and settings.values and not policy.contextual:
+        raise InputError("policy cannot minimize with values. Use the goal earn or learn instead.")
+    rehearse(settings)
+    return settings
+
+
+def rehearse(settings: Settings) -> None:
+    """Runs the policy once. That compiles it, and raises now whatever would stop it later."""
+    arms = len(settings.arms)
+    bandit = _bandit(settings, list(range(arms)), 1.0)
+    bandit.absorb(*np.ones((3, arms)))
+    bandit.probabilities()
+
+
+def policy_shares(history: History, contending: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """The policy's chances after all the periods so far, among the arms still in contention."""
+    settings, blocks = history.settings, history.blocks
+    if contending.sum() < 2 or not history.count.any():
+        return contending.astype(float)
+    starts = np.flatnonzero(np.diff(blocks.period, prepend=-1))
+    count, total, squares = (np.add.reduceat(sums, starts) for sums in (history.count, blocks.total, blocks.squares))
+    within = (squares - total**2 / np.maximum(count, 1)).sum() / max(np.maximum(count - 1, 0).sum(), 1)
+    noise = 1.0 if METRICS[settings.metric].binary or within <= 0 else float(within**0.5)
+    if settings.minimize:
+        total, squares = (count - total,) * 2 if METRICS[settings.metric].binary else (-total, squares)
+
+    bandit = None
+    with suppress(InputError):  # Parameters given for each arm fit only the whole set.
+        bandit = _bandit(settings, np.flatnonzero(contending).tolist(), noise)
+    bandit = bandit or _bandit(settings, list(range(len(contending))), noise)
+    arms: Any = list(bandit.arms)
+    bandit.absorb(count[:, arms], total[:, arms], squares[:, arms])
+    shares = np.zeros(len(contending))
+    shares[arms] = list(bandit.probabilities().values())
+    return shares
+
+
+def _bandit(settings: Settings, arms: list[int], noise: float) -> Bandit:
+    values = settings.values
+    return Bandit(
+        arms,
+        str(settings.policy),
+        seed=0,
+        rewards="bernoulli" if METRICS[settings.metric].binary else "normal",
+        horizon=settings.horizon,
+        values=values and [values[arm] for arm in arms],
+        noise=noise,
+    )

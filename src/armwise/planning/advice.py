@@ -1,0 +1,91 @@
+"""One recommendation, in plain words."""
+
+import math
+from typing import Any
+
+from armwise.analysis.wording import counted
+from armwise.planning.designs import OURS
+from armwise.planning.runs import Task
+from armwise.report.numbers import amount, percent
+
+ENOUGH_POWER = 0.8
+POWER_GIVEN_UP = 0.05  # At most, for a design that loses less.
+
+
+def loss_noun(task: Task) -> str:
+    if task.world.sd is not None or task.settings.values:
+        return "extra cost" if task.settings.minimize else "reward lost"
+    return "extra events" if task.settings.minimize else "conversions lost"
+
+
+def _loses(task: Task, design: dict[str, Any]) -> str:
+    return f"{amount(design['regret'], 2)} {'' if loss_noun(task).endswith(('events', 'ns lost')) else 'in '}{loss_noun(task)}"
+
+
+def recommend(task: Task, designs: list[dict[str, Any]]) -> tuple[str, str, str]:
+    """The design, the advice and the reason. Only designs whose verdict can be trusted are in the running."""
+    named = {design["design"]: design for design in designs}
+    ours, world = [named[name] for name in OURS], task.world
+    if (task.shortfall == 0).sum() > 1:
+        return _for_a_tie(task, named)
+    strongest = max(design["power"] for design in ours)
+    if strongest < ENOUGH_POWER:
+        return _for_too_little(task, named, strongest)
+
+    chosen = min(
+        (design for design in ours if design["power"] >= max(strongest - POWER_GIVEN_UP, ENOUGH_POWER)),
+        key=lambda design: (design["regret"], design["design"] == "equal"),
+    )
+    if chosen["design"] == "equal" and named["learn"]["regret"] <= chosen["regret"] + 3 * chosen["regret_se"]:
+        chosen = named["learn"]  # With two arms they are one design, and with more only chance puts equal ahead.
+    advice = "Use an equal split." if chosen["design"] == "equal" else f"Use the {chosen['design']} goal."
+    reason = (
+        f"It names the best arm in {percent(chosen['power'], 0)} of runs, typically after "
+        f"{counted(chosen['median_periods'], 'period')}, at {_loses(task, chosen)}."
+    )
+    learn, earn, classical = named["learn"], named["earn"], named["classical"]
+    if chosen is earn and learn["median_periods"] < earn["median_periods"]:
+        reason += f" If time matters more, learn takes {counted(learn['median_periods'], 'period')}, at {_loses(task, learn)}."
+    elif chosen is not earn and earn["regret"] < chosen["regret"]:
+        reason += f" Earn costs less, but decides within {counted(world.periods, 'period')} in only {percent(earn['power'], 0)}."
+    reason += (
+        f" A fixed-size test takes {counted(classical['median_periods'], 'period')}, at {_loses(task, classical)}."
+    )
+    return chosen["design"], advice, reason
+
+
+def _for_a_tie(task: Task, named: dict[str, dict[str, Any]]) -> tuple[str, str, str]:
+    design = "earn" if task.shortfall.any() else "learn"
+    chosen = named[design]
+    reason = (
+        f"The best arms are the same here, so any winner is false. {design.title()} names one in "
+        f"{percent(chosen['false_winner_rate'])} of runs and shows them equivalent in "
+        f"{percent(chosen['equivalent_rate'], 0)}; stopping at P(best) > 95% names one in "
+        f"{percent(named['p-best']['false_winner_rate'], 0)}. To see the power, give the smallest gap that matters."
+    )
+    return design, f"Use the {design} goal.", reason
+
+
+def _for_too_little(task: Task, named: dict[str, dict[str, Any]], strongest: float) -> tuple[str, str, str]:
+    world, classical, learn = task.world, named["classical"], named["learn"]
+    if learn["equivalent_rate"] + learn["power"] >= ENOUGH_POWER:
+        reason = (
+            f"The best arms lie within the margin of each other. Learn ends with a winner or with equivalence in "
+            f"{percent(learn['equivalent_rate'] + learn['power'], 0)} of runs, typically after "
+            f"{counted(learn['median_periods'], 'period')}."
+        )
+        return "learn", "Use the learn goal.", reason
+    reason = f"With a look every period, at best {percent(strongest, 0)} of runs name the best arm in time. "
+    length = counted(classical["median_periods"], "period")
+    trusted = classical["false_winner_rate_if_identical"] <= 0.05 + 3 * classical["false_winner_rate_if_identical_se"]
+    if trusted and classical["median_periods"] <= world.periods and classical["power"] >= ENOUGH_POWER:
+        reason += f"One look after {length} names it in {percent(classical['power'], 0)}; analyze it with --final."
+        return "classical", f"Use a fixed-size test of {task.classical_size:,} units an arm.", reason
+    if classical["median_periods"] > world.periods:
+        factor = math.ceil(classical["median_periods"] / world.periods * 10) / 10
+        reason += f"A fixed-size test takes {length}, or {amount(factor, 2)} times the traffic. "
+    reason += (
+        "Run longer with the learn goal, or test a bolder change or fewer arms. If you need results more than a "
+        f"verdict, earn runs at {_loses(task, named['earn'])}, against {amount(named['equal']['regret'], 2)} for an equal split."
+    )
+    return "learn", f"{counted(world.periods, 'period')} at this traffic are too few for a reliable verdict.", reason

@@ -1,0 +1,115 @@
+"""Each design: how it splits the traffic, when it stops, and what it then estimates."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from armwise.inference import ALPHA, Evidence, Judgement, Settings, Sums, conclude, intervals, p_within
+from armwise.inference.inputs import ratio
+from armwise.inference.posteriors import Array
+from armwise.inference.verdict import CONTINUE, EQUIVALENT
+from armwise.planning.world import World
+
+DESIGNS = {
+    "equal": "Equal split",
+    "earn": "Earn",
+    "learn": "Learn",
+    "classical": "Fixed-size A/B test",
+    "p-best": "Stop at P(best) > 95%",
+    "value-remaining": "Stop at value remaining < 1%",
+}
+OURS = ("equal", "earn", "learn")
+LEAST_PERIODS = 14  # Before the value-remaining rule may stop, as in Google Analytics' experiments.
+
+
+@dataclass(frozen=True)
+class Look:
+    stop: Array
+    winner: Array
+    equivalent: Array
+    leader: Array
+    """The arm that is shipped, for the runs that stop."""
+    shares: Array
+
+
+class Rule(ABC):
+    """Follows many runs at once, and forgets those that have stopped."""
+
+    @abstractmethod
+    def look(self, sums: Sums, period: int) -> Look: ...
+
+    @abstractmethod
+    def gap(self, runs: Array, arm: int, other: int) -> Array:
+        """[run, (estimate, low, high)] for the worth of `arm` less that of `other`, as of the last look."""
+
+    @abstractmethod
+    def keep(self, runs: Array) -> None: ...
+
+
+def reported_gap(evidence: Evidence, arm: int, other: int) -> Array:
+    return intervals.contrasts(evidence, evidence.pairs(), np.full(len(evidence.trials), other)).difference[..., arm]
+
+
+def look_of(found: Judgement, shares: Array) -> Look:
+    worth = ratio(found.evidence.total, found.evidence.trials) * found.evidence.values
+    leader = np.where(found.contending, -worth if found.evidence.settings.minimize else worth, -np.inf).argmax(-1)
+    return Look(found.verdict != CONTINUE, found.winner, found.verdict == EQUIVALENT, leader, shares)
+
+
+class Verdict(Rule):
+    """The verdict and the split of `analyze` and of live experiments."""
+
+    def __init__(self, design: str, world: World, settings: Settings, runs: int) -> None:
+        settings = replace(settings, goal="fixed" if design == "equal" else design)
+        shape = (runs, len(world.means))
+        self.evidence = Evidence(shape, settings, world.sd is None, world.data != "units")
+        self.dropped = np.zeros(shape, bool)
+
+    def look(self, sums: Sums, period: int) -> Look:
+        found = conclude(self.evidence.add(sums), dropped=self.dropped)
+        self.dropped = found.dropped
+        return look_of(found, found.shares)
+
+    def gap(self, runs: Array, arm: int, other: int) -> Array:
+        return reported_gap(self.evidence[runs], arm, other)
+
+    def keep(self, runs: Array) -> None:
+        self.evidence, self.dropped = self.evidence[runs], self.dropped[runs]
+
+
+class Popular(Rule):
+    """Thompson sampling on pooled counts, stopped on a posterior threshold."""
+
+    def __init__(self, design: str, world: World, settings: Settings, runs: int) -> None:
+        self.design, self.settings, self.binary = design, settings, world.sd is None
+        self.sums = np.zeros((3, runs, 1, len(world.means)))
+
+    def _evidence(self, runs: Array | slice) -> Evidence:
+        trials, total, squares = self.sums[:, runs]
+        no_pairs = (np.zeros(0, int), np.zeros(0, int))
+        evidence = Evidence(trials[:, 0].shape, self.settings, self.binary, pair=no_pairs)
+        return evidence.add(Sums(trials, total, None if self.binary else squares))
+
+    def look(self, sums: Sums, period: int) -> Look:
+        self.sums += [sums.trials, sums.total, sums.total if sums.squares is None else sums.squares]
+        found = conclude(self._evidence(slice(None)))
+        leader, stop = found.p_best.argmax(-1), found.p_best.max(-1) > 0.95
+        if self.design == "value-remaining":
+            stop &= period >= LEAST_PERIODS
+            if period >= LEAST_PERIODS and (open_ := ~stop & found.seen.all(-1)).any():
+                posterior = found.beliefs.posterior[open_]
+                stop[open_] = p_within(posterior, leader[open_], 0.01, self.settings.minimize) > 0.95
+        return Look(stop, np.where(stop, leader, -1), np.zeros(len(stop), bool), leader, found.p_best)
+
+    def gap(self, runs: Array, arm: int, other: int) -> Array:
+        """The difference of raw means, with the usual interval for a fixed size."""
+        evidence = self._evidence(runs)
+        worth = ratio(evidence.total, evidence.trials) * evidence.values
+        variance = ratio(evidence.own_variances(), evidence.trials) * evidence.values**2
+        radius = special.ndtri(1 - ALPHA / 2) * np.sqrt(variance[:, arm] + variance[:, other])
+        return (worth[:, arm] - worth[:, other])[:, None] + radius[:, None] * [0, -1, 1]
+
+    def keep(self, runs: Array) -> None:
+        self.sums = self.sums[:, runs]

@@ -1,0 +1,130 @@
+"""The result of `plan`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from armwise.analysis.wording import counted, listed, signed_percent
+from armwise.planning import advice, charts
+from armwise.planning.designs import LEAST_PERIODS
+from armwise.planning.runs import Outcomes, Task
+from armwise.report import Block, Document, Heading, Result, Table, Text
+from armwise.report.numbers import MISSING, amount, with_error
+
+DATA = {"units": "a row per unit", "counts": "counts for each period", "running": "running totals, dated by conversion"}
+Cell = Callable[[dict[str, Any]], str]
+
+
+@dataclass(frozen=True, repr=False)
+class Plan(Result):
+    """Each design's figures, and a recommendation. `plan["earn"]` is one design's record."""
+
+    names: Sequence[str]
+    task: Task
+    classical_power: float
+    designs: list[dict[str, Any]]
+    outcomes: dict[str, Outcomes]
+    """Every run of every design."""
+    notes: Sequence[str] = ()
+
+    def __getitem__(self, design: str) -> dict[str, Any]:
+        return {record["design"]: record for record in self.designs}[design]
+
+    @property
+    def recommended(self) -> str:
+        return advice.recommend(self.task, self.designs)[0]
+
+    @property
+    def recommendation(self) -> str:
+        return " ".join(advice.recommend(self.task, self.designs)[1:])
+
+    def to_dict(self) -> dict[str, Any]:
+        world, settings = self.task.world, self.task.settings
+        return {
+            "recommended": self.recommended,
+            "recommendation": self.recommendation,
+            "designs": [dict(design) for design in self.designs],
+            "classical_per_arm": self.task.classical_size,
+            "arms": [{"arm": name, "mean": mean} for name, mean in zip(self.names, world.means, strict=True)],
+            **{key: getattr(world, key) for key in ("per_period", "periods", "drift", "delay", "noise", "data", "sd")},
+            "values": settings.values and list(settings.values),
+            "minimize": settings.minimize,
+            "margin": settings.margin,
+            "runs": self.task.runs,
+            "seed": self.task.seed[0],
+        }
+
+    def document(self) -> Document:
+        chosen, headline, reason = advice.recommend(self.task, self.designs)
+        row = [design["design"] for design in self.designs].index(chosen)
+        tone: Any = "good" if headline.startswith("Use") else "warning"
+        blocks: list[Block] = [Text(headline, tone), Text(reason)]
+        for heading, columns in self._columns().items():
+            rows = [[design["label"], *(cell(design) for cell in columns.values())] for design in self.designs]
+            blocks += [Heading(heading), Table(["Design", *columns], rows, highlight=row)]
+        blocks += charts.charts(self.task, self.designs, self.outcomes)
+        blocks += [Heading("How to read this", in_terminal=False), *(Text(note, "note") for note in self._notes())]
+        return Document("Plan", self._setting(), blocks)
+
+    def _columns(self) -> dict[str, dict[str, Cell]]:
+        def rate(key: str) -> Cell:
+            return lambda d: MISSING if d[key] is None else f"{d[key] * 100:.1f} ± {d[f'{key}_se'] * 100:.1f}%"
+
+        def mean(key: str) -> Cell:
+            return lambda d: with_error(d[key], d[f"{key}_se"] if d[f"{key}_se"] > 1e-9 * abs(d[key]) else None)
+
+        def bias(design: dict[str, Any]) -> str:
+            if design["bias"] is None:
+                return MISSING
+            if gap := float(self.outcomes[design["design"]].true_gap.mean()):
+                return f"{signed_percent(design['bias'] / gap)[:-1]} ± {abs(design['bias_se'] / gap) * 100:.1f}%"
+            return with_error(design["bias"], design["bias_se"])
+
+        def spread(design: dict[str, Any]) -> str:
+            low, high = (design["periods_quantiles"][key] for key in ("10", "90"))
+            return "fixed" if design["design"] == "classical" else f"{low:,.0f} to {high:,.0f}"
+
+        answer: dict[str, Cell] = {"Power": rate("power"), "False winner": rate("false_winner_rate")}
+        if any(design["equivalent_rate"] for design in self.designs):
+            answer["Equivalent"] = rate("equivalent_rate")
+        if self.task.shortfall.any():
+            answer["If arms were equal"] = rate("false_winner_rate_if_identical")
+        cost: dict[str, Cell] = {
+            "Median periods": lambda d: f"{d['median_periods']:,.0f}",
+            "80% of runs": spread,
+            advice.loss_noun(self.task).capitalize(): mean("regret"),
+            "Units on a worse arm": mean("inferior_units"),
+        }
+        return {
+            "Is the answer right?": answer | {"Bias": bias, "Coverage": rate("coverage")},
+            "What does it cost?": cost,
+        }
+
+    def _setting(self) -> str:
+        world = self.task.world
+        means = [f"{mean * 100:.4g}%" if world.sd is None else amount(mean) for mean in world.means]
+        parts = [f"Arms at {listed(means, 6)}", f"{counted(world.per_period, 'unit')} a period"]
+        parts += [f"at most {counted(world.periods, 'period')}"]
+        parts += [f"drift to {world.drift:g} times"] if world.drift != 1 else []
+        parts += [f"rewards {counted(world.delay, 'period')} late"] if world.delay else []
+        parts += [f"{world.noise:.0%} noise"] if world.noise else []
+        return "; ".join([*parts, counted(self.task.runs, "run")])
+
+    def _notes(self) -> list[str]:
+        task, world = self.task, self.task.world
+        said = [
+            *self.notes,
+            "Power: the best arm is named. False winner: another is. If arms were equal: a winner is named between "
+            "identical arms. Bias and coverage: of the estimated gap between the two best arms, when the test stops.",
+            "Losses count the test, and the periods left over if a worse arm is shipped. A run with no verdict counts "
+            f"as {counted(world.periods, 'period')}. ± is one Monte Carlo standard error.",
+            f"The fixed-size test looks once, after {task.classical_size:,} units an arm"
+            + (f" (power {self.classical_power:g}), however long that takes." if task.shortfall.any() else ".")
+            + " The last two rules use Thompson sampling on pooled counts; value remaining waits "
+            f"{LEAST_PERIODS} periods.",
+            f"The verdicts are drawn from {DATA[world.data]}; see --data.",
+        ]
+        if world.sd is not None:
+            shape = "mostly zero, with log-normal orders" if world.revenue else "normal"
+            said.append(f"Rewards are drawn as {shape}, with a standard deviation of {amount(world.sd)}.")
+        return said

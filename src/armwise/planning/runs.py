@@ -1,0 +1,144 @@
+"""Whole experiments, many at a time."""
+
+from collections import deque
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from armwise.inference import Settings, Sums, judge
+from armwise.inference.inputs import ratio
+from armwise.inference.posteriors import Array
+from armwise.parallel import DONE, STOP
+from armwise.planning.designs import OURS, Look, Popular, Verdict, look_of, reported_gap
+from armwise.planning.world import World
+
+
+@dataclass(frozen=True)
+class Task:
+    design: str
+    world: World
+    settings: Settings
+    runs: int
+    seed: tuple[int, ...]
+    classical_size: int = 0
+    """Units for each arm."""
+
+    @property
+    def merit(self) -> Array:
+        """Each arm's worth, signed so that more is better."""
+        worth = np.array(self.world.means) * (self.settings.values or 1)
+        return -worth if self.settings.minimize else worth
+
+    @property
+    def shortfall(self) -> Array:
+        gaps = self.merit.max() - self.merit
+        return np.where(gaps > 1e-12 * np.abs(self.merit).max(), gaps, 0)
+
+    @property
+    def top_two(self) -> tuple[int, int]:
+        best, second = np.argsort(-self.merit, kind="stable")[:2]
+        return int(best), int(second)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry for each run."""
+
+    periods: Array
+    stopped: Array
+    winner: Array
+    equivalent: Array
+    dropped_best: Array
+    units: Array
+    regret_in_test: Array
+    regret_after: Array
+    """From shipping the wrong arm for the periods that were left."""
+    gap: Array
+    """[run, (estimate, low, high)] for the best arm against the second."""
+    true_gap: Array
+
+    @classmethod
+    def empty(cls, runs: int, arms: int) -> Self:
+        flags, numbers = (lambda: np.zeros(runs, bool)), (lambda *shape: np.zeros((runs, *shape)))
+        winner = np.full(runs, -1)
+        return cls(
+            numbers(), flags(), winner, flags(), flags(), numbers(arms), numbers(), numbers(), numbers(3), numbers()
+        )
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def close(self, task: Task, runs: Array, look: Look, which: Array, periods: int) -> None:
+        self.periods[runs], self.stopped[runs] = periods, look.stop[which]
+        self.winner[runs], self.equivalent[runs] = look.winner[which], look.equivalent[which]
+        left = task.world.level(np.arange(periods, task.world.periods)).sum() * task.world.per_period
+        self.regret_after[runs] = task.shortfall[look.leader[which]] * left
+
+
+def run(task: Task, signal: Array | None = None) -> Outcomes:
+    random = np.random.default_rng(task.seed)
+    if task.design == "classical":
+        return _single_look(task, random)
+    world, arms, (best, second) = task.world, len(task.world.means), task.top_two
+    rule = (Verdict if task.design in OURS else Popular)(task.design, world, task.settings, task.runs)
+    found, going = Outcomes.empty(task.runs, arms), np.arange(task.runs)
+    shares, levels, weights = np.full((task.runs, arms), 1 / arms), np.zeros(task.runs), np.zeros(task.runs)
+    # Rewards on their way: units, total, squares and the level at which they were drawn.
+    nothing = np.zeros((task.runs, arms))
+    waiting = deque([(nothing, nothing, nothing, 1.0)] * world.delay)
+
+    for period in range(1, world.periods + 1):
+        units, level = random.multinomial(world.per_period, shares), float(world.level(period - 1))
+        found.units[going] += units
+        found.regret_in_test[going] += units @ task.shortfall * level
+        sent = np.zeros((3, task.runs, arms))
+        sent[:, going] = units, *world.rewards(random, units, level)
+        waiting.append((sent[0], sent[1], sent[2], level))
+        *arrived, level = waiting.popleft()
+        trials, total, squares = (part[going, None] for part in arrived)
+        if world.data == "running":
+            trials = units[:, None]
+        weight = ratio(trials[:, 0, best] * trials[:, 0, second], trials[:, 0, best] + trials[:, 0, second])
+        levels[going] += weight * level
+        weights[going] += weight
+
+        look = rule.look(Sums(trials, total, None if world.sd is None else squares, world.data != "units"), period)
+        if isinstance(rule, Verdict):
+            found.dropped_best[going] |= rule.dropped[:, best]
+        ending = look.stop | (period == world.periods)
+        if ending.any():
+            found.close(task, going[ending], look, ending, period)
+            found.gap[going[ending]] = rule.gap(ending, best, second)
+            rule.keep(~ending)
+        going, shares = going[~ending], look.shares[~ending]
+        if signal is not None:
+            signal[DONE] = period / world.periods
+        if not len(going) or (signal is not None and signal[STOP]):
+            break
+    found.true_gap[:] = _first_gap(task) * np.where(weights > 0, ratio(levels, weights), 1)
+    return found
+
+
+def _first_gap(task: Task) -> float:
+    return float(task.shortfall[task.top_two[1]] * (-1 if task.settings.minimize else 1))
+
+
+def _single_look(task: Task, random: np.random.Generator) -> Outcomes:
+    """The classical test runs to its own size, even past the last period, and pools its counts."""
+    world, arms = task.world, len(task.world.means)
+    length = task.classical_size * arms / world.per_period
+    level = float(world.level(np.linspace(0, max(length - 1, 0), 1000)).mean())
+    units = np.full((task.runs, arms), task.classical_size)
+    total, squares = (part[:, None] for part in world.rewards(random, units, level, max(length, 1)))
+    judged = judge(
+        Sums(units[:, None], total, None if world.sd is None else squares), replace(task.settings, final=True)
+    )
+
+    found, every = Outcomes.empty(task.runs, arms), np.arange(task.runs)
+    look = replace(look_of(judged, units), stop=np.ones(task.runs, bool))
+    found.close(task, every, look, every, -(-task.classical_size * arms // world.per_period) + world.delay)
+    found.units[:], found.regret_in_test[:] = units, units @ task.shortfall * level
+    found.gap[:], found.true_gap[:] = reported_gap(judged.evidence, *task.top_two), _first_gap(task) * level
+    return found
