@@ -5,6 +5,7 @@ from armwise.policies.contract import Forgetful, Policy
 from armwise.policies.equal import Equal, ExploreThenCommit
 from armwise.policies.greedy import EpsilonDecreasing, EpsilonGreedy, Greedy
 from armwise.policies.kl_ucb import KLUCB
+from armwise.policies.linear import LinearThompson, LinUCB
 from armwise.policies.narendra_shapiro import NarendraShapiro
 from armwise.policies.parameters import parameter
 from armwise.policies.problem import Problem
@@ -22,6 +23,8 @@ __all__ = [
     "ExploreThenCommit",
     "Forgetful",
     "Greedy",
+    "LinUCB",
+    "LinearThompson",
     "NarendraShapiro",
     "Policy",
     "Problem",

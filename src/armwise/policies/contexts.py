@@ -1,0 +1,154 @@
+"""Contexts as users give them, read as pairs of a key and a number or category."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from armwise.errors import InputError
+
+if TYPE_CHECKING:
+    from armwise.tables import Table
+
+MOST_FEATURES = 1024
+LARGEST = 1e50  # So that sums of products with a reward stay finite.
+LONGEST_TEXT = 200
+DEEPEST = 8
+Pair = tuple[str, float | str]
+
+
+def is_named(context: Any) -> bool:
+    """Whether it is a dict, or else a row of a pandas frame."""
+    return isinstance(context, Mapping) or hasattr(context, "items")
+
+
+def category(text: str) -> str:
+    return text.strip().casefold()[:LONGEST_TEXT]
+
+
+def pairs(context: Any) -> list[Pair]:
+    """Without what is missing. An array's keys are its positions, and nested keys are joined: `user.age`."""
+    if type(context) is dict or is_named(context):
+        given = context.items()
+    elif isinstance(context, list | tuple) or np.ndim(context) == 1:
+        given = enumerate(context.tolist() if isinstance(context, np.ndarray) else context)
+    elif context is None:
+        return []
+    else:
+        shown = f"an array of shape {context.shape}" if np.ndim(context) else repr(context)[:60]
+        raise InputError(
+            f"context must be a dict such as {{'age': 31, 'device': 'phone'}} or a flat list; got {shown}."
+        )
+    found: list[Pair] = []
+    for key, value in given:
+        kind = type(value)
+        if type(key) is not str or len(key) > LONGEST_TEXT:
+            key = str(key)[:LONGEST_TEXT]
+        if (kind is float or kind is int) and -LARGEST <= value <= LARGEST:
+            found.append((key, value))
+        elif kind is str and (label := category(value)):
+            found.append((key, label))
+        else:
+            found += _unusual(key, value, 0)
+    if len(found) > MOST_FEATURES:
+        raise InputError(f"context may hold {MOST_FEATURES:,} values; this one has {len(found):,}. Use fewer.")
+    return found
+
+
+def _unusual(key: str, value: Any, depth: int) -> Iterator[Pair]:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, str | Enum):
+        if label := category(str(value.value if isinstance(value, Enum) else value)):
+            yield key, label
+    elif isinstance(value, Real | Decimal):
+        if value == value:
+            if abs(value) > LARGEST:  # type: ignore[operator]
+                raise too_large(key)
+            yield key, float(value)
+    elif isinstance(value, Mapping) and depth < DEEPEST:
+        for name, item in value.items():
+            yield from _unusual(f"{key}.{name}"[:LONGEST_TEXT], item, depth + 1)
+    elif isinstance(value, list | tuple | set | frozenset) and depth < DEEPEST:
+        # Text in a list is a tag, whatever its place; numbers are a vector.
+        items = sorted(map(str, value)) if isinstance(value, set | frozenset) else value
+        for place, item in enumerate(items):
+            yield from _unusual(key if isinstance(item, str) else f"{key}.{place}", item, depth + 1)
+    elif value is not None and type(value).__name__ not in ("NAType", "NaTType"):
+        raise InputError(
+            f"context value {key!r} is a {type(value).__name__}, which cannot be used. Give a number or text; for a "
+            "date, give what matters of it, such as the weekday."
+        )
+
+
+def too_large(key: str) -> InputError:
+    return InputError(f"context value {key!r} is infinite or beyond ±{LARGEST:g}. Give None if it is unknown.")
+
+
+def plain(context: Any) -> Any:
+    """A context that `pairs` accepts, as JSON values that it reads alike."""
+    context = context.tolist() if isinstance(context, np.ndarray | np.generic) else context
+    if isinstance(context, Enum):
+        return str(context.value)
+    if isinstance(context, str | int):
+        return context
+    if isinstance(context, Real | Decimal):
+        return None if math.isnan(context) else float(context)
+    if is_named(context):
+        return {str(key): plain(value) for key, value in context.items()}
+    if isinstance(context, set | frozenset):
+        return sorted(map(str, context))
+    return list(map(plain, context)) if isinstance(context, Iterable) else None
+
+
+class Categories(NamedTuple):
+    labels: Sequence[str]
+    codes: np.ndarray  # Each row's place among the labels; -1 where it has none.
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Many contexts, by key: numbers with NaN for the missing, or categories. Slicing gives some of the rows."""
+
+    rows: int
+    by_key: Mapping[str, np.ndarray | Categories]
+    named: bool = True
+
+    def __post_init__(self) -> None:
+        if len(self.by_key) > MOST_FEATURES:
+            raise InputError(f"context may hold {MOST_FEATURES:,} values; these have {len(self.by_key):,}. Use fewer.")
+        for key, cells in self.by_key.items():
+            if isinstance(cells, np.ndarray) and (np.abs(cells) > LARGEST).any():
+                raise too_large(key)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Columns":
+        by_key = {
+            key: cells._replace(codes=cells.codes[rows]) if isinstance(cells, Categories) else cells[rows]
+            for key, cells in self.by_key.items()
+        }
+        count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(np.empty(self.rows, bool)[rows])
+        return Columns(count, by_key, self.named)
+
+    @classmethod
+    def of_matrix(cls, matrix: np.ndarray) -> "Columns":
+        return cls(len(matrix), {str(key): cells for key, cells in enumerate(np.asarray(matrix, float).T)}, False)
+
+    @classmethod
+    def of_table(cls, table: "Table", names: Iterable[str], typed: bool = False) -> "Columns":
+        """`typed` is for a data frame, whose text is a category even where it looks like a number."""
+        by_key: dict[str, np.ndarray | Categories] = {}
+        for name in names:
+            column = str(table.column(name))
+            kind = table.frame[column].dtype
+            if kind.is_numeric() or kind.to_python() is bool or (not typed and table.is_numeric(column)):
+                by_key[column] = table.numbers(column, blanks=True)
+            else:
+                by_key[column] = Categories(*table.labels(column, merge=False, blank=("",)))
+        return cls(len(table), by_key)

@@ -1,0 +1,146 @@
+"""Policies that choose by context, each arm's mean being linear in the features."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numba import float64
+
+from armwise.kernels.compile import kernel
+from armwise.kernels.random import normal
+from armwise.kernels.records import Cells, Record, rows, view
+from armwise.policies import ridge
+from armwise.policies.contract import Policy
+from armwise.policies.parameters import parameter
+from armwise.policies.problem import Problem
+from armwise.policies.rule import Arm, Arms, Constants, Now, Rule
+
+
+class Linear(Policy, abstract=True):
+    """One ridge regression for each arm. `ridge.py` has the model."""
+
+    contextual = True
+
+    _: dataclasses.KW_ONLY
+    ridge: float = parameter(1.0, "How firmly the prior holds that the context changes nothing.", 1e-9, 1e12)
+    noise: float | None = parameter(None, "The rewards' standard deviation; left out, learnt.", 1e-100, 1e100)
+    standardize: bool = parameter(True, "False gives the textbook rule: features as given, no intercept, noise 1.")
+
+    def learn(self, arm: Arm, reward: float, now: Now) -> None:
+        ridge.observe(self, now.shared, now.position, now.context, reward)
+
+    def review(self, arms: Arms, now: Now) -> None:
+        if now.shared[ridge.COUNT] >= now.shared[ridge.NEXT_FIT]:
+            ridge.refit(self, now.shared)
+
+    def constants(self, arms: int, features: int, binary: bool) -> dict[str, Any]:
+        return ridge.layout(arms, features) | {
+            "ridge": self.ridge,
+            "standardize": int(self.standardize),
+            "known_noise": self.noise or float(not self.standardize),
+            "first_spread": 0.25 * binary,
+            "floor": 1e-8 if self.standardize else 1e-13,
+        }
+
+    def rule(self, problem: Problem) -> Rule:
+        constants = self.constants(problem.arms, problem.features, problem.rewards == "bernoulli")
+        model = ridge.blank(problem.arms, problem.features)
+
+        def chances(_: Constants, arms: Arms, shared: Any, context: Any = ()) -> np.ndarray:
+            means, spreads = estimates(constants, shared.slots, np.array([context], float))
+            return self.chances(means * arms.value, spreads * arms.value, np.ones(means.shape, bool))[0]
+
+        return self.rule_with(constants, shared_slots=model, one_lane=True, chances=chances)
+
+    def chances(self, means: np.ndarray, spreads: np.ndarray, available: np.ndarray) -> np.ndarray:
+        """Of each choice, from estimates by `[context, arm]`."""
+        raise NotImplementedError
+
+
+def _estimate(self: Constants, now: Now) -> tuple[float, float]:
+    if now.position == 0:
+        ridge.look_at(self, now.shared, now.context)
+    return ridge.estimate(self, now.shared, now.position)
+
+
+def _bound(alpha: float, mean: Any, spread: Any) -> Any:
+    return mean + alpha * spread
+
+
+class LinUCB(Linear):
+    """The index is θ·x + alpha · noise · √(xᵀ A⁻¹ x), with disjoint models (Li, Chu, Langford and Schapire, 2010).
+
+    The regret bounds for this family need an alpha that grows with the rounds, and means that are truly linear.
+    """
+
+    name = "linucb"
+    when = "The best arm depends on the visitor, and rewards come back at once."
+    examples = ("alpha=1,ridge=3",)
+
+    alpha: float = parameter(2.0, "The bonus, in standard deviations of the estimate.", 0, 1e6)
+
+    def score(self, arm: Arm, now: Now) -> float:
+        mean, spread = _estimate(self, now)
+        return _bound(self.alpha, mean, spread)
+
+    def chances(self, means: np.ndarray, spreads: np.ndarray, available: np.ndarray) -> np.ndarray:
+        bounds = np.where(available, _bound(self.alpha, means, spreads), -np.inf)
+        leaders = bounds == bounds.max(axis=1, keepdims=True)
+        return leaders / leaders.sum(axis=1, keepdims=True)
+
+
+class LinearThompson(Linear):
+    """Draws each arm's mean in this context from its posterior, and plays the largest (Agrawal and Goyal, 2013).
+
+    One normal draw for each arm gives the same choices as a draw of all its coefficients. The published bound needs a
+    much wider posterior than `width=1`, and the regret is then worse in practice.
+    """
+
+    when = "The best arm depends on the visitor. Randomised: it suits delays, and its logs can be reused."
+    examples = ("width=0.7,noise=0.5",)
+
+    width: float = parameter(1.0, "Multiplies the posterior's standard deviation.", 1e-6, 1e6)
+
+    def score(self, arm: Arm, now: Now) -> float:
+        mean, spread = _estimate(self, now)
+        return mean + self.width * spread * normal(now.random)
+
+    def chances(self, means: np.ndarray, spreads: np.ndarray, available: np.ndarray) -> np.ndarray:
+        from armwise.inference import Normal, p_best
+
+        unit = np.where(available, spreads, 0).max(axis=1, keepdims=True) * self.width + 1e-300
+        gaps = np.where(available, means, -np.inf)
+        gaps = np.maximum(gaps - gaps.max(axis=1, keepdims=True), -40 * unit) / unit
+        posterior = Normal(gaps, np.clip(spreads * self.width, 1e-9 * unit, unit) / unit)
+        return p_best(posterior, among=None if available.all() else available)
+
+
+_CONSTANTS, _NUMBERS = Cells(LinUCB().constants(2, 0, False), float64), Record((), float64, 1)
+
+
+@kernel
+def _refit(constants: int, model: int) -> None:
+    ridge.refit(view(_CONSTANTS, constants), view(_NUMBERS, model))
+
+
+@kernel(nogil=False)
+def _estimate_rows(constants: int, address: int, contexts: int, count: int, results: int) -> None:
+    self, model, found = view(_CONSTANTS, constants), view(_NUMBERS, address), view(_NUMBERS, results)
+    for row in range(count):
+        ridge.look_at(self, model, rows(_NUMBERS, contexts, count, self.size - ridge.FEATURES)[row])
+        for arm in range(self.arms):
+            found[row * self.arms + arm], found[(count + row) * self.arms + arm] = ridge.estimate(self, model, arm)
+
+
+def refit(constants: dict[str, Any], model: np.ndarray) -> None:
+    cells = _CONSTANTS.pack(constants)
+    _refit(cells.ctypes.data, model.ctypes.data)
+
+
+def estimates(constants: dict[str, Any], model: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each arm's mean, and the standard deviation of that estimate, by `[context, arm]`."""
+    cells, features = _CONSTANTS.pack(constants), np.ascontiguousarray(features, float)
+    assert model.flags.c_contiguous and features.shape[1] == constants["size"] - ridge.FEATURES
+    results = np.empty((2, len(features), constants["arms"]))
+    _estimate_rows(cells.ctypes.data, model.ctypes.data, features.ctypes.data, len(features), results.ctypes.data)
+    return results[0], results[1]
