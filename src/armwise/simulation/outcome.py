@@ -1,11 +1,14 @@
 """What is kept of a policy's runs. Only the last regret is kept for every run, so memory does not grow with rounds."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from armwise.policies.memory import to_runs
+
+if TYPE_CHECKING:
+    from armwise.simulation.task import Job
 
 CURVES_KEPT = 2048  # The runs whose whole curves give the quantile bands.
 
@@ -46,12 +49,15 @@ def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, worths: np.
 
 def gather(
     kept: np.ndarray, first_run: int, runs: int, plays: np.ndarray, pulls: np.ndarray, totals: np.ndarray,
-    worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray,
+    worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray, job: "Job | None" = None,
 ) -> Outcome:  # fmt: skip
     """`kept` is `[block, mark, total, lane]`, with lanes past `runs` unused; the other arrays are `[run, arm]`."""
     regrets, unused = kept[:, :, 0], len(kept) * kept.shape[-1] - runs
+    hindsight = job.source.hindsight(job.marks, values) if job else None
+    if hindsight is not None:
+        regrets[:] = hindsight[:, None] - kept[:, :, 2]
     last = to_runs(regrets[:, -1])[:runs]
-    if steady:
+    if steady and hindsight is None:
         # From the counts, it is exact whatever the precision of the run.
         last = (plays * (worths.max(axis=1, keepdims=True) - worths)).sum(axis=1)
         regrets[:, -1] = np.pad(last, (0, unused)).reshape(len(kept), -1)
@@ -59,6 +65,9 @@ def gather(
     curves = [to_runs(regrets[: -(-wanted // kept.shape[-1])])[:wanted].astype(np.float32)] if wanted else []
     earned = to_runs(kept[:, -1, 2])[:runs]
     first = {"earned": kept[0, :, 2, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[0]}
+
+    if job and job.source.drawn:
+        plays = np.take_along_axis(plays, np.argsort(-worths, axis=1), axis=1)
 
     kept[-1, :, :, kept.shape[-1] - unused :] = 0
     mean = np.einsum("bml->m", regrets) / runs

@@ -40,6 +40,7 @@ class Source(ABC):
     rounds: int | None = None  # The horizon to use if none is given.
     ends: bool = False  # There are no rewards past `rounds`.
     fixed_means: np.ndarray | None = None  # If they are the same in every run and round.
+    drawn: bool = False  # The means are drawn anew in each run, so that pulls are counted by an arm's rank.
 
     @abstractmethod
     def world(self, horizon: int) -> World: ...
@@ -50,6 +51,10 @@ class Source(ABC):
 
         A run's values must depend only on the seed and its number.
         """
+
+    def hindsight(self, marks: np.ndarray, values: Any) -> np.ndarray | None:
+        """For rewards that are fixed in advance, the total by each mark that regret is measured against."""
+        return None
 
     @abstractmethod
     def describe(self) -> str:

@@ -104,5 +104,5 @@ def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
     means = by_run(truths[:, :, 0]) if world.move else true[: task.runs, :, 0]
     worths = means * np.asarray(job.problem.values or 1.0)
     return gather(
-        kept, task.first_run, task.runs, plays, pulls, totals, worths, not world.move, job.problem.values, trace
+        kept, task.first_run, task.runs, plays, pulls, totals, worths, not world.move, job.problem.values, trace, job
     )
