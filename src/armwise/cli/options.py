@@ -1,6 +1,7 @@
 """The options and the output that the commands share."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -62,6 +63,44 @@ def numbers(option: str, text: str | None) -> list[float] | None:
         raise InputError(f"{option} takes numbers separated by commas, such as 0.1,0.25; got {text!r}.") from None
 
 
+def per_arm(option: str, text: str | None) -> list[float] | dict[str, float] | None:
+    """`0.9,0.1` in the arms' order, or `A=0.9,B=0.1` by name."""
+    if text is None or "=" not in text:
+        return numbers(option, text)
+    names, _, amounts = zip(*(part.rpartition("=") for part in text.split(",")), strict=True)
+    if len({name.strip() for name in names} - {""}) < len(names):
+        raise InputError(f"In {option}, give each arm its own name, as in A=0.1,B=0.2, or name none; got {text!r}.")
+    return dict(zip(map(str.strip, names), numbers(option, ",".join(amounts)) or [], strict=True))
+
+
+def whole(option: str, text: str | None) -> int | float | None:
+    """`10000`, `10,000` or `1e4`. The function that takes the number checks its range."""
+    if text is None:
+        return None
+    try:
+        value = float(text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text)
+    except ValueError:
+        raise InputError(f"{option} takes a whole number, such as 10000 or 1e4; got {text!r}.") from None
+    if re.fullmatch(r"\d{1,3}\.000", text):
+        raise InputError(f"{option} {text} could be read in two ways. Write the number without a point.")
+    return int(value) if value.is_integer() else value
+
+
+def run_policy_file(path: Path) -> None:
+    """Defining a policy is what makes its name known."""
+    import runpy
+    import traceback
+
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Give the path of the Python file that defines your policy.")
+    try:
+        runpy.run_path(str(path), run_name="armwise_policy_file")
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"Cannot run {where}: {type(error).__name__}: {error}") from None
+
+
 def note(text: str) -> None:
     print(text, file=sys.stderr)
 
@@ -70,7 +109,10 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
-def emit(result: "Result", as_json: bool, report: Path | None = None, chart: Path | None = None) -> None:
+def emit(
+    result: "Result", as_json: bool, report: Path | None = None, chart: Path | None = None, name: str | None = None
+) -> None:
+    """`name` says which chart to write."""
     if as_json:
         print_json(result.to_dict())
     else:
@@ -82,5 +124,5 @@ def emit(result: "Result", as_json: bool, report: Path | None = None, chart: Pat
         result.report(report)
         note(f"Wrote {report}")
     if chart:
-        result.chart(chart)
+        result.chart(chart, name)
         note(f"Wrote {chart}")

@@ -1,23 +1,30 @@
 """The look that all charts share, and their export as SVG or PNG."""
 
 import io
+import math
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator
 
 from armwise.errors import one_of
 from armwise.report.document import Chart
+from armwise.report.numbers import shortened
 
 COLOURS = ["#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#64748b", "#65a30d", "#dc2626"]
-INK, MUTED, RULE = "#1e293b", "#64748b", "#e2e8f0"
+# For a second kind of thing in one report, such as arms beside policies.
+SECOND_COLOURS = ["#0f766e", "#eab308", "#4c1d95", "#f472b6", "#38bdf8", "#7c2d12", "#84cc16", "#475569"]
+INK, MUTED, RULE, REST = "#1e293b", "#64748b", "#e2e8f0", "#cbd5e1"
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -52,11 +59,57 @@ def short(label: str, width: int = 28) -> str:
     return label if len(label) <= width else label[: width - 1] + "…"
 
 
+def second_colour(position: int) -> str:
+    return SECOND_COLOURS[position % len(SECOND_COLOURS)]
+
+
+def label(text: str, width: int = 28) -> str:
+    """Users' text, fit for a legend: matplotlib would leave out a label that starts with an underscore."""
+    text = "".join(letter if letter.isprintable() else " " for letter in shortened(text, width))
+    return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
+
+
+def legend(axes: Axes) -> None:
+    """Above the plot, where it hides nothing, in as many columns as fit."""
+    labels = axes.get_legend_handles_labels()[1]
+    ticks = max(len(tick.get_text()) for tick in axes.get_yticklabels())
+    room = 13 * cast(Figure, axes.figure).get_figwidth() - ticks
+
+    def width(columns: int) -> int:
+        return sum(max(map(len, column)) + 6 for column in np.array_split(np.array(labels), columns))
+
+    columns = max([1, *(count for count in range(1, len(labels) + 1) if width(count) <= room)])
+    rows = math.ceil(len(labels) / columns)
+    spacing: dict[str, Any] = {"borderaxespad": 0.2, "handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 1.2}
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=math.ceil(len(labels) / rows), **spacing)
+
+
+def percent_axis(axis: Axis) -> None:
+    axis.set_major_formatter(lambda value, _: f"{round(value * 100, 10):.6g}%")
+
+
+def number_axis(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(_tick)
+
+
+def count_axis(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(_tick)
+
+
+def _tick(value: float, _: Any) -> str:
+    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if size <= abs(value) < 1e15:
+            return f"{value / size:.8g}{letter}"
+    return f"{value + 0:,.8g}"
+
+
 def log_axis(axes: Axes, which: str) -> None:
     """A logarithmic axis with plain labels, since the default ones are formulas."""
     axes.set(**{f"{which}scale": "log"})
     axis = getattr(axes, f"{which}axis")
-    axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    axis.set_major_formatter(_tick)
     axis.set_minor_formatter("")
 
 
@@ -73,7 +126,7 @@ def figure(chart: Chart, titled: bool = True) -> Figure:
         axes = drawn.add_subplot()
         chart.draw(axes)
         if titled:
-            axes.set_title(chart.title)
+            drawn.suptitle(chart.title, x=0.01, ha="left", weight="bold", size=11)
         return drawn
 
 

@@ -16,10 +16,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph. `lead` is the answer, `good` an answer that settles the question, `note` is small print."""
+    """A paragraph.
+
+    `lead` is the answer, `good` an answer that settles the question, `note` is small print, and an `item` is set in
+    under its heading.
+    """
 
     text: str
-    tone: Literal["plain", "lead", "good", "warning", "note"] = "plain"
+    tone: Literal["plain", "lead", "good", "warning", "note", "item"] = "plain"
     in_terminal: bool = True
 
 

@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Numbers and labels as people read them."""
 
 import math
 
@@ -26,6 +26,12 @@ def percent(share: float | None, decimals: int = 1) -> str:
     if 0 < 100 - share * 100 < step / 2:
         return f">{100 - step:.{decimals}f}%"
     return f"{share * 100:,.{decimals}f}%"
+
+
+def shortened(label: str, width: int) -> str:
+    """Cut in the middle, since names that begin alike often differ at the end."""
+    label = " ".join(label.split())
+    return label if len(label) <= width else f"{label[: width - 1 - width // 3]}…{label[-(width // 3) :]}"
 
 
 def with_error(value: float, error: float | None) -> str:

@@ -7,12 +7,13 @@ import sys
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from armwise.report.document import Document, Heading, Table, Text
 
-TONES = {"plain": "", "lead": "bold", "good": "bold green", "warning": "yellow", "note": "dim"}
+TONES = {"plain": "", "lead": "bold", "good": "bold green", "warning": "yellow", "note": "dim", "item": ""}
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,14 +42,17 @@ def as_text(document: Document, colour: bool = False) -> str:
     for block in document.blocks:
         if not isinstance(block, Heading | Text | Table) or not block.in_terminal:
             continue
-        is_note = isinstance(block, Text) and block.tone == "note"
+        is_note = isinstance(block, Text) and block.tone in ("note", "item")
         if not (is_note and after_note):
             console.print()
         after_note = is_note or isinstance(block, Heading)
         if isinstance(block, Table):
             unbounded.print(_table(block))
+        elif isinstance(block, Heading):
+            console.print(RichText(inert(block.text), style="bold"))
         else:
-            console.print(RichText(inert(block.text), style=TONES[block.tone] if isinstance(block, Text) else "bold"))
+            text = RichText(inert(block.text), style=TONES[block.tone])
+            console.print(Padding.indent(text, 2) if block.tone == "item" else text)
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 

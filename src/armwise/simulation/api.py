@@ -1,42 +1,128 @@
-"""`aw.simulate`."""
+"""`aw.simulate`: checks what was asked, and runs the comparison."""
 
+import inspect
 from concurrent.futures import Executor
 from typing import Any
 
-from armwise.errors import whole_number
-from armwise.policies import Policy, Problem, as_policy
+from armwise.errors import InputError, one_of, suggestion, whole_number
+from armwise.policies import Problem
 from armwise.policies.problem import LONGEST_HORIZON, checked_values
-from armwise.simulation.arms import as_source
-from armwise.simulation.result import PolicyResult, Simulation
+from armwise.simulation.arms import as_arms
+from armwise.simulation.lineup import lineup
+from armwise.simulation.policy_result import PolicyResult
+from armwise.simulation.result import Simulation
 from armwise.simulation.running import marks, run_comparison
+from armwise.simulation.source import Source
 from armwise.simulation.task import Job
+from armwise.simulation.wishes import Wishes
+
+USUAL_HORIZON = 10_000
+USUAL_RUNS, FEWEST_USUAL_RUNS = 1_000, 64
+USUAL_WORK = 10**9  # Runs × horizon × arms: some seconds for each policy.
+MOST_RUNS = 10**7
+MOST_KEPT = 10**8  # Runs × policies, since each run's last regret is kept.
+MOST_WAITING = 10**7
+METHODS = ("auto", "rounds", "leaps")
+READING = (
+    *("arm", "reward", "trials", "period", "by", "test", "minimize", "unit", "stratum", "cumulative"),
+    *("dates", "success", "sheet", "decimal"),
+)
 
 
 def simulate(
-    arms: Any,
-    policies: Any,
-    horizon: int = 10_000,
-    runs: int = 1_000,
+    arms: Any = None,
+    policies: Any = None,
+    horizon: int | None = None,
+    runs: int | None = None,
     seed: int = 0,
-    rewards: str = "bernoulli",
+    rewards: str | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
     *,
-    noise: float = 1.0,
+    noise: float | None = None,
     levels: Any = None,
     values: Any = None,
     batch: int = 1,
     delay: int = 0,
     drift: Any = None,
     switch: Any = None,
+    replay: Any = None,
     method: str = "auto",
     progress: bool | None = None,
+    **reading: Any,
 ) -> Simulation:
-    source = as_source(arms, rewards, noise, levels, drift, switch)
-    chosen = [as_policy(policy) for policy in ([policies] if isinstance(policies, str | Policy) else policies)]
-    horizon = whole_number("horizon", horizon, 1, LONGEST_HORIZON)
-    worths = checked_values(values, source.names)
-    problem = Problem(len(source.names), source.rewards, horizon, source.noise, source.levels, worths, source.features)
+    """Plays each policy on the same arms and the same random numbers, and says which loses least.
+
+    Parameters
+    ----------
+    arms
+        A list of means; a dict of them by name; `"random:10"` for ten means drawn anew in each run; or the results of
+        a test, as a path, data frame or dict of columns, with the column options of `analyze`.
+    policies
+        Names such as `"epsilon-greedy:epsilon=0.5"` or objects, in a list or in a dict by label. Left out, a handful
+        that suits the rewards.
+    horizon
+        The rounds in a run: 10,000, or the size of the table.
+    runs
+        1,000, or fewer when the runs are very long.
+    rewards
+        `bernoulli` (the default), `normal`, `poisson`, `exponential` or `categorical`.
+    threads, executor
+        Where to run. The result depends on `seed` alone.
+    noise
+        The standard deviation of normal rewards; left out, 1.
+    levels
+        The outcomes of categorical rewards. Each arm is then a list of their chances.
+    values
+        Each arm's worth per unit of reward, such as its price.
+    batch, delay
+        Rewards are handed over every `batch` rounds, once they are `delay` rounds old.
+    drift
+        The means move steadily to this multiple of themselves, or to this list of means.
+    switch
+        `{500: [0.1, 0.9]}` gives the arms these means after round 500.
+    replay
+        In place of `arms`, a table with a row for each round and a column of rewards for each arm.
+    method
+        `rounds` plays every round and `leaps` skips ahead exactly; `auto` picks for each policy.
+
+    Examples
+    --------
+    >>> result = simulate([0.1, 0.5], ["thompson", "equal"], horizon=1_000)
+    >>> result.best.name
+    'thompson'
+    """
+    for name in reading.keys() - set(READING):
+        known = [*inspect.signature(simulate).parameters][:-1]
+        raise InputError(f"simulate has no option {name!r}. {suggestion(name, [*known, *READING])}")
+    horizon = None if horizon is None else whole_number("horizon", horizon, 1, LONGEST_HORIZON)
+    runs = None if runs is None else whole_number("runs", runs, 1, MOST_RUNS)
+    seed, method = whole_number("seed", seed), one_of("method", method, METHODS)
+    batch, delay = whole_number("batch", batch, 1, MOST_WAITING), whole_number("delay", delay, 0, MOST_WAITING)
+
+    given = {name: value for name, value in reading.items() if value is not None}
+    source, notes, own_values = as_arms(arms, replay, Wishes(rewards, noise, levels, drift, switch, horizon, given))
+    horizon = _horizon(horizon, source)
+    worths = checked_values(own_values if values is None else values, source.names)
+    count = len(source.names)
+    problem = Problem(count, source.rewards, horizon, source.noise, source.levels, worths, source.features)
+    runs = runs or min(USUAL_RUNS, max(FEWEST_USUAL_RUNS, USUAL_WORK // (horizon * count) // 64 * 64))
+    chosen = lineup(policies, source, problem)
+    if runs * len(chosen) > MOST_KEPT:
+        raise InputError(f"Runs times policies is over {MOST_KEPT:,}. Use fewer runs, or compare fewer policies.")
+    if batch + delay > horizon > 1 or batch == horizon > 1:
+        notes = (*notes, "No reward arrives before the last round, so no policy can learn. Shorten the batch or delay.")
+
     job = Job(source, problem, horizon, runs, seed, batch, delay, marks(horizon))
-    outcomes = run_comparison(job, chosen, method, threads, executor, progress)
-    return Simulation(job, tuple(PolicyResult(policy, *found) for policy, found in zip(chosen, outcomes, strict=True)))
+    outcomes = run_comparison(job, list(chosen.values()), method, threads, executor, progress)
+    found = (PolicyResult(job, *named, *played) for named, played in zip(chosen.items(), outcomes, strict=True))
+    return Simulation(job, tuple(found), notes)
+
+
+def _horizon(asked: int | None, source: Source) -> int:
+    if asked and source.ends and source.rounds and asked > source.rounds:
+        raise InputError(f"The table has {source.rounds:,} rows, too few for a horizon of {asked:,}. Shorten it.")
+    horizon = whole_number("horizon", asked or source.rounds or USUAL_HORIZON, 1, LONGEST_HORIZON)
+    if (last := max(getattr(source, "switches", None) or [0])) >= horizon:
+        raise InputError(f"The switch after round {last:,} is past the horizon of {horizon:,}. Lengthen the horizon.")
+    return horizon

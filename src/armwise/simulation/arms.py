@@ -1,21 +1,111 @@
 """From what a user says of the arms to a source of rewards."""
 
+import re
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from armwise.policies.problem import checked_levels, numbers, reward_kind
+from armwise.errors import InputError, number, whole_number
+from armwise.policies.problem import MOST_ARMS, checked_levels, numbers, reward_kind
 from armwise.simulation.distributions import Categories, Distributions
+from armwise.simulation.means import LARGEST, checked_drift, checked_means, checked_switches
 from armwise.simulation.source import Source
+from armwise.simulation.wishes import Arms, Wishes
 
 
-def as_source(arms: Any, rewards: str, noise: float, levels: Any, drift: Any, switch: Any) -> Source:
+def as_arms(arms: Any, replay: Any, wishes: Wishes) -> Arms:
+    if (arms is None) == (replay is None):
+        raise InputError("Give either arms, such as [0.1, 0.5], or a table to replay, but not both.")
+    kind = None if wishes.rewards is None else reward_kind(wishes.rewards)
+    noise = None if wishes.noise is None else number("noise", wishes.noise, 0, LARGEST, above=True)
+    wishes = wishes._replace(rewards=kind or ("categorical" if wishes.levels is not None else None), noise=noise)
+    if replay is not None:
+        from armwise.simulation.replay import read_replay
+
+        return read_replay(replay, wishes)
     if isinstance(arms, Source):
-        return arms
-    kind = reward_kind(rewards)
-    count = int(arms.partition(":")[2]) if isinstance(arms, str) else len(arms)
-    names = tuple(str(position + 1) for position in range(count))
-    if kind == "categorical":
-        return Categories(names, np.array(arms, float), checked_levels(levels))
-    means = None if isinstance(arms, str) else np.array(numbers("means", arms))
-    return Distributions(names, kind, means, noise, np.asarray(drift) if np.ndim(drift) else drift, switch)
+        wishes.refuse("a ready-made source", "rewards", "noise", "levels", "drift", "switch")
+        return Arms(arms, tuple(getattr(arms, "notes", ())))
+    if isinstance(arms, str) and (drawn := re.fullmatch(r"(?i)\s*random\s*(?::\s*(.*))?", arms)):
+        wishes.refuse("random arms", "levels")
+        return Arms(_distributions(_numbered(_count("random", drawn[1])), None, wishes))
+    if _is_table(arms, wishes):
+        from armwise.simulation.observed import read_observed
+
+        seen = read_observed(arms, wishes)
+        wishes = wishes._replace(rewards=seen.rewards, noise=seen.noise, horizon=wishes.horizon or seen.units)
+        return Arms(_distributions(seen.names, seen.means, wishes), seen.notes, seen.values)
+    wishes.refuse("a list of arms")
+    names, items = _named(arms)
+    if wishes.rewards == "categorical":
+        return Arms(_categories(names, items, wishes))
+    return Arms(_distributions(names, items, wishes))
+
+
+def _is_table(arms: Any, wishes: Wishes) -> bool:
+    if isinstance(arms, Mapping):
+        return wishes.rewards != "categorical" and any(_is_list(column) for column in arms.values())
+    if isinstance(arms, list | tuple):
+        return bool(arms) and all(_is_path(item) or isinstance(item, Mapping) for item in arms)
+    return _is_path(arms) or hasattr(arms, "columns") or hasattr(type(arms), "read")
+
+
+def _is_list(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, PathLike) or (isinstance(given, str) and not re.fullmatch(r"[-+\d.,%\s]{2,}|\d?", given))
+
+
+def _count(prefix: str, text: str | None) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}\s*", text or ""):
+        raise InputError(f"Say how many arms to draw, as in {prefix}:10.")
+    return whole_number("The number of arms", int(text or ""), 2, MOST_ARMS)
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))
+
+
+def _named(arms: Any) -> tuple[tuple[str, ...], Any]:
+    if not _is_list(arms) or isinstance(arms, set | frozenset):
+        raise InputError(f"arms must be a list of means such as [0.1, 0.5], 'random:10' or a table; got {arms!r}.")
+    items = arms if isinstance(arms, Collection) else list(arms)
+    if not 2 <= len(items) <= MOST_ARMS:
+        raise InputError(f"A bandit needs from 2 to {MOST_ARMS:,} arms to choose between; got {len(items):,}.")
+    if not hasattr(arms, "items"):
+        return _numbered(len(items)), items
+    names, means = zip(*((str(name), mean) for name, mean in arms.items()), strict=True)
+    if len(set(names)) < len(names):
+        raise InputError("Two arms have the same name. Give each its own.")
+    return names, means
+
+
+def _distributions(names: tuple[str, ...], given: Any, wishes: Wishes) -> Distributions:
+    kind = wishes.rewards or "bernoulli"
+    if kind in ("bounded", "categorical"):
+        raise InputError(f"Means alone do not define {kind} rewards. Give levels and their chances, or replay a table.")
+    if kind != "normal" and wishes.noise is not None:
+        raise InputError(f"noise belongs to normal rewards, not {kind}. Set rewards to normal, or leave it out.")
+    wishes.refuse(f"{kind} rewards", "levels", reading_but=None)
+    if wishes.drift is not None and wishes.switch is not None:
+        raise InputError("The means can drift or switch, but not both. Leave one out.")
+    means = None if given is None else checked_means("arms", given, names, kind)
+    drift = checked_drift(wishes.drift, means, names, kind)
+    switches = checked_switches(wishes.switch, names, kind)
+    return Distributions(names, kind, means, wishes.noise or 1.0, drift, switches, wishes.horizon)
+
+
+def _categories(names: tuple[str, ...], rows: Any, wishes: Wishes) -> Categories:
+    wishes.refuse("categorical rewards", "noise", "drift", "switch")
+    chances = [numbers(f"chances of arm {name}", row, 0, 1) for name, row in zip(names, rows, strict=True)]
+    levels = checked_levels(range(1, len(chances[0]) + 1) if wishes.levels is None else wishes.levels)
+    for name, row in zip(names, chances, strict=True):
+        if len(row) != len(levels):
+            raise InputError(f"Arm {name} has {len(row)} chances for {len(levels)} levels. Give one for each level.")
+        if abs(sum(row) - 1) > 1e-6:
+            raise InputError(f"The chances of arm {name} add up to {sum(row):.7g}. Make them add up to 1.")
+    return Categories(names, np.array(chances), levels)

@@ -71,6 +71,10 @@ class Distributions(Source):
         return self.drift is not None or bool(self.switches)
 
     @property
+    def drawn(self) -> bool:  # type: ignore[override]
+        return self.means is None
+
+    @property
     def fixed_means(self) -> np.ndarray | None:  # type: ignore[override]
         return None if self.moves else self.means
 
@@ -110,8 +114,14 @@ class Distributions(Source):
         later = (self.switches or {}).values()
         return np.stack(np.broadcast_arrays(means, means, *later, last - means), axis=-1)
 
+    def path(self, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rounds at which the first run's means turn a corner, and the means there as `[corner, arm]`."""
+        _, *stretches, change = self.truths(0, 0, 1)[0].T
+        rounds = np.repeat([0, *(self.switches or ()), horizon], 2)[1:-1]
+        return rounds, np.repeat(stretches, 2, axis=0) + np.outer(rounds / horizon, change)
+
     def describe(self) -> str:
-        noise = f" (noise {self.noise:g})" if self.rewards == "normal" else ""
+        noise = f" (noise {self.noise:.4g})" if self.rewards == "normal" else ""
         drawn = ", their means drawn anew in each run" if self.means is None else ""
         moving = ", drifting" if self.drift is not None else ", switching" if self.switches else ""
         return f"{len(self.names):,} arms with {KINDS[self.rewards]} rewards{noise}{drawn}{moving}"
@@ -131,7 +141,7 @@ class Categories(Source):
 
     names: tuple[str, ...]
     chances: np.ndarray  # [arm, level]
-    levels: tuple[float, ...]  # type: ignore[misc]
+    levels: tuple[float, ...]
     rewards = "categorical"
 
     @property

@@ -1,0 +1,133 @@
+"""`armwise simulate`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from armwise.cli import options, reading
+from armwise.errors import InputError
+
+EXAMPLES = """\b
+Examples:
+  armwise simulate --arms 0.1,0.1,0.48,0.5
+  armwise simulate --arms random:10 --policy thompson --policy epsilon-greedy:epsilon=0.5
+  armwise simulate --from results.csv --report report.html
+"""
+
+
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+def simulate(
+    arms: Annotated[str | None, _option("M,M,...", "Each arm's mean; or A=0.1,B=0.2; or random:10.")] = None,
+    files: Annotated[list[Path] | None, _option("FILE", "Take the arms from a test's results.", "--from")] = None,
+    replay: Annotated[str | None, _option("FILE", "Replay a table with a column of rewards for each arm.")] = None,
+    policy: Annotated[list[str] | None, _option("NAME", "Repeat it for each; see `armwise policies`.")] = None,
+    policy_file: Annotated[list[Path] | None, _option("FILE", "Run this Python file, for its policies.")] = None,
+    horizon: Annotated[str | None, _option("N", "Rounds in a run. [default: 10000, or the table's size]")] = None,
+    runs: Annotated[str | None, _option("N", "Runs of each policy. [default: 1000, or fewer if very long]")] = None,
+    rewards: Annotated[str | None, _option("KIND", "bernoulli, normal, poisson, exponential or categorical.")] = None,
+    noise: Annotated[float | None, _option("SD", "The spread of normal rewards. [default: 1]")] = None,
+    levels: Annotated[str | None, _option("X,X,...", "Categorical outcomes; --arms is then P,P,P/P,P,P.")] = None,
+    values: options.Values = None,
+    batch: Annotated[str, _option("N", "Hand the rewards over every so many rounds.")] = "1",
+    delay: Annotated[str, _option("N", "The rounds that a reward takes to arrive.")] = "0",
+    drift: Annotated[str | None, _option("X", "The means move to this multiple, or to M,M,...")] = None,
+    switch: Annotated[list[str] | None, _option("N:M,M,...", "The means after round N. May be repeated.")] = None,
+    method: Annotated[str, _option("NAME", "rounds plays every round; leaps skips ahead exactly.")] = "auto",
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    arm: options.ArmColumn = None,
+    reward: options.RewardColumn = None,
+    trials: options.TrialsColumn = None,
+    period: options.PeriodColumn = None,
+    by: Annotated[str | None, _option("COL", "The column that tells several tests apart.")] = None,
+    test: Annotated[str | None, _option("NAME", "With --by, the test to take.")] = None,
+    minimize: Annotated[bool | None, typer.Option("--minimize/--maximize", help="Whether lower is better.")] = None,
+    cumulative: reading.Cumulative = None,
+    unit: reading.Unit = None,
+    stratum: reading.Stratum = None,
+    dates: reading.Dates = None,
+    success: reading.Success = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    chart: options.ChartFile = None,
+    chart_name: Annotated[str | None, _option("NAME", "The chart that --chart writes. [default: regret]")] = None,
+) -> None:
+    """Compare policies on simulated arms, and see which loses least."""
+    if sum(given is not None for given in (arms, files or None, replay)) != 1:
+        raise InputError("Give one of --arms, such as --arms 0.1,0.5; --from with a test's results; or --replay.")
+    if chart_name and not chart:
+        raise InputError("--chart-name picks the chart that --chart writes. Add --chart with a file's name.")
+    given: dict[str, Any] = {
+        "arms": files or _arms(arms),
+        "horizon": options.whole("--horizon", horizon),
+        "runs": options.whole("--runs", runs),
+        "batch": options.whole("--batch", batch),
+        "delay": options.whole("--delay", delay),
+        "levels": options.numbers("--levels", levels),
+        "values": options.per_arm("--values", values),
+        "drift": _drift(drift),
+        "switch": _switches(switch) if switch else None,
+        "rewards": rewards or ("categorical" if _has_chances(arms) else None),
+    }
+    given |= {"arm": arm, "reward": reward, "trials": trials, "period": period, "unit": unit, "stratum": stratum}
+    given |= {"cumulative": cumulative, "dates": dates, "success": success, "sheet": sheet, "decimal": decimal}
+    given |= {"by": by, "test": test, "minimize": minimize, "replay": replay, "noise": noise, "method": method}
+
+    from armwise import simulation
+    from armwise.parallel import cluster
+
+    for path in policy_file or ():
+        options.run_policy_file(path)
+    with cluster(scheduler) as executor:
+        result = simulation.simulate(policies=_policies(policy), seed=seed, threads=threads, executor=executor, **given)
+    options.emit(result, as_json, report, chart, chart_name)
+
+
+def _has_chances(text: str | None) -> bool:
+    return bool(re.search(r",[^,=]*\d%?\s*[/;]", text or ""))
+
+
+def _arms(text: str | None) -> Any:
+    if text is None or re.fullmatch(r"(?i)\s*(random|linear)(:.*)?", text):
+        return text
+    if not _has_chances(text):
+        return options.per_arm("--arms", text)
+    named = [part.rpartition("=") for part in re.split("[/;]", text)]
+    rows = [options.numbers("--arms", chances) for _, _, chances in named]
+    names = [name.strip() for name, _, _ in named]
+    if any(names) and (not all(names) or len(set(names)) < len(names)):
+        raise InputError("In --arms, give each arm its own name, or name none.")
+    return dict(zip(names, rows, strict=True)) if any(names) else rows
+
+
+def _policies(given: list[str] | None) -> list[str] | None:
+    """Also `--policy ucb1,thompson`: a comma ends a policy unless a setting or a list's number follows."""
+    parts = [part for text in given or () for part in re.split(r",(?=\s*[A-Za-z][\w-]*\s*(?:[:,]|$))", text)]
+    return parts or None
+
+
+def _drift(text: str | None) -> Any:
+    drift = options.per_arm("--drift", text)
+    return drift[0] if isinstance(drift, list) and len(drift) == 1 else drift
+
+
+def _switches(given: list[str]) -> dict[Any, Any]:
+    switches = {}
+    for text in given:
+        after, colon, means = text.partition(":")
+        if not colon or (round_ := options.whole("--switch", after)) in switches:
+            raise InputError(f"--switch takes a round, once, and the means after it, as in 500:0.1,0.9; got {text!r}.")
+        switches[round_] = options.per_arm("--switch", means)
+    return switches
+
+
+def register(app: typer.Typer) -> None:
+    app.command(epilog=EXAMPLES)(simulate)

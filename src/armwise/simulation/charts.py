@@ -1,0 +1,243 @@
+"""The charts of a simulation. Nothing is computed, and matplotlib is not imported, until one is drawn."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from armwise.report import Chart
+from armwise.report.numbers import amount
+from armwise.simulation.distributions import Distributions
+from armwise.simulation.policy_result import PolicyResult
+from armwise.simulation.task import MOST_TRACED_ARMS
+
+if TYPE_CHECKING:
+    from armwise.simulation.result import Simulation
+
+MOST_POLICIES, MOST_BANDS, MOST_ARMS = 10, 3, 8
+
+
+def charts(result: "Simulation") -> list[Chart]:
+    job, count, found = result.job, len(result.policies), []
+    tall = max(3.6, 1.5 + 0.32 * min(count, MOST_POLICIES))
+
+    def add(name: str, title: str, drawing: Any, caption: str, wide: bool = False, height: float = tall) -> None:
+        found.append(Chart(name, title, partial(drawing, result), caption, wide, height))
+
+    mean = f"The mean of {job.runs:,} runs, shaded with its 95% interval." if job.runs > 1 else "One run."
+    some = f" The {MOST_POLICIES} best of {count} policies are shown." if count > MOST_POLICIES else ""
+    add("regret", "Regret so far", _regret, f"{mean} Lower is better.{some}", wide=True, height=3.8)
+    if isinstance(job.source, Distributions) and job.source.moves and not job.source.drawn:
+        add("means", "The arms' true means", _means, "Regret is against each round's best arm.", wide=True, height=2.6)
+    bound = " The Lai-Robbins line bounds regret in the long run only." if result.lai_robbins else ""
+    add("log", "Regret on logarithmic axes", _log, f"A line that bends toward the flat is learning.{bound}")
+    add("per_round", "Regret per round", _per_round, "It falls to zero once only the best arm is played.")
+    add("best_arm", "Rounds on the best arm", _best_arm, "The chance that a round goes to the best arm.")
+    by_rank = ", by each arm's rank in its run" if job.source.drawn else ""
+    add("pulls", "Pulls of each arm", _pulls, f"Where the rounds went{by_rank}.")
+    if job.runs > 1:
+        key = "The box holds half the runs and the line 90%; the bar is the median, the dot the mean, × the worst 1%."
+        add("spread", "Good and bad runs", _spread, key)
+        some = f", for the {MOST_BANDS} best policies" if count > MOST_BANDS else ""
+        key = f"The median run, shaded from the 5th to the 95th percentile{some}."
+        add("quantiles", "The range of a single run", _quantiles, key)
+    return found
+
+
+def first_run_charts(result: "Simulation") -> list[Chart]:
+    """Of the best policy's first run or, where there is only that run, of each policy's."""
+    found, several = [], result.job.runs == 1
+    if result.one_run().realised_regret is not None:
+        caption = "What the best arm earns on average, less what the run earned. Luck can take it below zero."
+        found.append(Chart("realised", "Realised regret", partial(_realised, result), caption))
+    if result.job.problem.arms <= MOST_TRACED_ARMS and not result.job.problem.features:
+        for place, policy in enumerate([policy for policy, _ in _shown(result)] if several else [result.best]):
+            name, title = (
+                f"p_best_{place + 1}" if place else "p_best",
+                f"Chance of being best, under {policy.name[:30]}",
+            )
+            caption = "What the rewards so far say of each arm, from flat priors."
+            found.append(Chart(name, title, partial(_p_best, result, policy), caption))
+    return found
+
+
+def _shown(result: "Simulation", most: int = MOST_POLICIES) -> list[tuple[PolicyResult, int]]:
+    """The best policies in the order given, each with the place of its colour."""
+    ranked = sorted(result.policies, key=lambda found: found.regret)
+    coloured = enumerate(found for found in result.policies if found in ranked[:MOST_POLICIES])
+    return [(found, place) for place, found in coloured if found in ranked[:most]]
+
+
+def _lines(result: "Simulation", axes: Any, curve: Any, most: int = MOST_POLICIES, band: Any = None) -> None:
+    from armwise.report.charts import colour, label
+
+    for found, place in _shown(result, most):
+        rounds, values = curve(found)
+        axes.plot(rounds, values, color=colour(place), label=label(found.name, 40), marker="o" * (len(rounds) == 1))
+        if band:
+            axes.fill_between(rounds, *band(found), color=colour(place), alpha=0.16, linewidth=0)
+
+
+def _finish(result: "Simulation", axes: Any, measure: str, log: bool = False) -> None:
+    from armwise.report.charts import count_axis, legend, log_axis
+
+    if log and result.job.horizon >= 10:
+        log_axis(axes, "x")
+        axes.set_xlim(1, result.job.horizon)
+    else:
+        count_axis(axes.xaxis)
+        axes.set_xlim(0, result.job.horizon)
+    axes.set(xlabel="Round", ylabel=measure)
+    legend(axes)
+
+
+def _from_zero(axes: Any, lowest: float = 0) -> None:
+    from armwise.report.charts import number_axis
+
+    number_axis(axes.yaxis)
+    if lowest >= 0:
+        axes.set_ylim(bottom=0)
+
+
+def _regret(result: "Simulation", axes: Any) -> None:
+    def band(found: PolicyResult) -> Any:
+        reach = 1.96 * (0 if (error := found.regret_curve_se) is None else error)
+        return found.regret_curve - reach, found.regret_curve + reach
+
+    _lines(result, axes, lambda found: (result.rounds, found.regret_curve), band=band)
+    _from_zero(axes, min(found.regret for found in result.policies))
+    _finish(result, axes, "Regret")
+
+
+def _log(result: "Simulation", axes: Any) -> None:
+    from armwise.report.charts import INK, log_axis
+
+    _lines(result, axes, lambda found: (result.rounds, np.where(found.regret_curve > 0, found.regret_curve, np.nan)))
+    if result.lai_robbins:
+        rounds, name = result.rounds[1:], f"Lai-Robbins: {amount(result.lai_robbins)} ln t"
+        axes.plot(rounds, result.lai_robbins * np.log(rounds), color=INK, linestyle=":", linewidth=1.3, label=name)
+    if any((found.regret_curve > 0).any() for found, _ in _shown(result)):
+        log_axis(axes, "y")
+    _finish(result, axes, "Regret", log=True)
+
+
+def _smoothed(result: "Simulation", per_round: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over stretches of equal length, since the short early ones are mostly noise on a plain axis."""
+    rounds = result.rounds
+    totals = (per_round * np.diff(rounds, prepend=0)).cumsum()
+    ends = np.unique(np.searchsorted(rounds, np.linspace(0, rounds[-1], 81)[1:].round()))
+    if result.job.runs >= 100:
+        ends = np.arange(len(rounds))
+    lengths = np.diff(rounds[ends], prepend=0)
+    return rounds[ends] - (lengths - 1) / 2, np.diff(totals[ends], prepend=0) / lengths
+
+
+def _per_round(result: "Simulation", axes: Any) -> None:
+    _lines(result, axes, lambda found: _smoothed(result, found.per_round_curve))
+    _from_zero(axes, -1 if result.job.source.ends else 0)
+    _finish(result, axes, "Regret in a round")
+
+
+def _best_arm(result: "Simulation", axes: Any) -> None:
+    from armwise.report.charts import percent_axis
+
+    _lines(result, axes, lambda found: _smoothed(result, found.best_arm_curve))
+    axes.set_ylim(0, min(1.02, axes.get_ylim()[1] * 1.1))
+    percent_axis(axes.yaxis)
+    _finish(result, axes, "")
+
+
+def _quantiles(result: "Simulation", axes: Any) -> None:
+    def band(found: PolicyResult) -> Any:
+        return found.percentile_curves[5], found.percentile_curves[95]
+
+    _lines(result, axes, lambda found: (result.rounds, found.percentile_curves[50]), MOST_BANDS, band)
+    _from_zero(axes, result.best.regret_percentiles[5])
+    _finish(result, axes, "Regret")
+
+
+def _rows(result: "Simulation", axes: Any) -> None:
+    from armwise.report.charts import label
+
+    names = [label(found.name, 26) for found, _ in _shown(result)]
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(axis="y", visible=False)
+
+
+def _spread(result: "Simulation", axes: Any) -> None:
+    from armwise.report.charts import INK, colour, number_axis
+
+    for found, row in _shown(result):
+        at, style = found.regret_percentiles, {"color": colour(row), "solid_capstyle": "butt"}
+        axes.plot([at[5], at[95]], [row, row], **style)
+        axes.plot([at[25], at[75]], [row, row], linewidth=12, **style)
+        axes.plot(at[50], row, "|", color="white", markersize=12, markeredgewidth=1.2)
+        axes.plot(found.regret, row, "o", color=INK, markersize=4)
+        axes.plot(at[99], row, "x", color=colour(row), markersize=6, markeredgewidth=1.5)
+    axes.set(xlabel="Regret", xlim=(min(0, axes.get_xlim()[0]), None))
+    number_axis(axes.xaxis)
+    _rows(result, axes)
+
+
+def _leading_arms(result: "Simulation") -> list[int]:
+    """The arms that get a colour: all, or those most played."""
+    played = sum(found.pulls for found, _ in _shown(result))
+    return sorted(np.argsort(-np.asarray(played), kind="stable")[:MOST_ARMS].tolist())
+
+
+def _arm_label(result: "Simulation", arm: int) -> str:
+    from armwise.report.charts import label
+
+    name = result.arms[arm]["arm"]
+    return label(f"arm {name}" if name.isdigit() else name, 24)
+
+
+def _pulls(result: "Simulation", axes: Any) -> None:
+    from armwise.report.charts import REST, legend, percent_axis, second_colour
+
+    shares = np.array([found.pulls / result.job.horizon for found, _ in _shown(result)])
+    arms = _leading_arms(result)
+    layers = [(shares[:, arm], _arm_label(result, arm), second_colour(place)) for place, arm in enumerate(arms)]
+    if len(arms) < shares.shape[1]:
+        layers.append((np.delete(shares, arms, 1).sum(axis=1), "the rest", REST))
+    left = np.zeros(len(shares))
+    for share, name, shade in layers:
+        axes.barh(range(len(shares)), share, 0.62, left, color=shade, label=name, edgecolor="white", linewidth=0.5)
+        left = left + share
+    axes.set(xlim=(0, 1), xlabel="Share of the rounds")
+    percent_axis(axes.xaxis)
+    _rows(result, axes)
+    legend(axes)
+
+
+def _means(result: "Simulation", axes: Any) -> None:
+    from armwise.report.charts import percent_axis, second_colour
+
+    source: Any = result.job.source
+    rounds, means = source.path(result.job.horizon)
+    for place, arm in enumerate(_leading_arms(result)):
+        axes.plot(rounds, means[:, arm], color=second_colour(place), label=_arm_label(result, arm))
+    if source.rewards == "bernoulli":
+        percent_axis(axes.yaxis)
+    _finish(result, axes, "")
+
+
+def _realised(result: "Simulation", axes: Any) -> None:
+    _lines(result, axes, lambda found: (result.rounds, result.one_run(found).realised_regret))
+    _from_zero(axes, -1)
+    _finish(result, axes, "Regret")
+
+
+def _p_best(result: "Simulation", found: PolicyResult, axes: Any) -> None:
+    from armwise.report.charts import percent_axis, second_colour
+
+    chances, drawn = result.one_run(found).p_best, result.job.source.drawn
+    assert chances is not None
+    if drawn:
+        chances = chances[:, np.argsort(-found.outcome.first_run["worths"], kind="stable")]
+    for place, arm in enumerate(_leading_arms(result)):
+        axes.plot(result.rounds, chances[:, arm], color=second_colour(place), label=_arm_label(result, arm))
+    axes.set_ylim(0, 1.02)
+    percent_axis(axes.yaxis)
+    _finish(result, axes, "")

@@ -1,0 +1,28 @@
+"""Lai and Robbins's constant: as t grows, no policy that is good on all arms has regret below constant · ln t."""
+
+import numpy as np
+
+from armwise.policies import Problem
+
+
+def lai_robbins(means: np.ndarray, problem: Problem) -> float | None:
+    """Σ gap / KL(an arm's mean, the mean at which it would be best), for the one-parameter kinds of reward."""
+    values = np.broadcast_to(problem.values or 1.0, len(means))
+    gaps = (means * values).max() - means * values
+    mean, rise = means[gaps > 0], (gaps / values)[gaps > 0]
+    with np.errstate(all="ignore"):
+        # Poisson's divergence; Bernoulli's is one such for the successes and one for the misses.
+        counts = np.where(mean > 0, rise - mean * np.log1p(rise / mean), rise)
+        if problem.rewards == "bernoulli":
+            misses = -rise - (1 - mean) * np.log1p(-rise / (1 - mean))
+            divergence = np.where(mean + rise < 1, counts + misses, np.inf)
+        elif problem.rewards == "normal":
+            divergence = (rise / problem.noise) ** 2 / 2
+        elif problem.rewards == "poisson":
+            divergence = counts
+        elif problem.rewards == "exponential":
+            divergence = np.log1p(rise / mean) - rise / (mean + rise)
+        else:
+            return None
+        constant = float((gaps[gaps > 0] / divergence).sum())
+    return constant if 0 <= constant < np.inf else None

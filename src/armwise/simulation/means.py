@@ -1,0 +1,68 @@
+"""Checks the arms' means, and how they drift or switch."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from armwise.errors import InputError, number, whole_number
+from armwise.policies.problem import LONGEST_HORIZON
+
+LARGEST = 1e100  # Beyond it, sums of squares overflow.
+MOST_SWITCHES = 1000
+_RANGES = {
+    "bernoulli": (0.0, 1.0, "A rate lies from 0 to 1: write 4% as 0.04, or set rewards to normal or poisson."),
+    "normal": (-LARGEST, LARGEST, "A mean must be a finite number, at most 1e100 in size."),
+    "poisson": (0.0, 1e12, "The mean of a count lies from 0 to 1e12."),
+    "exponential": (1 / LARGEST, LARGEST, "The mean of an exponential reward must be above 0, and at most 1e100."),
+}
+
+
+def checked_means(option: str, given: Any, names: tuple[str, ...], kind: str) -> np.ndarray:
+    """One mean for each arm, from a list or by name."""
+    if isinstance(given, Mapping):
+        given = {str(name): mean for name, mean in given.items()}
+        if set(given) != set(names):
+            raise InputError(f"{option} must name exactly the arms, {list(names[:20])}; got {list(given)[:20]}.")
+        given = [given[name] for name in names]
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"{option} needs a list with a mean for each arm; got {given!r}.")
+    items = given.tolist() if isinstance(given, np.ndarray) else list(given)
+    if len(items) != len(names):
+        raise InputError(f"There are {len(names)} arms, but {option} has {len(items)} means. Give one for each arm.")
+    low, high, advice = _RANGES[kind]
+    where = "" if option == "arms" else f" in {option}"
+    for name, item in zip(names, items, strict=True):
+        if not (type(item) is float or isinstance(item, Real)):
+            advice = "Give a number; chances of levels need rewards set to categorical."
+            raise InputError(f"The mean of arm {name}{where} is {item!r}. {advice}")
+        if not low <= float(item) <= high:
+            raise InputError(f"The mean of arm {name}{where} is {item}. {advice}")
+    return np.array(items, float)
+
+
+def checked_drift(drift: Any, means: np.ndarray | None, names: tuple[str, ...], kind: str) -> Any:
+    """None, a factor, or each arm's last mean."""
+    if drift is None or not isinstance(drift, Real):
+        return None if drift is None else checked_means("drift", drift, names, kind)
+    factor = number("drift", drift, 0, 1e6, above=True)
+    top = 1.0 if means is None else means.max()
+    if kind == "bernoulli" and factor * top > 1:
+        whose = "a drawn rate" if means is None else f"the rate {top:g}"
+        raise InputError(f"A drift of {factor:g} takes {whose} above 1. Use at most {int(1000 / top) / 1000:g}.")
+    if means is not None:
+        checked_means("drift", means * factor, names, kind)
+    return None if factor == 1 else factor
+
+
+def checked_switches(switch: Any, names: tuple[str, ...], kind: str) -> dict[int, Any] | None:
+    """The means after each of some rounds, in order."""
+    if switch is None:
+        return None
+    if not isinstance(switch, Mapping):
+        raise InputError(f"switch gives the means after a round, as in {{500: [0.1, 0.9]}}; got {switch!r}.")
+    if len(switch) > MOST_SWITCHES:
+        raise InputError(f"There are over {MOST_SWITCHES:,} switches. Use fewer, or replay a table of rewards.")
+    rounds = {whole_number("The round of a switch", after, 1, LONGEST_HORIZON): after for after in switch}
+    return {after: checked_means("switch", switch[rounds[after]], names, kind) for after in sorted(rounds)} or None

@@ -1,0 +1,138 @@
+"""One policy's figures. Each is worked out when it is first read."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from armwise.policies import Policy
+from armwise.report.numbers import with_error
+from armwise.simulation.methods import Method
+from armwise.simulation.outcome import Outcome
+from armwise.simulation.task import Job
+
+PERCENTILES = (5, 25, 50, 75, 95, 99)
+CURVE_PERCENTILES = (5, 50, 95)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PolicyResult:
+    """Curves have a point after each of the simulation's `rounds`. Standard errors are None for a single run."""
+
+    job: Job
+    name: str
+    policy: Policy
+    method: Method
+    outcome: Outcome
+
+    @cached_property
+    def regrets(self) -> np.ndarray:
+        """Each run's regret at the horizon. Run i of every policy met the same arms and random numbers."""
+        parts = self.outcome.last_regrets
+        parts[:] = [np.concatenate(parts)]
+        return parts[0]
+
+    @cached_property
+    def regret(self) -> float:
+        """The mean pseudo-regret at the horizon."""
+        return float(self.regrets.mean())
+
+    @cached_property
+    def regret_se(self) -> float | None:
+        return standard_error(self.regrets)
+
+    @cached_property
+    def regret_percentiles(self) -> dict[int, float]:
+        return dict(zip(PERCENTILES, np.percentile(self.regrets, PERCENTILES).tolist(), strict=True))
+
+    @property
+    def regret_per_round(self) -> float:
+        return self.regret / self.job.horizon
+
+    @property
+    def reward(self) -> float:
+        """The mean total reward of a run, times the arms' values where they have them."""
+        return float(self.outcome.earned / self.job.runs)
+
+    @property
+    def reward_se(self) -> float | None:
+        runs = self.job.runs
+        return math.sqrt(self.outcome.earned_spread / (runs - 1) / runs) if runs > 1 else None
+
+    @property
+    def pulls(self) -> np.ndarray:
+        """Each arm's mean pulls in a run; for arms drawn anew, from the best arm to the worst."""
+        return self.outcome.plays / self.job.runs
+
+    @property
+    def best_arm_share(self) -> float:
+        """The share of all rounds that went to a best arm."""
+        return float(self.outcome.best_plays[-1] / self.job.runs / self.job.horizon)
+
+    @property
+    def picked_best(self) -> float | None:
+        """The share of runs after which the leading arm is a best one. With context, no one arm is."""
+        return None if self.job.problem.features else float(self.outcome.picked_best / self.job.runs)
+
+    @property
+    def regret_curve(self) -> np.ndarray:
+        return self.outcome.regret
+
+    @property
+    def regret_curve_se(self) -> np.ndarray | None:
+        runs = self.job.runs
+        return np.sqrt(self.outcome.regret_spread / (runs - 1) / runs) if runs > 1 else None
+
+    @cached_property
+    def percentile_curves(self) -> dict[int, np.ndarray]:
+        """Over the first 2,048 runs."""
+        found = np.percentile(np.concatenate(self.outcome.curves), CURVE_PERCENTILES, axis=0)
+        return dict(zip(CURVE_PERCENTILES, found.astype(float), strict=True))
+
+    @property
+    def per_round_curve(self) -> np.ndarray:
+        """The mean regret of a round, since the curve's previous point."""
+        return self._each_round(self.outcome.regret)
+
+    @property
+    def best_arm_curve(self) -> np.ndarray:
+        """The chance that a round goes to a best arm, since the curve's previous point."""
+        return self._each_round(self.outcome.best_plays / self.job.runs)
+
+    def _each_round(self, total: np.ndarray) -> np.ndarray:
+        return np.diff(total, prepend=0) / np.diff(self.job.marks, prepend=0)
+
+    def figures(self) -> dict[str, Any]:
+        return {
+            "policy": self.name,
+            "regret": self.regret,
+            "regret_se": self.regret_se,
+            **{f"regret_p{level}": value for level, value in self.regret_percentiles.items()},
+            "regret_per_round": self.regret_per_round,
+            "reward": self.reward,
+            "reward_se": self.reward_se,
+            "best_arm_share": self.best_arm_share,
+            "picked_best": self.picked_best,
+            "method": self.method.name,
+        }
+
+    def curves(self) -> dict[str, np.ndarray | None]:
+        return {
+            "regret": self.regret_curve,
+            "regret_se": self.regret_curve_se,
+            **{f"regret_p{level}": curve for level, curve in self.percentile_curves.items()},
+            "regret_per_round": self.per_round_curve,
+            "best_arm_share": self.best_arm_curve,
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: regret {with_error(self.regret, self.regret_se)}>"
+
+
+def standard_error(values: np.ndarray) -> float | None:
+    if len(values) == 1:
+        return None
+    # Equal values can show a spread of rounding errors.
+    return float(values.std(ddof=1) / math.sqrt(len(values))) if np.ptp(values) else 0.0

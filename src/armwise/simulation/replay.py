@@ -1,0 +1,134 @@
+"""Replays a table with a row for each round and a column of rewards for each arm."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from armwise.errors import InputError
+from armwise.kernels.compile import scalar
+from armwise.kernels.records import real
+from armwise.policies.problem import KINDS, checked_levels
+from armwise.policies.rule import Constants
+from armwise.simulation.source import Scene, Source, Truth, World
+from armwise.simulation.wishes import Arms, Wishes
+from armwise.tables import Table, names, read_table
+from armwise.tables.dates import looks_like_date
+
+_BOOKKEEPING = (*names.PERIOD, *names.UNIT, "t", "time", "step", "trial", "id", "index", "row")
+
+
+@scalar
+def _cell(self: Constants, truth: Truth, scene: Scene) -> float:
+    return real(truth, self.cells[scene.round * self.columns + scene.position])
+
+
+@dataclass(frozen=True, eq=False)
+class Replay(Source):
+    """Every run meets the same rewards, so runs differ only by the policy's own draws and ties."""
+
+    names: tuple[str, ...]
+    cells: np.ndarray  # [round, arm]
+    rewards: str
+    noise: float = 1.0
+    levels: tuple[float, ...] = ()
+    rounds: int | None = None
+    ends = True
+
+    @cached_property
+    def fixed_means(self) -> np.ndarray:  # type: ignore[override]
+        return self.cells.mean(axis=0)
+
+    def world(self, horizon: int) -> World:
+        constants = {"cells": self.cells, "columns": len(self.names)}
+        return World(draw=_cell, constants=constants, single=self.rewards == "bernoulli")
+
+    def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
+        return self.fixed_means[None, :, None]
+
+    def hindsight(self, marks: np.ndarray, values: Any) -> np.ndarray:
+        """What the column that ends best has earned by each mark. Regret is measured against it."""
+        worth = np.broadcast_to(values or 1.0, len(self.names))
+        best = (self.fixed_means * worth).argmax()
+        return self.cells[:, best].cumsum(dtype=float)[marks - 1] * worth[best]
+
+    def describe(self) -> str:
+        return f"a replayed table of {len(self.names):,} arms with {KINDS[self.rewards]} rewards"
+
+
+def read_replay(given: Any, wishes: Wishes) -> Arms:
+    wishes.refuse("a replayed table", "drift", "switch", reading_but=("success", "sheet", "decimal"))
+    if isinstance(given, np.ndarray):
+        if given.ndim != 2:
+            raise InputError(f"replay needs a row for each round and a column for each arm; got shape {given.shape}.")
+        columns, cells, notes = [str(arm + 1) for arm in range(given.shape[1])], _from_array(given), []
+    else:
+        table = read_table(given, sheet=wishes.reading.get("sheet"), decimal=wishes.reading.get("decimal"))
+        columns, cells = _from_table(table, wishes.reading.get("success"))
+        notes = table.notes
+    if not cells.size:
+        raise InputError("The table to replay is empty. Give it a row for each round and a column for each arm.")
+    rounds, cells = len(cells), cells[: wishes.horizon]
+    levels = checked_levels(wishes.levels)
+    if wishes.rewards == "categorical" and not levels:
+        levels = tuple(np.unique(cells).tolist())
+    kind = wishes.rewards or next(kind for kind in ("bernoulli", "bounded", "normal") if _fits(cells, kind, ()).all())
+    if not (fits := _fits(cells, kind, levels)).all():
+        row, arm = np.argwhere(~fits)[0]
+        raise InputError(
+            f"Round {row + 1:,} of {columns[arm]!r} is {cells[row, arm]:g}, which is no {KINDS[kind]} reward. "
+            "Leave rewards out, to take the kind from the table."
+        )
+    noise = 1.0
+    if kind == "normal":
+        noise = wishes.noise or float(np.sqrt(cells.var(axis=0).mean())) or 1.0
+    else:
+        wishes.refuse(f"{KINDS[kind]} rewards", "noise", reading_but=None)
+    cells = np.ascontiguousarray(cells, np.uint8 if kind == "bernoulli" else float)
+    return Arms(Replay(tuple(columns), cells, kind, noise, levels, rounds), tuple(notes))
+
+
+def _fits(cells: np.ndarray, kind: str, levels: tuple[float, ...]) -> np.ndarray:
+    tests = {
+        "bernoulli": lambda: (cells == 0) | (cells == 1),
+        "bounded": lambda: (cells >= 0) & (cells <= 1),
+        "categorical": lambda: np.isin(cells, levels),
+        "normal": lambda: np.isfinite(cells),
+        "poisson": lambda: (cells >= 0) & (cells % 1 == 0),
+        "exponential": lambda: cells > 0,
+    }
+    return tests[kind]()
+
+
+def _from_array(cells: np.ndarray) -> np.ndarray:
+    if cells.dtype.kind not in "biuf" or not (np.abs(cells.astype(float, copy=False)) <= 1e100).all():
+        raise InputError("The array to replay must hold a finite number for each round and arm. Fill in the gaps.")
+    return cells
+
+
+def _from_table(table: Table, success: str | None) -> tuple[list[str], np.ndarray]:
+    others = [column for column in table.columns if _is_bookkeeping(table, column)]
+    columns = [column for column in table.columns if column not in others]
+    long = names.named(columns, (*names.OUTCOME, *names.TRIALS)) or names.named(columns, ("arm", "variant"))
+    if long or len(columns) < 2:
+        raise InputError(
+            f"To replay {table.name}, it needs a column of rewards for each arm, but it has "
+            f"{names.listed(table.columns)}. For the results of a test, use --from."
+        )
+    if others:
+        table.note(f"Not taken as arms: {names.listed(others)}. Rows are played in the table's order.")
+    cells = np.column_stack([table.outcomes(column, success) for column in columns])
+    if (blank := np.isnan(cells)).any():
+        row, arm = np.argwhere(blank)[0]
+        raise table.error(row, f"{columns[arm]!r} is blank. A replay needs every arm's reward in every round.")
+    return columns, cells
+
+
+def _is_bookkeeping(table: Table, column: str) -> bool:
+    """A column of dates, ids or row numbers."""
+    first = [str(cell).strip() for cell in table.sample(column).head(20)]
+    counts_up = len(first) > 3 and any(first == [str(start + row) for row in range(len(first))] for start in (0, 1))
+    if counts_up or names.is_named(column, _BOOKKEEPING):
+        return True
+    return bool(first) and not table.is_numeric(column) and all(map(looks_like_date, first))

@@ -1,0 +1,159 @@
+"""A simulation in words and tables."""
+
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from armwise.report import Block, Document, Heading, Table, Text
+from armwise.report.numbers import amount, percent, shortened, with_error
+from armwise.simulation.charts import charts, first_run_charts
+
+if TYPE_CHECKING:
+    from armwise.simulation.policy_result import PolicyResult
+    from armwise.simulation.result import Simulation
+
+FEWEST_RUNS_TO_RANK = 30
+MOST_ARMS_LISTED, MOST_POLICY_COLUMNS = 20, 6
+
+
+def document(result: "Simulation") -> Document:
+    blocks: list[Block] = [Text(_answer(result), "lead"), _policies(result), Text(_key(result), "note")]
+    blocks += charts(result)
+    if one_run := first_run_charts(result):
+        blocks += [Heading("One run, as you would have seen it", in_terminal=False), *one_run]
+    blocks += [Heading("The arms, and their mean pulls"), *_arms(result)]
+    blocks += [Text(note, "note") for note in result.notes]
+    return Document("Which policy loses least?", _setting(result), blocks)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _setting(result: "Simulation") -> str:
+    job = result.job
+    waits = [f"in batches of {job.batch:,}"] * (job.batch > 1) + [f"{_counted(job.delay, 'round')} late"] * (
+        job.delay > 0
+    )
+    arrival = f"; rewards arrive {' and '.join(waits)}" if waits else ""
+    length = f"{_counted(job.runs, 'run')} of {_counted(job.horizon, 'round')}"
+    return f"{length} on {job.source.describe()}{arrival}. Seed {job.seed}."
+
+
+def _name(found: "PolicyResult") -> str:
+    return shortened(found.name, 60)
+
+
+def _answer(result: "Simulation") -> str:
+    best, runs = result.best, result.job.runs
+    rivals = sorted((found for found in result.policies if found is not best), key=lambda found: found.regret)
+    yardstick = "the best column" if result.job.source.ends and not result.job.problem.features else "the best arm"
+    loss = f"{amount(best.regret)} against always playing {yardstick}"
+    if not any(found.regrets.any() for found in result.policies):
+        return "No policy lost anything: every arm that was played was a best one."
+    if not rivals:
+        return f"{_name(best)} loses {loss}."
+    if runs < FEWEST_RUNS_TO_RANK:
+        return (
+            f"{_name(best)} lost least here, {loss}. With {_counted(runs, 'run')} that may be luck: use more to rank."
+        )
+    # The 5% is split over the rivals, since the leader was picked from among them.
+    reach = NormalDist().inv_cdf(1 - 0.025 / len(rivals))
+    gaps = {found: result.difference(found, best) for found in rivals}
+    level = [found for found, gap in gaps.items() if gap.difference <= reach * (gap.difference_se or 0)]
+    if level:
+        others = " and ".join(map(_name, level)) if len(level) <= 2 else f"{len(level)} others"
+        opening = f"{_name(best)} loses {loss}, and these runs cannot tell it from {others}."
+    else:
+        opening = f"{_name(best)} loses least: {loss}."
+    behind = [found for found in rivals if found not in level]
+    shown = dict.fromkeys([*behind[:1], *[found for found in behind if found.policy.name == "equal"][:1]])
+    if not shown or best.regret < 0:
+        return opening
+    savings = [f"{percent(1 - best.regret / found.regret, 0)} less than {_as_rival(found)}" for found in shown]
+    return f"{opening} That is {' and '.join(savings)}."
+
+
+def _as_rival(found: "PolicyResult") -> str:
+    return "an equal split" if found.name == "equal" else _name(found)
+
+
+def _policies(result: "Simulation") -> Table:
+    best, many = result.best, result.job.runs > 1
+    columns = {
+        "Policy": _name,
+        "Regret": lambda found: with_error(found.regret, found.regret_se),
+        "Above best": lambda found: "" if found is best else "+" + with_error(*result.difference(found, best)[2:]),
+        "Median": lambda found: amount(found.regret_percentiles[50]),
+        "Worst 1%": lambda found: amount(found.regret_percentiles[99]),
+        "Reward": lambda found: amount(found.reward, 4),
+        "On best arm": lambda found: percent(found.best_arm_share),
+        "Picks best": lambda found: percent(found.picked_best),
+    }
+    wanted = {"Above best": len(result.policies) > 1, "Median": many, "Worst 1%": result.job.runs >= 100}
+    wanted["Picks best"] = not result.job.problem.features
+    columns = {name: cell for name, cell in columns.items() if wanted.get(name, True)}
+    rows = [[cell(found) for cell in columns.values()] for found in result.policies]
+    return Table(list(columns), rows, highlight=result.policies.index(best) if len(rows) > 1 else None)
+
+
+def _key(result: "Simulation") -> str:
+    source, runs = result.job.source, result.job.runs
+    if source.fixed_means is None:
+        meaning = "the expected reward given up by not playing each round's best arm"
+    elif source.ends:
+        meaning = "the total of the best column, less the reward earned"
+    else:
+        meaning = "the expected reward given up by not always playing the best arm"
+    parts = [f"Regret is {meaning}."]
+    if runs > 1:
+        paired = "; differences pair runs that met the same random numbers" if len(result.policies) > 1 else ""
+        parts.append(f"± is one standard error{paired}.")
+    if runs >= 100:
+        parts.append("Worst 1% is the 99th percentile.")
+    if not source.features:
+        parts.append("Picks best is how often the arm that leads at the end is truly best.")
+    return " ".join(parts)
+
+
+def _arms(result: "Simulation") -> list[Block]:
+    arms, problem = result.arms, result.job.problem
+    policies = list(result.policies)
+    if len(policies) > MOST_POLICY_COLUMNS:
+        policies = sorted(policies, key=lambda found: found.regret)[:MOST_POLICY_COLUMNS]
+    known = arms[0]["mean"] is not None
+    worths = np.array([arm["mean"] * arm["value"] if known else -place for place, arm in enumerate(arms)])
+    listed = range(len(arms)) if len(arms) <= MOST_ARMS_LISTED else np.argsort(-worths, kind="stable")[:10].tolist()
+
+    steady = result.job.source.fixed_means is not None
+    measure = "rate" if problem.rewards == "bernoulli" else "mean"
+    columns = {"Arm": [shortened(arms[at]["arm"], 70) for at in listed]}
+    if known:
+        means = [arms[at]["mean"] for at in listed]
+        columns[measure.capitalize() if steady else f"First {measure}"] = _distinct(means, measure == "rate")
+    if problem.values:
+        columns["Value"] = [f"{arms[at]['value']:,.10g}" for at in listed]
+    if problem.values and known:
+        columns["Worth"] = _distinct(worths[listed].tolist(), False)
+    cells = [*columns.values(), *([_pulls(pulls) for pulls in found.pulls[listed]] for found in policies)]
+    titles = [*columns, *(shortened(found.name, 24) for found in policies)]
+    top = list(listed).index(int(worths.argmax())) if steady and np.ptp(worths) else None
+    blocks: list[Block] = [Table(titles, list(zip(*cells, strict=True)), highlight=top)]
+    if len(listed) < len(arms) or len(policies) < len(result.policies):
+        extent = f"{len(listed)} of {len(arms):,} arms and {len(policies)} of {len(result.policies)} policies"
+        blocks.append(Text(f"Shown are {extent}; the JSON and the data frames hold all.", "note"))
+    return blocks
+
+
+def _pulls(pulls: float) -> str:
+    return f"{pulls:,.0f}" if pulls >= 100 or pulls % 1 == 0 else f"{pulls:.1f}"
+
+
+def _distinct(means: list[float], as_rates: bool) -> list[str]:
+    """With as many figures as it takes to tell them apart."""
+    for digits in range(3, 9):
+        texts = [f"{amount(100 * mean, digits)}%" if as_rates else amount(mean, digits) for mean in means]
+        if len(set(texts)) == len(set(means)):
+            break
+    return texts

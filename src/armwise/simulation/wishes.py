@@ -1,0 +1,31 @@
+"""What a user may say about the arms, and what comes of it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from armwise.errors import InputError
+from armwise.simulation.source import Source
+
+
+class Wishes(NamedTuple):
+    rewards: str | None
+    noise: float | None
+    levels: Any
+    drift: Any
+    switch: Any
+    horizon: int | None
+    reading: Mapping[str, Any]  # How to read a table; only the options that were given.
+
+    def refuse(self, case: str, *names: str, reading_but: tuple[str, ...] | None = ()) -> None:
+        """An option that would have no effect is an error, so that nobody believes that it had one."""
+        given = [name for name in names if getattr(self, name) is not None]
+        if reading_but is not None:
+            given += [name for name in self.reading if name not in reading_but]
+        if given:
+            raise InputError(f"The option {given[0]} does not apply to {case}. Leave it out.")
+
+
+class Arms(NamedTuple):
+    source: Source
+    notes: tuple[str, ...] = ()
+    values: Any = None  # Where the table itself gives them.
