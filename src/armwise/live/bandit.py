@@ -12,12 +12,15 @@ import numpy as np
 
 from armwise.errors import InputError, number, suggestion, whole_number
 from armwise.live import bandit_files
+from armwise.live.bandit_context import Reader
 from armwise.policies import Policy, Problem, as_policy
 from armwise.policies.compiling import no_choice
+from armwise.policies.encoder import Encoder
 from armwise.policies.player import Player
 from armwise.policies.problem import LONGEST_HORIZON, MOST_ARMS, checked_levels, checked_values, reward_kind
+from armwise.policies.serving import ONLY_CHECK
 
-DEFAULT_POLICY = "thompson"
+DEFAULT_POLICY, DEFAULT_WITH_CONTEXT = "thompson", "linear-thompson"
 LARGEST_BATCH = 100_000_000
 _ALLOWED = {
     "bernoulli": "0 or 1. For other rewards, create it with rewards='normal' or another kind",
@@ -77,23 +80,49 @@ class Bandit:
         )
         self._positions = {name: position for position, name in enumerate(self.arms)}
         self._lock = threading.Lock()
-        self._seat(Player(self.policy, problem, secrets.randbits(63) if seed is None else whole_number("seed", seed)))
-
-    def _seat(self, player: Player) -> None:
+        player = Player(self.policy, problem, secrets.randbits(63) if seed is None else whole_number("seed", seed))
+        self._reader: Any = Reader(player, Encoder()) if self.policy.contextual else None
         # Looked up once, since a whole choice takes no longer than a few attribute reads.
-        self._player, self._address, self._choose, self._update = player, player.address, player.choose, player.update
+        self._first, self._address, self._choose, self._update = player, player.address, player.choose, player.update
 
-    def choose(self) -> Any:
+    @property
+    def _player(self) -> Player:
+        return self._reader.player if self._reader else self._first
+
+    def _with_context(self) -> Reader:
+        if self._reader is None:
+            raise InputError(
+                f"{self.policy.name} takes no context. Leave it out, or use the policy linear-thompson or linucb."
+            )
+        return self._reader
+
+    def choose(self, context: Any = None) -> Any:
+        """`context` is for `linucb` and `linear-thompson`: a dict of numbers and categories, or a list of numbers."""
         try:
-            return self.arms[self._choose(self._address)]
+            if context is None and self._reader is None:
+                return self.arms[self._choose(self._address)]
+            reader = self._reader or self._with_context()
+            with self._lock:
+                reader.show(context)
+                return self.arms[reader.player.choose(reader.player.address)]
         except IndexError:
             raise no_choice(self.policy) from None
 
-    def update(self, arm: Hashable, reward: float) -> None:
-        """Report every outcome, zeros too. The arm need not have come from `choose`."""
+    def update(self, arm: Hashable, reward: float, context: Any = None) -> None:
+        """Report every outcome, zeros too, with the context of its choice. The arm need not have come from `choose`."""
         try:
-            if self._update(self._address, self._positions[arm], reward):
-                return
+            if context is None and self._reader is None:
+                if self._update(self._address, self._positions[arm], reward):
+                    return
+            else:
+                reader, position = self._reader or self._with_context(), self._positions[arm]
+                with self._lock:
+                    if not reader.show(context) and reader.player.update(reader.player.address, ONLY_CHECK, reward):
+                        reader.learn(context)
+                    if reader.player.update(reader.player.address, position, reward):
+                        return
+        except InputError:
+            raise
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
         raise self._refusal(arm, reward)
@@ -104,21 +133,98 @@ class Bandit:
         allowed = _ALLOWED[self._player.problem.rewards]
         return InputError(f"The reward {reward!r}{place} was not taken: this bandit's rewards are {allowed}.")
 
-    def probabilities(self) -> dict[Any, float]:
+    def probabilities(self, context: Any = None) -> dict[Any, float]:
         """Each arm's chance of being the next choice: exact, or else estimated from 100,000 trial choices."""
         with self._lock:
-            return dict(zip(self.arms, self._player.chances().tolist(), strict=True))
+            if context is None and self._reader is None:
+                chances = self._player.chances()
+            else:
+                chances = self._with_context().chances(self._reader.features(context))[0]
+        return dict(zip(self.arms, chances.tolist(), strict=True))
 
-    def choose_many(self, count: int) -> list[Any]:
-        """As `count` calls of `choose` with no reward in between."""
-        positions = self._player.choose_many(whole_number("count", count, 0, LARGEST_BATCH))
+    def predict(self, context: Any) -> dict[Any, dict[str, float]]:
+        """Each arm's `mean` reward in this context, and the standard deviation `sd` of that estimate."""
+        with self._lock:
+            means, spreads = self._with_context().estimates(self._reader.features(context))
+        found = zip(self.arms, means[0].tolist(), spreads[0].tolist(), strict=True)
+        return {arm: {"mean": mean, "sd": spread} for arm, mean, spread in found}
+
+    def choose_many(self, count: int | None = None, contexts: Any = None) -> list[Any]:
+        """As calls of `choose` with no reward in between: so many, or one for each context.
+
+        Contexts come as a list, a 2-D array, a data frame or a dict of columns.
+        """
+        if contexts is None and hasattr(count, "__iter__") and not isinstance(count, str):
+            count, contexts = None, count
+        with self._lock:
+            if contexts is None and not (self._reader and self._reader.needs_context):
+                positions = self._player.choose_many(whole_number("count", count, 0, LARGEST_BATCH))
+            elif count is not None and contexts is not None:
+                raise InputError("Give choose_many a count or the contexts, not both.")
+            else:
+                chunks = self._with_context().adopt(*self._reader.many(contexts, learn=False))
+                chosen = [self._player.choose_many(len(features), features) for _, features in chunks]
+                positions = np.concatenate([np.zeros(0, int), *chosen])
         return np.fromiter(self.arms, object, len(self.arms))[positions].tolist()
 
-    def update_many(self, arms: Iterable[Hashable], rewards: Iterable[float]) -> None:
-        """As `update` for each pair in turn, except that one bad pair means that none is taken."""
+    def probabilities_many(self, contexts: Any) -> np.ndarray:
+        """A row for each context, and a column for each of `arms`."""
+        with self._lock:
+            chunks = self._with_context().adopt(*self._reader.many(contexts, learn=False))
+            return np.vstack([np.zeros((0, len(self.arms))), *(self._reader.chances(part) for _, part in chunks)])
+
+    def update_many(self, arms: Iterable[Hashable], rewards: Iterable[float], contexts: Any = None) -> None:
+        """As `update` for each row in turn, except that one bad row means that none is taken."""
         positions, numbers = self._pairs(arms, rewards)
-        if (row := self._player.update_many(positions, numbers)) >= 0:
+        if (row := self._take(positions, numbers, contexts)) >= 0:
             raise self._refusal(self.arms[positions[row]], float(numbers[row]), f" at position {row}")
+
+    def _take(self, positions: np.ndarray, rewards: np.ndarray, contexts: Any) -> int:
+        """-1, or else the first row whose reward is refused."""
+        with self._lock:
+            if contexts is None and not (self._reader and self._reader.needs_context):
+                return self._player.update_many(positions, rewards)
+            contexts, encoder = self._with_context().many(contexts, learn=True)
+            if len(contexts) != len(rewards):
+                raise InputError(
+                    f"There are {len(rewards):,} rewards but {len(contexts):,} contexts. Give one for each."
+                )
+            if (row := self._player.first_refused(rewards)) < 0:
+                for rows, features in self._reader.adopt(contexts, encoder):
+                    self._player.update_many(positions[rows], rewards[rows], features)
+            return row
+
+    @classmethod
+    def from_history(
+        cls,
+        data: Any,
+        policy: Policy | str | None = None,
+        seed: int | None = None,
+        *,
+        context: Iterable[str] | None = None,
+        arm: str | None = None,
+        reward: str | None = None,
+        arms: Iterable[Hashable] | None = None,
+        **settings: Any,
+    ) -> Self:
+        """A bandit that has learnt from a data frame or file with a row for each past decision.
+
+        `context`, `arm` and `reward` name its columns; the last two are found if they have usual names. `arms` may add
+        some that the table lacks. Rows with a blank reward are left out. `settings` are those of `Bandit`.
+        """
+        from armwise.live.bandit_history import read_history
+
+        past = read_history(data, None if arms is None else _arm_names(arms), arm, reward, context)
+        policy = as_policy(policy or (DEFAULT_WITH_CONTEXT if context else DEFAULT_POLICY))
+        if policy.contextual and not context:
+            raise InputError(
+                f"Name the columns that {policy.name} may use, as context=[...]. The table has {past.table.columns}."
+            )
+        settings.setdefault("rewards", "bernoulli" if np.isin(past.rewards, (0, 1)).all() else "normal")
+        bandit = cls(past.arms, policy, seed, **settings)
+        if (row := bandit._take(past.positions, past.rewards, past.contexts)) >= 0:
+            raise bandit._refusal(bandit.arms[0], float(past.rewards[row]), f" in {past.table.place(row)}")
+        return bandit
 
     def _pairs(self, arms: Any, rewards: Any) -> tuple[np.ndarray, np.ndarray]:
         try:
@@ -141,6 +247,8 @@ class Bandit:
         Each is a list by arm, or a table with a row for each period. `squares` is needed for normal rewards.
         """
         problem = self._player.problem
+        if self._reader and self._reader.needs_context:
+            raise InputError("Sums do not say which contexts were seen. Give each decision to update_many.")
         if squares is None and problem.rewards in ("normal", "bounded"):
             raise InputError("Continuous rewards need squares too: each arm's sum of squared rewards.")
         try:
@@ -170,13 +278,15 @@ class Bandit:
     def to_dict(self) -> dict[str, Any]:
         """The whole state, with the random stream, as plain JSON values."""
         with self._lock:
-            return bandit_files.describe(self.arms, self._player)
+            return bandit_files.describe(self.arms, self._player, self._reader and self._reader.encoder)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], *, policy: Policy | None = None, seed: int | None = None) -> Self:
         """Goes on exactly as the original would. Give each of several copies its own `seed`, or they choose alike."""
         arms, policy_text, settings = bandit_files.settings(stored)
         bandit = cls(arms, policy or policy_text, seed, **settings)
+        if bandit._reader:
+            bandit._reader.adopt([], bandit_files.encoder(stored))
         bandit_files.restore(stored, bandit._player, keep_stream=seed is not None)
         return bandit
 

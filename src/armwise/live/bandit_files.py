@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from armwise.errors import InputError
+from armwise.live.bandit_context import stored_parts
+from armwise.policies.encoder import Encoder
 from armwise.policies.player import Player
 
 FORMAT, VERSION = "armwise-bandit", 1
@@ -25,7 +27,7 @@ def _plain(array: np.ndarray) -> Any:
     )
 
 
-def describe(arms: Sequence[Hashable], player: Player) -> dict[str, Any]:
+def describe(arms: Sequence[Hashable], player: Player, encoder: Encoder | None) -> dict[str, Any]:
     settings = {name: getattr(player.problem, name) for name in SETTINGS}
     return {
         "format": FORMAT,
@@ -35,8 +37,8 @@ def describe(arms: Sequence[Hashable], player: Player) -> dict[str, Any]:
         "settings": {
             name: list(value) or None if isinstance(value, tuple) else value for name, value in settings.items()
         },
-        "state": {name: _plain(array) for name, array in player.snapshot().items()},
-    }
+        "state": {name: _plain(array) for name, array in stored_parts(player, player.snapshot()).items()},
+    } | ({"encoder": encoder.to_dict()} if encoder else {})
 
 
 def _hashable(name: Any) -> Any:
@@ -61,9 +63,16 @@ def settings(stored: Any) -> tuple[list[Hashable], str, dict[str, Any]]:
         raise InputError(_NOT_OURS) from None
 
 
+def encoder(stored: Mapping[str, Any]) -> Encoder:
+    try:
+        return Encoder.from_dict(stored["encoder"])
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError):
+        raise InputError(_NOT_OURS) from None
+
+
 def restore(stored: Mapping[str, Any], player: Player, keep_stream: bool) -> None:
     try:
-        for name, array in player.state().items():
+        for name, array in stored_parts(player, player.state()).items():
             if name != "stream" or not keep_stream:
                 array[...] = np.array(stored["state"][name], array.dtype).reshape(array.shape)
     except (KeyError, TypeError, ValueError, OverflowError):

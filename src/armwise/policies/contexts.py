@@ -28,7 +28,7 @@ def is_named(context: Any) -> bool:
 
 
 def category(text: str) -> str:
-    return text.strip().casefold()[:LONGEST_TEXT]
+    return " ".join(text.split()).casefold()[:LONGEST_TEXT]
 
 
 def pairs(context: Any) -> list[Pair]:

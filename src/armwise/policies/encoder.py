@@ -12,13 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from armwise.errors import InputError
-from armwise.policies.contexts import LARGEST, MOST_FEATURES, Categories, Columns, Pair, category, is_named, pairs
+from armwise.policies.contexts import LARGEST, Categories, Columns, Pair, category, is_named, pairs
 
 Contexts = Columns | np.ndarray | Sequence[Any]
 # An identifier must not fill the model with columns, so past the first few a newcomer has to recur.
 FREE_LEVELS, FREE_COLUMNS = 12, 64
 MOST_LEVELS, MOST_GROWN = 100, 256
-SIGHTINGS, RAREST = 5, 1 / 500
+SIGHTINGS = 10
 MOST_WAITING = 10_000
 TYPICAL_OF = 100  # The values whose mean stands in for a missing number.
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -50,7 +50,7 @@ class Encoder:
         self.shape: int | str | None = None  # The length of an array, or "named".
         self._waiting: Counter[tuple[str, str | None]] = Counter()
         self._blank: list[float] = []
-        self._unflagged = 0
+        self._unflagged, self._all_seen = 0, True
 
     @property
     def width(self) -> int:
@@ -66,6 +66,26 @@ class Encoder:
             was, now = ("a dict" if each == "named" else f"a list of {each} values" for each in (self.shape, shape))
             raise InputError(f"context is {now}, but each earlier one was {was}. Give them all in the same form.")
         return self.shape or shape
+
+    def expect(self, context: Any) -> bool:
+        """Holds later contexts to this one's form. True if it is the first array, whose numbers get their columns."""
+        shape = self.check_shape(context)
+        if self.shape is not None or not len(context):
+            return False
+        self.shape = shape
+        if isinstance(shape, str):
+            return False
+        cells = context.by_key.values() if isinstance(context, Columns) else context
+        for place, cell in enumerate(cells):
+            if not isinstance(cell, str | list | dict) and str(place) not in self.numbers:
+                self.numbers[str(place)] = Number(self._column(str(place)), 0.0)
+        self._prepare()
+        return True
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether a whole array of numbers is its own encoding."""
+        return self.shape == self.width == self._unflagged and (self._all_seen or not self.rows)
 
     def encode(self, context: Any) -> list[float]:
         """What has not been learnt is left out."""
@@ -86,7 +106,7 @@ class Encoder:
                 unflagged += len(cells) == 1 and key in self.numbers and cells[0][0] == self.numbers[key].column
             else:
                 complete = False
-        return row, complete and unflagged == self._unflagged
+        return row, complete and unflagged == self._unflagged and self._all_seen
 
     def _read(self, key: str, value: Any) -> Any:
         """The value in its key's usual type, if it can be read so: a file has "31" where a program has 31."""
@@ -117,10 +137,12 @@ class Encoder:
         found = pairs(context)
         row, complete = self.row(found)
         if self.shape is None and found:
-            self.shape = self.check_shape(context)
+            self.expect(context)
+            complete = False
         if not complete or self.rows < TYPICAL_OF:
             read = [(key, self._read(key, value)) for key, value in found]
-            self._grow({key: np.array([value]) for key, value in read if type(value) is not str}, Counter(read), 1)
+            numbers = {key: (value, 1) for key, value in read if type(value) is not str}
+            self._grow(numbers, [(key, value, 1) for key, value in read if type(value) is str], 1)
             return self.row(found)[0]
         self.rows += 1
         return row
@@ -133,16 +155,16 @@ class Encoder:
             return
         if not len(contexts):
             return
-        self.shape = self.shape or self.check_shape(contexts)
-        numbers: dict[str, np.ndarray] = {}
-        counts: Counter[Pair] = Counter()
+        if self.shape is None:
+            self.expect(contexts)
+        numbers, levels = {}, []
         for key, cells in contexts.by_key.items():
             for value, rows in self._groups(key, cells, counting=True):
                 if type(value) is str:
-                    counts[key, value] += rows
+                    levels.append((key, value, rows))
                 else:
-                    numbers[key] = value
-        self._grow(numbers, counts, len(contexts))
+                    numbers[key] = (float(value.mean()), len(value))
+        self._grow(numbers, sorted(levels, key=lambda level: -level[2]), len(contexts))
 
     def _groups(self, key: str, cells: np.ndarray | Categories, counting: bool) -> Iterable[tuple[Any, Any]]:
         """A column's categories and its array of numbers, each with its rows or their count."""
@@ -163,38 +185,46 @@ class Encoder:
         if (present := ~np.isnan(cells)).any():
             yield (cells, slice(None)) if present.all() else (cells[present], present)
 
-    def _grow(self, numbers: Mapping[str, np.ndarray], counts: Counter[Pair], rows: int) -> None:
-        late, first, self.rows = self.rows > 0, not self.names, self.rows + rows
-        for key, values in numbers.items():
+    def _grow(self, numbers: Mapping[str, tuple[float, int]], levels: list[tuple[str, str, int]], rows: int) -> None:
+        """Takes in some rows, as each number's mean and count, and each category's key, label and count."""
+        late, width, self.rows = self.rows > 0, self.width, self.rows + rows
+        for key, (mean, count) in numbers.items():
             number = self.numbers.get(key)
-            if number is None and (first or self._admits(key, None, len(values), self.width < FREE_COLUMNS)):
-                number = self.numbers[key] = Number(self._column(key), float(values.mean()), late=late)
+            if number is None and (not width or self._admits(key, None, count, self.width < FREE_COLUMNS)):
+                number = self.numbers[key] = Number(self._column(key), 0.0)
+            if number and not number.seen:
+                number.typical, number.seen, number.late = float(mean), count, late
                 number.flag = self._column(f"{key} is given") if late else None
-            if number and number.flag is None and number.seen < TYPICAL_OF:
-                number.seen += len(values)
-                number.typical += float((values - number.typical).sum()) / number.seen
+            elif number and number.flag is None and self.rows <= TYPICAL_OF:
+                number.seen += count
+                number.typical += (mean - number.typical) * count / number.seen
         for key, number in self.numbers.items():
-            if number.flag is None and len(numbers.get(key, ())) < rows and self.width < 2 * MOST_FEATURES:
+            if number.seen and number.flag is None and (key not in numbers or numbers[key][1] < rows):
                 number.flag = self._column(f"{key} is missing")
-        for (key, level), count in counts.most_common():
+        for key, level, count in levels:
             known = self.levels.get(key, {})
-            if not isinstance(level, str) or level in known or len(known) >= MOST_LEVELS:
+            if level in known or len(known) >= MOST_LEVELS:
                 continue
             if self._admits(key, level, count, len(known) < FREE_LEVELS):
                 self.levels.setdefault(key, {})[level] = self._column(f"{key}={level}")
-        self._prepare()
+        if self.width > width or self.rows - rows < TYPICAL_OF:
+            self._prepare()
 
     def _admits(self, key: str, level: str | None, count: int, free: bool) -> bool:
         # The numbers of the first context, such as a long embedding, leave the room for categories as it is.
-        if self.width - sum(not number.late for number in self.numbers.values()) >= MOST_GROWN:
+        if self.width - self._founding >= MOST_GROWN:
             return False
         if len(self._waiting) >= MOST_WAITING:
             self._waiting = Counter(dict(self._waiting.most_common(MOST_WAITING // 10)))
         count += self._waiting.pop((key, level), 0)
-        if free or count >= max(SIGHTINGS, RAREST * min(self.rows, MOST_WAITING)):
+        if free or count >= SIGHTINGS:
             return True
         self._waiting[key, level] = count
         return False
+
+    @property
+    def _founding(self) -> int:
+        return sum(not number.late for number in self.numbers.values()) if self.width >= MOST_GROWN else 0
 
     def _column(self, name: str) -> int:
         self.names.append(name)
@@ -207,6 +237,7 @@ class Encoder:
                 self._blank[number.column] = number.typical
                 if number.flag is not None:
                     self._blank[number.flag] = 1.0
+        self._all_seen = all(number.seen for number in self.numbers.values())
         self._unflagged = sum(number.flag is None for number in self.numbers.values())
 
     def encode_many(self, contexts: Contexts) -> np.ndarray:

@@ -65,6 +65,11 @@ class Player:
         arrays = (positions, rewards, self._checked(contexts, len(rewards)))
         return int(self.kernel(serving.batch_updater)(self.address, len(rewards), *map(_address, arrays)))
 
+    def first_refused(self, rewards: np.ndarray) -> int:
+        """What `update_many` would return."""
+        rewards = np.ascontiguousarray(rewards, float)
+        return int(self.kernel(serving.batch_updater)(self.address, len(rewards), 0, _address(rewards), 0))
+
     def _checked(self, contexts: np.ndarray | None, count: int) -> np.ndarray | None:
         return None if contexts is None else np.ascontiguousarray(contexts, float).reshape(count, self.problem.features)
 

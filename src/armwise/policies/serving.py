@@ -14,6 +14,7 @@ from armwise.policies.moments import views
 from armwise.policies.rule import Rule
 
 LARGEST_REWARD = 1e100  # So that sums of squares stay finite.
+ONLY_CHECK = -2  # In place of a position: say whether the reward would be taken.
 _NOTHING = np.zeros(0)
 # All that a call needs, behind one address, since each argument costs time to pass from Python.
 DESK = Cells(
@@ -66,6 +67,8 @@ def updater(rule: Rule, layout: Layout) -> Any:
     def update_one(address: int, position: int, reward: float) -> bool:
         """False if the reward is not of the bandit's kind. A position of -1 only catches up with changed sums."""
         desk, self, seat, event = opened(address)
+        if position == ONLY_CHECK:
+            return _allowed(desk, seat, reward)
         if position >= 0:
             if not _allowed(desk, seat, reward):
                 return False
@@ -112,7 +115,7 @@ def batch_updater(rule: Rule, layout: Layout) -> Any:
         for row in range(count):
             if not _allowed(desk, seat, view(NUMBERS, rewards)[row]):
                 return row
-        for row in range(count):
+        for row in range(count if positions else 0):
             _load_context(desk, event, contexts, row)
             event.arm, event.reward = view(POSITIONS, positions)[row], view(NUMBERS, rewards)[row]
             learn(self, seat, moment(seat, seat.seen, event), event)

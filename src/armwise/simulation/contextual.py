@@ -1,0 +1,156 @@
+"""Sources that show a context before each round: linear arms, and the rows of a labelled table."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from armwise.errors import InputError, whole_number
+from armwise.kernels.compile import scalar
+from armwise.kernels.maths import exp, multiply_add
+from armwise.kernels.random import problem_draws, two_normals, uniform
+from armwise.policies.contexts import MOST_FEATURES, Columns
+from armwise.policies.encoder import Encoder
+from armwise.policies.problem import KINDS
+from armwise.policies.rule import Constants
+from armwise.simulation.distributions import bernoulli_reward, normal_reward
+from armwise.simulation.source import Scene, Source, Truth, World
+
+if TYPE_CHECKING:
+    from armwise.tables import Table
+
+USUAL_FEATURES = 5
+MOST_LABELS = 1000
+MOST_TABLE_CELLS = 2**27
+
+
+@scalar
+def _normal_context(self: Constants, scene: Scene) -> None:
+    # With an odd number of features, the last draw lands in the spare slot.
+    for place in range(0, self.features, 2):
+        scene.context[place], scene.context[place + 1] = two_normals(scene.random)
+
+
+@scalar
+def _linear_mean(self: Constants, truth: Truth, scene: Scene) -> None:
+    mean = truth[0]
+    for place in range(self.features):
+        mean = multiply_add(truth[place + 1], scene.context[place], mean)
+    truth.mean = mean
+
+
+@scalar
+def _logistic_mean(self: Constants, truth: Truth, scene: Scene) -> None:
+    _linear_mean(self, truth, scene)
+    truth.mean = 1.0 / (1.0 + exp(-truth.mean))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearArms(Source):
+    """The features are independent standard normals. An arm's mean, or log odds, is an intercept plus weights on them.
+
+    With `weights` None, all of those are drawn in each run, so that an arm's mean has a variance of 1.
+    """
+
+    names: tuple[str, ...]
+    features: int = USUAL_FEATURES
+    rewards: str = "bernoulli"
+    noise: float = 1.0
+    weights: np.ndarray | None = None  # [arm, 1 + feature]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", whole_number("features", self.features, 1, MOST_FEATURES))
+        if self.rewards not in ("bernoulli", "normal"):
+            raise InputError(
+                f"Linear arms give 0/1 or normal rewards, not {self.rewards}. Set rewards to one of those."
+            )
+        if self.weights is not None and np.shape(self.weights) != (len(self.names), 1 + self.features):
+            raise InputError(f"Give each arm an intercept and then {self.features} weights.")
+
+    def world(self, horizon: int) -> World:
+        draw, move = (normal_reward, _linear_mean) if self.rewards == "normal" else (bernoulli_reward, _logistic_mean)
+        constants = {"noise": float(self.noise), "features": self.features}
+        return World(draw=draw, observe=_normal_context, move=move, constants=constants)
+
+    def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
+        if self.weights is None:
+            normals = problem_draws(seed, first_run, runs, len(self.names) * (1 + self.features))[1]
+            weights = normals.reshape(runs, len(self.names), -1) / math.sqrt(1 + self.features)
+        else:
+            weights = np.asarray(self.weights, float)[None]
+        return np.pad(weights, ((0, 0), (0, 0), (1, 0)))
+
+    def describe(self) -> str:
+        rewards = f"{KINDS[self.rewards]} rewards" + (f" (noise {self.noise:g})" if self.rewards == "normal" else "")
+        drawn = ", by weights drawn anew in each run" if self.weights is None else ""
+        return f"{len(self.names):,} arms with {rewards} that depend on a context of {self.features:,}{drawn}"
+
+
+@scalar
+def _random_row(self: Constants, scene: Scene) -> None:
+    start = int(uniform(scene.random) * self.rows) * self.columns
+    for place in range(self.columns):
+        scene.context[place] = self.table[start + place]
+
+
+@scalar
+def _is_label(self: Constants, truth: Truth, scene: Scene) -> None:
+    truth.mean = scene.context[self.columns - 1] == scene.position
+
+
+@scalar
+def _sure_reward(self: Constants, truth: Truth, scene: Scene) -> float:
+    return truth.mean
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledRows(Source):
+    """Each round shows a row drawn at random. The arms are the labels, and only the row's own label pays."""
+
+    names: tuple[str, ...]
+    table: np.ndarray  # Each row's features, and then the position of its label.
+    notes: tuple[str, ...] = ()
+    rewards = "bernoulli"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rounds", len(self.table))
+        object.__setattr__(self, "features", self.table.shape[1] - 1)
+
+    @classmethod
+    def of(cls, table: "Table", label: str, context: str | Iterable[str] | None = None, typed: bool = False) -> Any:
+        """Without `context`, every other column is used. `typed` is as in `Columns.of_table`."""
+        label = str(table.column(label))
+        given = context.split(",") if isinstance(context, str) else context
+        others = [column for column in table.columns if column != label]
+        columns = others if given is None else [str(table.column(name.strip())) for name in given]
+        if not columns or label in columns:
+            raise InputError(
+                f"The context must be one or more columns of {table.name} other than {label!r}. Name them."
+            )
+        names, codes = table.labels(label)
+        if not 2 <= len(names) <= MOST_LABELS:
+            raise InputError(
+                f"The labels become the arms, so {label!r} needs from 2 to {MOST_LABELS:,} of them; it has "
+                f"{len(names):,}. Name another column."
+            )
+        contexts, encoder = Columns.of_table(table, columns, typed)[codes >= 0], Encoder()
+        encoder.learn_many(contexts)
+        if not encoder.width:
+            raise InputError(f"The context columns of {table.name} are blank. Name others.")
+        if len(contexts) * encoder.width > MOST_TABLE_CELLS:
+            raise InputError(f"{len(contexts):,} rows of {encoder.width:,} features need over 1 GB. Use fewer.")
+        notes = [f"The context is {', '.join(columns)}. Regret counts the wrong labels.", *table.notes]
+        notes += [f"Left out {blank:,} of the rows, which have no label."] if (blank := (codes < 0).sum()) else []
+        return cls(tuple(names), np.column_stack([encoder.encode_many(contexts), codes[codes >= 0]]), tuple(notes))
+
+    def world(self, horizon: int) -> World:
+        constants = {"table": self.table.ravel(), "rows": len(self.table), "columns": self.features + 1}
+        return World(draw=_sure_reward, observe=_random_row, move=_is_label, constants=constants)
+
+    def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
+        return np.zeros((1, len(self.names), 1))
+
+    def describe(self) -> str:
+        return f"{len(self.names):,} labels as arms, on rows drawn from a table of {len(self.table):,}"
