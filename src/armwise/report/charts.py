@@ -16,6 +16,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import blended_transform_factory
 
 from armwise.errors import one_of
 from armwise.report.document import Chart
@@ -72,8 +73,14 @@ def label(text: str, width: int = 28) -> str:
 def legend(axes: Axes) -> None:
     """Above the plot, where it hides nothing, in as many columns as fit."""
     labels = axes.get_legend_handles_labels()[1]
-    ticks = max(len(tick.get_text()) for tick in axes.get_yticklabels())
-    room = 13 * cast(Figure, axes.figure).get_figwidth() - ticks
+    if not labels:
+        return
+    ticks = max((len(tick.get_text()) for tick in axes.get_yticklabels()), default=0)
+    drawn = cast(Figure, axes.figure)
+    room = 13.5 * drawn.get_figwidth() - (6 if ticks <= 10 else 0)
+    # Beside long row names, it starts at the figure's edge.
+    across = axes.transAxes if ticks <= 10 else drawn.transFigure
+    place = blended_transform_factory(across, axes.transAxes)
 
     def width(columns: int) -> int:
         return sum(max(map(len, column)) + 6 for column in np.array_split(np.array(labels), columns))
@@ -81,7 +88,9 @@ def legend(axes: Axes) -> None:
     columns = max([1, *(count for count in range(1, len(labels) + 1) if width(count) <= room)])
     rows = math.ceil(len(labels) / columns)
     spacing: dict[str, Any] = {"borderaxespad": 0.2, "handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 1.2}
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=math.ceil(len(labels) / rows), **spacing)
+    axes.legend(
+        loc="lower left", bbox_to_anchor=(0.01, 1), bbox_transform=place, ncols=math.ceil(len(labels) / rows), **spacing
+    )
 
 
 def percent_axis(axis: Axis) -> None:

@@ -34,9 +34,11 @@ def shortened(label: str, width: int) -> str:
     return label if len(label) <= width else f"{label[: width - 1 - width // 3]}…{label[-(width // 3) :]}"
 
 
-def with_error(value: float, error: float | None) -> str:
-    """`value ± error`, both to the error's first two figures."""
+def with_error(value: float, error: float | None, like: float | None = None) -> str:
+    """`value ± error`, both to the first two figures of the error or, so that a column lines up, of `like`."""
     if error is None or not 0 < error < math.inf:
         return amount(value)
-    decimals = min(8, max(0, 1 - math.floor(math.log10(error))))
-    return f"{value:,.{decimals}f} ± {error:,.{decimals}f}"
+    decimals = min(8, max(0, 1 - math.floor(math.log10(like or error))))
+    if not 1e-7 <= (like or error) < 1e15:
+        return f"{amount(value)} ± {amount(error, 2)}"
+    return f"{value:,.{decimals}f} ± {max(error, 10.0**-decimals):,.{decimals}f}"

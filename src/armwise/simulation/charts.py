@@ -1,12 +1,13 @@
 """The charts of a simulation. Nothing is computed, and matplotlib is not imported, until one is drawn."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from armwise.report import Chart
-from armwise.report.numbers import amount
+from armwise.report.numbers import amount, shortened
 from armwise.simulation.distributions import Distributions
 from armwise.simulation.policy_result import PolicyResult
 from armwise.simulation.task import MOST_TRACED_ARMS
@@ -46,19 +47,18 @@ def charts(result: "Simulation") -> list[Chart]:
 
 def first_run_charts(result: "Simulation") -> list[Chart]:
     """Of the best policy's first run or, where there is only that run, of each policy's."""
-    found, several = [], result.job.runs == 1
+    job, found = result.job, []
     if result.one_run().realised_regret is not None:
         caption = "What the best arm earns on average, less what the run earned. Luck can take it below zero."
+        caption = "The best column's total so far, less what the run earned." if job.source.ends else caption
         found.append(Chart("realised", "Realised regret", partial(_realised, result), caption))
-    if result.job.problem.arms <= MOST_TRACED_ARMS and not result.job.problem.features:
-        for place, policy in enumerate([policy for policy, _ in _shown(result)] if several else [result.best]):
-            name, title = (
-                f"p_best_{place + 1}" if place else "p_best",
-                f"Chance of being best, under {policy.name[:30]}",
-            )
+    if job.problem.arms <= MOST_TRACED_ARMS and not job.problem.features:
+        for place, policy in enumerate([policy for policy, _ in _shown(result)] if job.runs == 1 else [result.best]):
+            name = f"p_best_{place + 1}" if place else "p_best"
+            title = f"Chance of being best, under {shortened(policy.name, 26)}"
             caption = "What the rewards so far say of each arm, from flat priors."
             found.append(Chart(name, title, partial(_p_best, result, policy), caption))
-    return found
+    return [*found[:-1], replace(found[-1], wide=True)] if len(found) % 2 else found
 
 
 def _shown(result: "Simulation", most: int = MOST_POLICIES) -> list[tuple[PolicyResult, int]]:
@@ -83,7 +83,7 @@ def _finish(result: "Simulation", axes: Any, measure: str, log: bool = False) ->
 
     if log and result.job.horizon >= 10:
         log_axis(axes, "x")
-        axes.set_xlim(1, result.job.horizon)
+        axes.margins(x=0)
     else:
         count_axis(axes.xaxis)
         axes.set_xlim(0, result.job.horizon)
@@ -112,11 +112,15 @@ def _regret(result: "Simulation", axes: Any) -> None:
 def _log(result: "Simulation", axes: Any) -> None:
     from armwise.report.charts import INK, log_axis
 
-    _lines(result, axes, lambda found: (result.rounds, np.where(found.regret_curve > 0, found.regret_curve, np.nan)))
-    if result.lai_robbins:
-        rounds, name = result.rounds[1:], f"Lai-Robbins: {amount(result.lai_robbins)} ln t"
-        axes.plot(rounds, result.lai_robbins * np.log(rounds), color=INK, linestyle=":", linewidth=1.3, label=name)
-    if any((found.regret_curve > 0).any() for found, _ in _shown(result)):
+    late = result.rounds >= result.job.horizon ** (1 / 3)  # Before it, all policies are alike.
+    rounds = result.rounds[late]
+    _lines(result, axes, lambda found: (rounds, np.where(found.regret_curve > 0, found.regret_curve, np.nan)[late]))
+    if result.lai_robbins and rounds[0] > 1:
+        name, bound = f"Lai-Robbins: {amount(result.lai_robbins)} ln t", result.lai_robbins * np.log(rounds)
+        axes.plot(rounds, bound, color=INK, linestyle=":", linewidth=1.3)
+        halo = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        axes.annotate(name, (rounds[-1], bound[-1]), (-2, -16), textcoords="offset points", ha="right", bbox=halo)
+    if any((found.regret_curve[late] > 0).any() for found, _ in _shown(result)):
         log_axis(axes, "y")
     _finish(result, axes, "Regret", log=True)
 
@@ -126,7 +130,7 @@ def _smoothed(result: "Simulation", per_round: np.ndarray) -> tuple[np.ndarray, 
     rounds = result.rounds
     totals = (per_round * np.diff(rounds, prepend=0)).cumsum()
     ends = np.unique(np.searchsorted(rounds, np.linspace(0, rounds[-1], 81)[1:].round()))
-    if result.job.runs >= 100:
+    if result.job.runs >= 100 and not result.job.source.ends:
         ends = np.arange(len(rounds))
     lengths = np.diff(rounds[ends], prepend=0)
     return rounds[ends] - (lengths - 1) / 2, np.diff(totals[ends], prepend=0) / lengths
@@ -220,6 +224,7 @@ def _means(result: "Simulation", axes: Any) -> None:
         axes.plot(rounds, means[:, arm], color=second_colour(place), label=_arm_label(result, arm))
     if source.rewards == "bernoulli":
         percent_axis(axes.yaxis)
+        axes.set_ylim(bottom=0)
     _finish(result, axes, "")
 
 

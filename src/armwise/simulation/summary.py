@@ -1,5 +1,6 @@
 """A simulation in words and tables."""
 
+from functools import partial
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
@@ -33,10 +34,9 @@ def _counted(count: int, noun: str) -> str:
 
 def _setting(result: "Simulation") -> str:
     job = result.job
-    waits = [f"in batches of {job.batch:,}"] * (job.batch > 1) + [f"{_counted(job.delay, 'round')} late"] * (
-        job.delay > 0
-    )
-    arrival = f"; rewards arrive {' and '.join(waits)}" if waits else ""
+    late = [f"{_counted(job.delay, 'round')} late"] if job.delay else []
+    batched = [f"in batches of {job.batch:,}"] if job.batch > 1 else []
+    arrival = f"; rewards arrive {', '.join(late + batched)}" if late or batched else ""
     length = f"{_counted(job.runs, 'run')} of {_counted(job.horizon, 'round')}"
     return f"{length} on {job.source.describe()}{arrival}. Seed {job.seed}."
 
@@ -49,9 +49,12 @@ def _answer(result: "Simulation") -> str:
     best, runs = result.best, result.job.runs
     rivals = sorted((found for found in result.policies if found is not best), key=lambda found: found.regret)
     yardstick = "the best column" if result.job.source.ends and not result.job.problem.features else "the best arm"
-    loss = f"{amount(best.regret)} against always playing {yardstick}"
+    unit = " successes" if result.job.problem.rewards == "bernoulli" and not result.job.problem.values else ""
+    loss = f"{amount(best.regret)}{unit} a run, compared with always playing {yardstick}"
     if not any(found.regrets.any() for found in result.policies):
         return "No policy lost anything: every arm that was played was a best one."
+    if best.regret < 0:
+        return f"{_name(best)} earns {'most, ' * bool(rivals)}{amount(-best.regret)}{unit} more than {yardstick}."
     if not rivals:
         return f"{_name(best)} loses {loss}."
     if runs < FEWEST_RUNS_TO_RANK:
@@ -69,7 +72,7 @@ def _answer(result: "Simulation") -> str:
         opening = f"{_name(best)} loses least: {loss}."
     behind = [found for found in rivals if found not in level]
     shown = dict.fromkeys([*behind[:1], *[found for found in behind if found.policy.name == "equal"][:1]])
-    if not shown or best.regret < 0:
+    if not shown:
         return opening
     savings = [f"{percent(1 - best.regret / found.regret, 0)} less than {_as_rival(found)}" for found in shown]
     return f"{opening} That is {' and '.join(savings)}."
@@ -81,10 +84,11 @@ def _as_rival(found: "PolicyResult") -> str:
 
 def _policies(result: "Simulation") -> Table:
     best, many = result.best, result.job.runs > 1
+    estimate = partial(with_error, like=best.regret_se)
     columns = {
         "Policy": _name,
-        "Regret": lambda found: with_error(found.regret, found.regret_se),
-        "Above best": lambda found: "" if found is best else "+" + with_error(*result.difference(found, best)[2:]),
+        "Regret": lambda found: estimate(found.regret, found.regret_se),
+        "Above best": lambda found: "" if found is best else "+" + estimate(*result.difference(found, best)[2:]),
         "Median": lambda found: amount(found.regret_percentiles[50]),
         "Worst 1%": lambda found: amount(found.regret_percentiles[99]),
         "Reward": lambda found: amount(found.reward, 4),
@@ -100,7 +104,7 @@ def _policies(result: "Simulation") -> Table:
 
 def _key(result: "Simulation") -> str:
     source, runs = result.job.source, result.job.runs
-    if source.fixed_means is None:
+    if source.world(result.job.horizon).move:
         meaning = "the expected reward given up by not playing each round's best arm"
     elif source.ends:
         meaning = "the total of the best column, less the reward earned"
@@ -137,7 +141,7 @@ def _arms(result: "Simulation") -> list[Block]:
     if problem.values and known:
         columns["Worth"] = _distinct(worths[listed].tolist(), False)
     cells = [*columns.values(), *([_pulls(pulls) for pulls in found.pulls[listed]] for found in policies)]
-    titles = [*columns, *(shortened(found.name, 24) for found in policies)]
+    titles = [*columns, *("\n".join(shortened(part, 18) for part in found.name.split(":", 1)) for found in policies)]
     top = list(listed).index(int(worths.argmax())) if steady and np.ptp(worths) else None
     blocks: list[Block] = [Table(titles, list(zip(*cells, strict=True)), highlight=top)]
     if len(listed) < len(arms) or len(policies) < len(result.policies):
