@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from armwise.errors import InputError, one_of, suggestion, whole_number
+from armwise.kernels.lanes import LANES
 from armwise.policies import Problem
 from armwise.policies.problem import LONGEST_HORIZON, checked_values
 from armwise.simulation.arms import as_arms
@@ -17,7 +18,7 @@ from armwise.simulation.task import Job
 from armwise.simulation.wishes import Wishes
 
 USUAL_HORIZON = 10_000
-USUAL_RUNS, FEWEST_USUAL_RUNS = 1_000, 64
+USUAL_RUNS = 1_000
 USUAL_WORK = 10**9  # Runs × horizon × arms: some seconds for each policy.
 MOST_RUNS = 10**7
 MOST_KEPT = 10**8  # Runs × policies, since each run's last regret is kept.
@@ -25,7 +26,7 @@ MOST_WAITING = 10**7
 METHODS = ("auto", "rounds", "leaps")
 READING = (
     *("arm", "reward", "trials", "period", "by", "test", "minimize", "unit", "stratum", "cumulative"),
-    *("dates", "success", "sheet", "decimal"),
+    *("dates", "success", "sheet", "decimal", "label", "context"),
 )
 
 
@@ -47,6 +48,7 @@ def simulate(
     drift: Any = None,
     switch: Any = None,
     replay: Any = None,
+    features: int | None = None,
     method: str = "auto",
     progress: bool | None = None,
     **reading: Any,
@@ -83,6 +85,9 @@ def simulate(
         `{500: [0.1, 0.9]}` gives the arms these means after round 500.
     replay
         In place of `arms`, a table with a row for each round and a column of rewards for each arm.
+    features
+        With `arms="linear:10"`, the length of the context on which the ten arms' means depend. For contexts from a
+        table instead, `label=` names the column whose labels are the arms, and `context=` the columns to show.
     method
         `rounds` plays every round and `leaps` skips ahead exactly; `auto` picks for each policy.
 
@@ -101,22 +106,27 @@ def simulate(
     batch, delay = whole_number("batch", batch, 1, MOST_WAITING), whole_number("delay", delay, 0, MOST_WAITING)
 
     given = {name: value for name, value in reading.items() if value is not None}
-    source, notes, own_values = as_arms(arms, replay, Wishes(rewards, noise, levels, drift, switch, horizon, given))
+    wishes = Wishes(rewards, noise, levels, drift, switch, features, horizon, given)
+    source, notes, own_values = as_arms(arms, replay, wishes)
     horizon = _horizon(horizon, source)
     worths = checked_values(own_values if values is None else values, source.names)
     count = len(source.names)
     problem = Problem(count, source.rewards, horizon, source.noise, source.levels, worths, source.features)
-    runs = runs or min(USUAL_RUNS, max(FEWEST_USUAL_RUNS, USUAL_WORK // (horizon * count) // 64 * 64))
+    runs = runs or _usual_runs(horizon * count * max(1, (source.features + 2) ** 2 // 10))
     chosen = lineup(policies, source, problem)
     if runs * len(chosen) > MOST_KEPT:
         raise InputError(f"Runs times policies is over {MOST_KEPT:,}. Use fewer runs, or compare fewer policies.")
     if batch + delay > horizon > 1 or batch == horizon > 1:
         notes = (*notes, "No reward arrives before the last round, so no policy can learn. Shorten the batch or delay.")
 
-    job = Job(source, problem, horizon, runs, seed, batch, delay, marks(horizon))
+    job = Job(source, problem, horizon, runs, seed, batch, delay, marks(horizon, runs))
     outcomes = run_comparison(job, list(chosen.values()), method, threads, executor, progress)
     found = (PolicyResult(job, *named, *played) for named, played in zip(chosen.items(), outcomes, strict=True))
     return Simulation(job, tuple(found), notes)
+
+
+def _usual_runs(work_of_one: int) -> int:
+    return USUAL_RUNS if work_of_one * USUAL_RUNS <= USUAL_WORK else max(1, USUAL_WORK // work_of_one // LANES) * LANES
 
 
 def _horizon(asked: int | None, source: Source) -> int:

@@ -21,6 +21,10 @@ def as_arms(arms: Any, replay: Any, wishes: Wishes) -> Arms:
     kind = None if wishes.rewards is None else reward_kind(wishes.rewards)
     noise = None if wishes.noise is None else number("noise", wishes.noise, 0, LARGEST, above=True)
     wishes = wishes._replace(rewards=kind or ("categorical" if wishes.levels is not None else None), noise=noise)
+    if isinstance(arms, str) and (linear := re.fullmatch(r"(?i)\s*linear\s*(?::\s*(.*))?", arms)):
+        return Arms(_linear(_numbered(_count("linear", linear[1])), wishes))
+    if wishes.features is not None:
+        raise InputError("features belongs to linear arms, such as linear:10. Give those, or leave it out.")
     if replay is not None:
         from armwise.simulation.replay import read_replay
 
@@ -31,6 +35,8 @@ def as_arms(arms: Any, replay: Any, wishes: Wishes) -> Arms:
     if isinstance(arms, str) and (drawn := re.fullmatch(r"(?i)\s*random\s*(?::\s*(.*))?", arms)):
         wishes.refuse("random arms", "levels")
         return Arms(_distributions(_numbered(_count("random", drawn[1])), None, wishes))
+    if _is_table(arms, wishes) and wishes.reading.keys() & {"label", "context"}:
+        return _labelled(arms, wishes)
     if _is_table(arms, wishes):
         from armwise.simulation.observed import read_observed
 
@@ -88,15 +94,45 @@ def _distributions(names: tuple[str, ...], given: Any, wishes: Wishes) -> Distri
     kind = wishes.rewards or "bernoulli"
     if kind in ("bounded", "categorical"):
         raise InputError(f"Means alone do not define {kind} rewards. Give levels and their chances, or replay a table.")
-    if kind != "normal" and wishes.noise is not None:
-        raise InputError(f"noise belongs to normal rewards, not {kind}. Set rewards to normal, or leave it out.")
     wishes.refuse(f"{kind} rewards", "levels", reading_but=None)
+    noise = _noise(kind, wishes)
     if wishes.drift is not None and wishes.switch is not None:
         raise InputError("The means can drift or switch, but not both. Leave one out.")
     means = None if given is None else checked_means("arms", given, names, kind)
     drift = checked_drift(wishes.drift, means, names, kind)
     switches = checked_switches(wishes.switch, names, kind)
-    return Distributions(names, kind, means, wishes.noise or 1.0, drift, switches, wishes.horizon)
+    return Distributions(names, kind, means, noise, drift, switches, wishes.horizon)
+
+
+def _noise(kind: str, wishes: Wishes) -> float:
+    if kind != "normal" and wishes.noise is not None:
+        raise InputError(f"noise belongs to normal rewards, not {kind}. Set rewards to normal, or leave it out.")
+    return wishes.noise or 1.0
+
+
+def _linear(names: tuple[str, ...], wishes: Wishes) -> Source:
+    from armwise.simulation.contextual import USUAL_FEATURES, LinearArms
+
+    wishes.refuse("linear arms", "levels", "drift", "switch")
+    kind, features = wishes.rewards or "bernoulli", USUAL_FEATURES if wishes.features is None else wishes.features
+    return LinearArms(names, features, kind, _noise(kind, wishes))
+
+
+def _labelled(given: Any, wishes: Wishes) -> Arms:
+    from armwise.simulation.contextual import LabelledRows
+    from armwise.tables import read_table
+
+    reading, usable = wishes.reading, ("label", "context", "sheet", "decimal")
+    wishes.refuse("a labelled table", "rewards", "noise", "levels", "drift", "switch", reading_but=usable)
+    if isinstance(given, list | tuple) and all(map(_is_path, given)):
+        if len(given) > 1:
+            raise InputError("A labelled table is one file. Join the files, or give one of them.")
+        given = given[0]
+    if "label" not in reading:
+        raise InputError("Say which column holds each row's right answer, with --label.")
+    table = read_table(given, sheet=reading.get("sheet"), decimal=reading.get("decimal"))
+    source = LabelledRows.of(table, reading["label"], reading.get("context"), typed=not _is_path(given))
+    return Arms(source, source.notes)
 
 
 def _categories(names: tuple[str, ...], rows: Any, wishes: Wishes) -> Categories:

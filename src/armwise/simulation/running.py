@@ -19,9 +19,12 @@ LONG_TASK = 4e9
 MOST_TASK_CELLS = 2**19
 
 
-def marks(horizon: int) -> np.ndarray:
+def marks(horizon: int, runs: int = 1) -> np.ndarray:
     """Rounds for the curves' points, spread to suit both a plain and a logarithmic axis."""
-    spaced = [np.linspace(0, horizon, EVEN_MARKS + 1)[1:], np.geomspace(1, max(1, horizon / 20), EARLY_MARKS)]
+    # A point costs as much as some rounds do, so very many short runs get fewer.
+    even = EVEN_MARKS if runs <= 20_000 else min(EVEN_MARKS, max(10, horizon // 20))
+    early = np.geomspace(1, max(1, horizon / 20), EARLY_MARKS * even // EVEN_MARKS)
+    spaced = [np.linspace(0, horizon, even + 1)[1:], early]
     return np.unique(np.concatenate(spaced).round().clip(1).astype(np.int64))
 
 

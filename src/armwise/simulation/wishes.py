@@ -13,6 +13,7 @@ class Wishes(NamedTuple):
     levels: Any
     drift: Any
     switch: Any
+    features: int | None
     horizon: int | None
     reading: Mapping[str, Any]  # How to read a table; only the options that were given.
 
