@@ -137,6 +137,8 @@ def _labelled(given: Any, wishes: Wishes) -> Arms:
 
 def _categories(names: tuple[str, ...], rows: Any, wishes: Wishes) -> Categories:
     wishes.refuse("categorical rewards", "noise", "drift", "switch")
+    if not all(map(_is_list, rows)):
+        raise InputError("With categorical rewards, each arm is a list with the chance of each level. Give those.")
     chances = [numbers(f"chances of arm {name}", row, 0, 1) for name, row in zip(names, rows, strict=True)]
     levels = checked_levels(range(1, len(chances[0]) + 1) if wishes.levels is None else wishes.levels)
     for name, row in zip(names, chances, strict=True):

@@ -40,7 +40,7 @@ def _exponential_reward(self: Constants, truth: Truth, scene: Scene) -> float:
 @scalar
 def _follow_path(self: Constants, truth: Truth, scene: Scene) -> None:
     """The slots hold the arm's mean in each stretch between switches, then its change by the last round."""
-    stretch = 0
+    stretch = self.shortcuts[scene.round >> self.shift]
     while scene.round >= self.switches[stretch]:
         stretch += 1
     truth.mean = truth[stretch] + truth[self.stretches] * real(truth, scene.round * self.step)
@@ -83,6 +83,10 @@ class Distributions(Source):
         if self.moves:
             switches = np.array([*(self.switches or ()), horizon], np.int64)
             constants |= {"switches": switches, "stretches": len(switches), "step": 1 / max(1, horizon - 1)}
+            # The stretch at a few thousand evenly spaced rounds, so that finding one takes no search.
+            shift = max(0, horizon.bit_length() - 12)
+            shortcuts = np.searchsorted(switches, np.arange(0, horizon, 1 << shift), side="right")
+            constants |= {"shift": shift, "shortcuts": shortcuts}
         return World(
             draw=_DRAWS[self.rewards],
             move=_follow_path if self.moves else None,

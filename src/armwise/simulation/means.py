@@ -37,7 +37,7 @@ def checked_means(option: str, given: Any, names: tuple[str, ...], kind: str) ->
         if not (type(item) is float or isinstance(item, Real)):
             advice = "Give a number; chances of levels need rewards set to categorical."
             raise InputError(f"The mean of arm {name}{where} is {item!r}. {advice}")
-        if not low <= float(item) <= high:
+        if not low <= (item if isinstance(item, int) else float(item)) <= high:
             raise InputError(f"The mean of arm {name}{where} is {item}. {advice}")
     return np.array(items, float)
 

@@ -53,8 +53,9 @@ def read_observed(table: Any, wishes: Wishes) -> Observed:
         notes.append("The arms' shares moved, so their means are compared within periods.")
 
     values = results.settings.get("values")
-    if values is not None and not isinstance(values, dict):
-        values = np.array(values)[used]
+    if values is not None:
+        by_name = values if isinstance(values, dict) else dict(zip(test.arms, values, strict=True))
+        values = [by_name[name] for name in names]
     if results.settings.get("minimize") if minimize is None else minimize:
         if kind not in ("bernoulli", "normal"):
             raise InputError(f"minimize needs 0/1 or normal rewards, not {kind}. Leave rewards out.")

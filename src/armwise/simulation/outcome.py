@@ -39,12 +39,14 @@ class Outcome:
         self.curves += later.curves
 
 
-def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, worths: np.ndarray) -> np.ndarray:
+def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, best: np.ndarray) -> np.ndarray:
     """The pick is the best observed mean among arms with at least half an equal share. Ties share the credit."""
-    enough = pulls >= pulls.mean(axis=1, keepdims=True) / 2
-    means = np.where(enough, worth_seen / np.maximum(pulls, 1e-300), -np.inf)
-    picked = means == means.max(axis=1, keepdims=True)
-    return (picked & (worths == worths.max(axis=1, keepdims=True))).sum(axis=1) / picked.sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        # Too few pulls give 0/0, which `fmax` passes over. This is several times faster than a mask.
+        enough = pulls >= pulls.mean(axis=1, keepdims=True) / 2
+        means = worth_seen * enough / (pulls * enough)
+    picked = means == np.fmax.reduce(means, axis=1, keepdims=True)
+    return (picked & best).sum(axis=1, dtype=np.int32) / picked.sum(axis=1, dtype=np.int32)
 
 
 def gather(
@@ -53,13 +55,16 @@ def gather(
 ) -> Outcome:  # fmt: skip
     """`kept` is `[block, mark, total, lane]`, with lanes past `runs` unused; the other arrays are `[run, arm]`."""
     regrets, unused = kept[:, :, 0], len(kept) * kept.shape[-1] - runs
+    if plays.shape[1] < 32:  # NumPy is slow to reduce short rows.
+        plays, pulls, totals, worths = map(np.asfortranarray, (plays, pulls, totals, worths))
+    gaps = worths.max(axis=1, keepdims=True) - worths
     hindsight = job.source.hindsight(job.marks, values) if job else None
     if hindsight is not None:
         regrets[:] = hindsight[:, None] - kept[:, :, 2]
     last = to_runs(regrets[:, -1])[:runs]
     if steady and hindsight is None:
         # From the counts, it is exact whatever the precision of the run.
-        last = (plays * (worths.max(axis=1, keepdims=True) - worths)).sum(axis=1)
+        last = (plays * gaps).sum(axis=1)
         regrets[:, -1] = np.pad(last, (0, unused)).reshape(len(kept), -1)
     wanted = max(0, min(runs, CURVES_KEPT - first_run))
     curves = [to_runs(regrets[: -(-wanted // kept.shape[-1])])[:wanted].astype(np.float32)] if wanted else []
@@ -80,7 +85,7 @@ def gather(
         plays=plays.sum(axis=0),
         earned=earned.sum(),
         earned_spread=earned.var() * runs,
-        picked_best=_chance_of_right_pick(pulls, totals * np.asarray(values or 1.0), worths).sum(),
+        picked_best=_chance_of_right_pick(pulls, totals * values if values else totals, gaps == 0).sum(),
         last_regrets=[last.copy()],
         curves=curves,
         first_run=first if first_run == 0 else {},

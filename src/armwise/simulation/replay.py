@@ -59,6 +59,10 @@ class Replay(Source):
 
 def read_replay(given: Any, wishes: Wishes) -> Arms:
     wishes.refuse("a replayed table", "drift", "switch", reading_but=("success", "sheet", "decimal"))
+    if isinstance(given, list | tuple) and all(isinstance(row, list | tuple) for row in given):
+        if len(set(map(len, given))) > 1:
+            raise InputError("The rows to replay differ in length. Give every arm's reward in every round.")
+        given = np.array(given)
     if isinstance(given, np.ndarray):
         if given.ndim != 2:
             raise InputError(f"replay needs a row for each round and a column for each arm; got shape {given.shape}.")
@@ -110,8 +114,8 @@ def _from_array(cells: np.ndarray) -> np.ndarray:
 def _from_table(table: Table, success: str | None) -> tuple[list[str], np.ndarray]:
     others = [column for column in table.columns if _is_bookkeeping(table, column)]
     columns = [column for column in table.columns if column not in others]
-    long = names.named(columns, (*names.OUTCOME, *names.TRIALS)) or names.named(columns, ("arm", "variant"))
-    if long or len(columns) < 2:
+    names_arms = any(not table.is_numeric(column) for column in names.named(columns, names.ARM))
+    if names_arms or names.named(columns, (*names.REWARD, *names.TRIALS, "arm")) or len(columns) < 2:
         raise InputError(
             f"To replay {table.name}, it needs a column of rewards for each arm, but it has "
             f"{names.listed(table.columns)}. For the results of a test, use --from."

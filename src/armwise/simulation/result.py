@@ -64,7 +64,8 @@ class Simulation(Result):
         source, count = self.job.source, self.job.problem.arms
         means = getattr(source, "means", source.fixed_means)
         names = [f"rank {place + 1}" for place in range(count)] if source.drawn else source.names
-        columns = (names, [None] * count if means is None else means.tolist(), self.job.problem.values or [1.0] * count)
+        values = [None] * count if source.drawn else self.job.problem.values or [1.0] * count
+        columns = (names, [None] * count if means is None else means.tolist(), values)
         return [{"arm": name, "mean": mean, "value": value} for name, mean, value in zip(*columns, strict=True)]
 
     @cached_property

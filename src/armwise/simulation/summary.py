@@ -48,7 +48,8 @@ def _name(found: "PolicyResult") -> str:
 def _answer(result: "Simulation") -> str:
     best, runs = result.best, result.job.runs
     rivals = sorted((found for found in result.policies if found is not best), key=lambda found: found.regret)
-    yardstick = "the best column" if result.job.source.ends and not result.job.problem.features else "the best arm"
+    yardstick = "the best column" if result.job.source.ends else "the best arm"
+    yardstick += " for the context" if result.job.problem.features else ""
     unit = " successes" if result.job.problem.rewards == "bernoulli" and not result.job.problem.values else ""
     loss = f"{amount(best.regret)}{unit} a run, compared with always playing {yardstick}"
     if not any(found.regrets.any() for found in result.policies):
@@ -127,7 +128,8 @@ def _arms(result: "Simulation") -> list[Block]:
     if len(policies) > MOST_POLICY_COLUMNS:
         policies = sorted(policies, key=lambda found: found.regret)[:MOST_POLICY_COLUMNS]
     known = arms[0]["mean"] is not None
-    worths = np.array([arm["mean"] * arm["value"] if known else -place for place, arm in enumerate(arms)])
+    worths = np.array([arm["mean"] * arm["value"] for arm in arms]) if known else sum(p.pulls for p in policies)
+    worths = -np.arange(len(arms)) if result.job.source.drawn else np.asarray(worths)
     listed = range(len(arms)) if len(arms) <= MOST_ARMS_LISTED else np.argsort(-worths, kind="stable")[:10].tolist()
 
     steady = result.job.source.fixed_means is not None
@@ -136,7 +138,7 @@ def _arms(result: "Simulation") -> list[Block]:
     if known:
         means = [arms[at]["mean"] for at in listed]
         columns[measure.capitalize() if steady else f"First {measure}"] = _distinct(means, measure == "rate")
-    if problem.values:
+    if problem.values and not result.job.source.drawn:
         columns["Value"] = [f"{arms[at]['value']:,.10g}" for at in listed]
     if problem.values and known:
         columns["Worth"] = _distinct(worths[listed].tolist(), False)

@@ -37,6 +37,9 @@ def simulate(
     delay: Annotated[str, _option("N", "The rounds that a reward takes to arrive.")] = "0",
     drift: Annotated[str | None, _option("X", "The means move to this multiple, or to M,M,...")] = None,
     switch: Annotated[list[str] | None, _option("N:M,M,...", "The means after round N. May be repeated.")] = None,
+    features: Annotated[int | None, _option("N", "With --arms linear:10, the context's length. [default: 5]")] = None,
+    label: Annotated[str | None, _option("COL", "With --from, the column whose labels are the arms.")] = None,
+    context: Annotated[str | None, _option("COL,...", "With --label, the columns to show. [default: all]")] = None,
     method: Annotated[str, _option("NAME", "rounds plays every round; leaps skips ahead exactly.")] = "auto",
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -80,6 +83,7 @@ def simulate(
     given |= {"arm": arm, "reward": reward, "trials": trials, "period": period, "unit": unit, "stratum": stratum}
     given |= {"cumulative": cumulative, "dates": dates, "success": success, "sheet": sheet, "decimal": decimal}
     given |= {"by": by, "test": test, "minimize": minimize, "replay": replay, "noise": noise, "method": method}
+    given |= {"features": features, "label": label, "context": context}
 
     from armwise import simulation
     from armwise.parallel import cluster
