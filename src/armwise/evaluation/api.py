@@ -1,0 +1,139 @@
+"""`evaluate`: from a log and a target to the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from armwise.errors import number, whole_number
+from armwise.evaluation.charts import Curves
+from armwise.evaluation.doubts import doubts
+from armwise.evaluation.estimates import Estimate, estimate
+from armwise.evaluation.log import Log
+from armwise.evaluation.model import is_number, predictions
+from armwise.evaluation.overlap import Overlap, measure_overlap
+from armwise.evaluation.per_arm import in_arm_order
+from armwise.evaluation.reading import Wishes, read_log
+from armwise.evaluation.result import Evaluation
+from armwise.evaluation.targets import Target, parse_policy, target_for
+from armwise.tables import read_table
+
+
+def evaluate(
+    log: Any,
+    policy: Any,
+    *,
+    arm: str | None = None,
+    reward: str | None = None,
+    probability: str | float | Mapping[Any, float] | None = None,
+    context: str | Sequence[str] | None = None,
+    model: str | float | None = None,
+    minimize: bool | None = None,
+    values: str | Sequence[float] | Mapping[Any, float] | None = None,
+    period: str | None = None,
+    seed: int = 0,
+    dates: str | None = None,
+    success: str | None = None,
+    sheet: str | None = None,
+    decimal: Any = None,
+) -> Evaluation:
+    """What `policy` would have earned on the decisions of a log, and whether the log can tell.
+
+    Parameters
+    ----------
+    log
+        A path, a data frame or a dict of columns, with a row for each decision; or a live experiment's export.
+    policy
+        The target: `"equal"`, `"always:B"`, shares such as `{"A": 0.7, "B": 0.3}`, `"column:COL"` for the target's
+        probability of each row's arm, `"choice:COL"` for its arm, a trained `Bandit`, or any policy, which is replayed.
+    arm, reward
+        Columns, where their names are not the usual ones.
+    probability
+        The column with the probability that each row's arm had; or, for a fixed split, a number or a dict by arm.
+    context
+        Columns that were known before each decision, for the reward model and for policies that use them.
+    model
+        Predicted rewards in place of the fitted model: a number, or the name shared by columns `NAME:ARM`.
+    minimize, values
+        Whether lower is better, and each arm's worth per unit of reward.
+    period
+        The column that puts the rows in order for a replay; `"none"` keeps them as they are.
+    seed
+        For the folds and the replay.
+    dates, success, sheet, decimal
+        Settle what the file leaves ambiguous; an error names the one that is needed.
+
+    Examples
+    --------
+    >>> log = {"arm": ["A", "B", "A", "A"], "reward": [1, 1, 0, 1], "probability": [0.8, 0.2, 0.8, 0.8]}
+    >>> result = evaluate(log, "always:A")
+    >>> result.ips, result.reliable
+    (0.625, False)
+    """
+    request, seed = parse_policy(policy), whole_number("seed", seed)
+    mentioned = request.columns + ([] if is_number(model) else [str(model)])
+    wishes = Wishes(arm, reward, probability, context, period, success, dates, request.kind == "policy", mentioned)
+    table = read_table(log, sheet=sheet, decimal=decimal)
+    read = read_log(replace(table, notes=list(table.notes)) if table is log else table, wishes)
+    if minimize is not None:
+        read = replace(read, minimize=bool(minimize))
+    if values is not None:
+        each = [
+            number("Each of --values", one, 0, 1e15, above=True) for one in in_arm_order("--values", values, read.arms)
+        ]
+        read = replace(read, values=np.array(each))
+    return _evaluation(target_for(request, read, seed), model, seed)
+
+
+def _evaluation(target: Target, model: Any, seed: int) -> Evaluation:
+    log, overlap = target.log, measure_overlap(target)
+    found: dict[str, Estimate] = {}
+    curves, logged = None, float(log.worth.mean())
+    if overlap.effective_sample_size:
+        estimates = estimate(target, overlap, predictions(target, model, seed))
+        value = estimates.dr._replace(value=float(np.clip(estimates.dr.value, *log.worth_range)))
+        gain = estimates.gain._replace(value=value.value - logged)
+        found = {"value": value, "ips": estimates.ips, "snips": estimates.snips, "dr": estimates.dr, "gain": gain}
+        curves = Curves.of(estimates.by_row, log.worth, overlap.weights)
+    points = {name: found[name].value if found else None for name in ("value", "ips", "snips", "dr", "gain")}
+    reasons = doubts(target, overlap)
+    return Evaluation(
+        policy=target.name,
+        source=log.table.name,
+        rows=len(log),
+        reliable=not reasons,
+        reasons=reasons,
+        **points,
+        logged=logged,
+        intervals={name: (one.low, one.high) for name, one in found.items()},
+        effective_sample_size=overlap.effective_sample_size,
+        largest_weight=float(overlap.weights.max()),
+        mean_weight=overlap.mean_weight,
+        mean_weight_p_value=overlap.mean_weight_p_value,
+        unseen_share=overlap.unseen,
+        replay={"rounds": target.replay.rounds, "runs": len(target.replay.choices)} if target.replay else None,
+        is_rate=log.binary and log.values is None,
+        minimize=log.minimize,
+        arms=_arms(log, overlap),
+        notes=list(log.table.notes),
+        curves=curves,
+    )
+
+
+def _arms(log: Log, overlap: Overlap) -> list[dict[str, Any]]:
+    demand = [None] * len(log.arms) if overlap.demand is None else overlap.demand.tolist()
+    columns = zip(
+        log.arms, log.plays.tolist(), log.by_arm(log.worth).tolist(), demand, overlap.supply.tolist(), strict=True
+    )
+    return [
+        {
+            "arm": name,
+            "rows": rows,
+            "mean": total / rows if rows else None,
+            "logged_share": rows / len(log),
+            "target_share": wanted,
+            "weight_share": weight,
+        }
+        for name, rows, total, wanted, weight in columns
+    ]

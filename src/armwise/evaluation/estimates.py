@@ -1,0 +1,103 @@
+"""IPS, self-normalised IPS and the doubly robust estimate, with 95% intervals.
+
+Each is a mean of terms whose errors form a martingale, even where the probabilities depended on earlier rewards. But a
+bandit starves its poor arms, so the weights have heavy tails, and the terms' own variance is usually far too small.
+docs/evaluate.md explains the allowances that are made for this.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from armwise.evaluation.log import Array, Log
+from armwise.evaluation.model import Predictions
+from armwise.evaluation.overlap import Overlap
+from armwise.evaluation.targets import Target
+
+Z = 1.959963984540054
+BORROWED_ROWS = 2  # An arm's variance starts from this many rows' worth of the variance of all arms.
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    ips: Estimate
+    snips: Estimate
+    dr: Estimate
+    gain: Estimate  # Over what the log itself earned.
+    by_row: Array  # The terms whose mean is `dr`.
+
+
+def estimate(target: Target, overlap: Overlap, predicted: Predictions) -> Estimates:
+    log, weights = target.log, overlap.weights
+    residuals = log.worth - predicted.logged
+    terms = predicted.target + weights * residuals
+    value = float(terms.mean())
+    allowances = _Allowances(target, overlap, residuals, value)
+    dr = _possible(log, allowances.interval(value, weights))
+    # The log's own error is common to both sides of the gain, and largely cancels.
+    logged = float(log.worth.mean())
+    gain = Estimate(*(end - logged for end in _possible(log, allowances.interval(value, weights - 1))))
+
+    def covering(mean: float, errors: Array) -> Estimate:
+        # All three estimate one number, and only the model knows which way missing weight has moved these two.
+        reach = Z * np.sqrt(np.mean(errors**2) / len(log))
+        return _possible(log, Estimate(mean, min(mean - reach, dr.low), max(mean + reach, dr.high)))
+
+    weighted = weights * log.worth
+    ips = float(weighted.mean())
+    snips = ips / overlap.mean_weight
+    normalised = (weighted - weights * snips) / overlap.mean_weight
+    return Estimates(covering(ips, weighted - ips), covering(snips, normalised), dr, gain, terms)
+
+
+def _possible(log: Log, found: Estimate) -> Estimate:
+    lowest, highest = log.worth_range
+    limits = (0 if lowest >= 0 else -np.inf), (highest if log.binary else np.inf)
+    return Estimate(found.value, *np.clip(found[1:], *limits).tolist())
+
+
+class _Allowances:
+    """What an interval must allow for, worked out once for the value and for the gain."""
+
+    def __init__(self, target: Target, overlap: Overlap, residuals: Array, value: float) -> None:
+        self.log = log = target.log
+        self.squares = residuals**2
+        rows, plays = len(log), np.maximum(log.plays, 1)
+        pooled = self.squares.mean()
+        self.variances = (log.by_arm(self.squares) + BORROWED_ROWS * pooled) / (log.plays + BORROWED_ROWS)
+        self.z = Z + (Z**3 + Z) / (4 * max(overlap.effective_sample_size - 1, 4))  # Student's t, to first order.
+
+        # Where an arm's weights miss the target's share of it, the model's own error fills the gap.
+        gaps = np.zeros(len(plays)) if overlap.demand is None else overlap.demand - overlap.supply
+        self.leverage = gaps**2 / plays
+        means = log.by_arm(log.worth) / plays
+        self.luck = 0.0 if target.replay is None else float(means[target.replay.choices].mean(axis=1).var(ddof=1))
+
+        lowest, highest = log.worth_range
+        level = float(np.clip(value, lowest, highest))
+        if log.binary:
+            self.jump = highest - 2 * level
+        else:
+            scaled = residuals / (pooled**0.5 or 1)
+            self.jump = float(np.clip((scaled**2 @ scaled) / rows * pooled**0.5, lowest - level, highest - level))
+
+        missing = overlap.impossible - np.minimum(overlap.gaps, 0)
+        filled = missing @ np.where(log.plays, means, log.worth.mean()) / missing.sum() if missing.any() else level
+        self.below, self.above = overlap.unseen * (filled - lowest), overlap.unseen * (highest - filled)
+
+    def interval(self, value: float, weights: Array) -> Estimate:
+        squared = (weights / len(weights)) ** 2
+        expected = self.log.by_arm(squared) @ self.variances
+        variance = max(squared @ self.squares, expected) + self.leverage @ self.variances + self.luck
+        # Where rare rewards make the mean, its variance grows with it, as in Wilson's interval for a rate.
+        lean = self.z**2 * abs(self.jump) * (squared.sum() + self.leverage.sum()) / 2
+        near, far = self.z * variance**0.5, lean + np.hypot(self.z * variance**0.5, lean)
+        down, up = (near, far) if self.jump > 0 else (far, near)
+        return Estimate(value, float(value - down - self.below), float(value + up + self.above))

@@ -1,0 +1,79 @@
+"""A log of decisions, as arrays with an item for each row."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armwise.tables import Table
+
+if TYPE_CHECKING:
+    from armwise.policies.encoder import Contexts
+
+Array = NDArray[np.float64]
+Shares = Any  # `[row, arm]`, dense or sparse. A single row stands for all rows.
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    table: Table  # The rows in use, for further columns and for errors that name a row.
+    arms: tuple[str, ...]
+    arm: NDArray[np.integer]
+    reward: Array
+    probability: Array
+    offered: Array | None = None  # Every arm's probability, `[row, arm]`, where the log has them.
+    eligible: NDArray[np.bool_] | None = None
+    contexts: "Contexts | None" = None
+    values: Array | None = None  # Each arm's worth per unit of reward.
+    minimize: bool = False
+    pending: bool = False  # Rewards are still arriving for these rows.
+
+    def __len__(self) -> int:
+        return len(self.arm)
+
+    @cached_property
+    def binary(self) -> bool:
+        return bool(((self.reward == 0) | (self.reward == 1)).all())
+
+    @cached_property
+    def worth(self) -> Array:
+        """What each row earned."""
+        return self.reward if self.values is None else self.reward * self.values[self.arm]
+
+    @cached_property
+    def worth_range(self) -> tuple[float, float]:
+        if self.binary:
+            return 0.0, 1.0 if self.values is None else float(self.values.max())
+        return float(self.worth.min()), float(self.worth.max())
+
+    @cached_property
+    def plays(self) -> NDArray[np.intp]:
+        return np.bincount(self.arm, minlength=len(self.arms))
+
+    @cached_property
+    def features(self) -> Array | None:
+        if self.contexts is None:
+            return None
+        from armwise.policies.encoder import Encoder
+
+        encoder = Encoder()
+        encoder.learn_many(self.contexts)
+        return encoder.encode_many(self.contexts) if encoder.width else None
+
+    def by_arm(self, amounts: Array) -> Array:
+        return np.bincount(self.arm, amounts, len(self.arms)).astype(float, copy=False)
+
+    def with_arms(self, names: list[str]) -> "Log":
+        """With further arms, which the log never played."""
+        if not (more := [name for name in dict.fromkeys(names) if name not in set(self.arms)]):
+            return self
+        wider = ((0, 0), (0, len(more)))
+        return replace(
+            self,
+            arms=(*self.arms, *more),
+            offered=None if self.offered is None else np.pad(self.offered, wider),
+            eligible=None if self.eligible is None else np.pad(self.eligible, wider, constant_values=True),
+            values=None if self.values is None else np.pad(self.values, wider[1], "mean"),
+        )

@@ -1,0 +1,110 @@
+"""The reward model of the doubly robust estimate. A row's prediction comes from the rows of the other folds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armwise.errors import InputError
+from armwise.evaluation.log import Array, Log, Shares
+from armwise.evaluation.per_arm import ArmNames, columns_by_arm, fraction
+from armwise.evaluation.targets import Target
+from armwise.tables.names import listed
+
+FOLDS = 5
+PENALTY = 10.0  # On standardised features, in rows' worth; each feature adds one more.
+FURTHEST = 5.0  # In standard deviations, so that a freak feature cannot make a wild prediction.
+CHUNK = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    logged: Array  # For each row's own arm.
+    target: Array  # For the target's mix of arms on that row.
+
+
+def is_number(model: Any) -> bool:
+    return not isinstance(model, str) or model.strip()[:1] in "-.0123456789"
+
+
+def predictions(target: Target, model: Any, seed: int) -> Predictions:
+    log = target.log
+    if model is not None:
+        return _given(target, model)
+    fold = np.random.default_rng(seed).integers(FOLDS, size=len(log), dtype=np.int8)
+    if target.shares is None:
+        # Which other arms the target would play is unknown, so the model cannot tell arms apart.
+        blind = _fitted(log, np.zeros(len(log), np.intp), 1, np.ones((1, 1)), fold, target.chance / log.probability)
+        return Predictions(blind.logged, blind.logged)
+    return _fitted(log, log.arm, len(log.arms), target.shares, fold, np.ones(len(log)))
+
+
+def _given(target: Target, model: Any) -> Predictions:
+    log, table = target.log, target.log.table
+    if is_number(model) or not (columns := columns_by_arm(table, model)):
+        same = np.full(len(log), fraction("--model", model)) if is_number(model) else None
+        same = table.numbers(str(table.column(model))) if same is None else same
+        if not is_number(model):
+            table.note(f"Took {model!r} as the same prediction for every arm. It must not depend on the arm played.")
+        return Predictions(same, same)
+    columns = dict(zip(map(ArmNames(log.arms), columns), columns.values(), strict=True))
+    if missing := [f"{model}:{arm}" for arm in log.arms if arm not in columns]:
+        raise InputError(f"--model needs a prediction for every arm. Add {listed(missing)} to the log.")
+    if target.shares is None:
+        raise InputError("A model by arm needs the target's probability of every arm. Give columns named COL:ARM.")
+    by_arm = table.matrix([columns[arm] for arm in log.arms])
+    return Predictions(by_arm[np.arange(len(log)), log.arm], np.asarray((target.shares * by_arm).sum(axis=1)))
+
+
+def _fitted(log: Log, arm: np.ndarray, arms: int, shares: Shares, fold: np.ndarray, weights: Array) -> Predictions:
+    means = _means(log.worth, weights, arm, arms, fold)
+    logged = means[arm, fold]
+    expected = np.broadcast_to(shares @ means, (len(log), FOLDS))[np.arange(len(log)), fold]
+    if log.features is None:
+        return Predictions(logged, expected)
+    design = _standardised(log.features)
+    slopes = _slopes(design, log.worth, arm, means, fold)
+    for held in range(FOLDS):
+        members = np.flatnonzero(fold == held)
+        for rows in np.array_split(members, len(members) // CHUNK + 1):
+            mix = shares if shares.shape[0] == 1 else shares[rows]
+            logged[rows] += np.einsum("ij,ij->i", design[rows], slopes[held][arm[rows]])
+            expected[rows] += np.einsum("ij,ij->i", design[rows], mix @ slopes[held])
+    return Predictions(logged, expected)
+
+
+def _means(worth: Array, weights: Array, arm: np.ndarray, arms: int, fold: np.ndarray) -> Array:
+    """`[arm, fold]`: the arm's mean outside the fold, drawn towards the mean of all arms as far as they look alike."""
+    cell = arm * FOLDS + fold
+    sums = [np.bincount(cell, part, arms * FOLDS).reshape(arms, FOLDS) for part in (weights, weights * worth)]
+    count, total = (part @ (1 - np.eye(FOLDS)) for part in sums)
+    overall = total.sum(axis=0) / np.maximum(count.sum(axis=0), 1e-300)
+    own = sums[1].sum(axis=1) / np.maximum(sums[0].sum(axis=1), 1e-300)
+    within, between = np.var(worth - own[arm]), np.var(own[sums[0].any(axis=1)])
+    prior = np.clip(within / between, 1e-3, 100) if between > 0 else 1.0
+    return (total + prior * overall) / (count + prior)
+
+
+def _standardised(features: Array) -> Array:
+    """With a first column of ones."""
+    design = np.ones((len(features), features.shape[1] + 1))
+    scaled = np.subtract(features, features.mean(axis=0), out=design[:, 1:])
+    scaled /= np.maximum(np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(scaled)), 1e-100)
+    np.clip(scaled, -FURTHEST, FURTHEST, out=scaled)
+    return design
+
+
+def _slopes(design: Array, worth: Array, arm: np.ndarray, means: Array, fold: np.ndarray) -> Array:
+    """`[fold, arm, feature]`: ridge regressions of what the means leave unexplained."""
+    arms, width = len(means), design.shape[1]
+    penalty = np.diag([1.0] + [PENALTY + width] * (width - 1))
+    cell = arm * FOLDS + fold
+    groups = np.split(np.argsort(cell, kind="stable"), np.bincount(cell, minlength=arms * FOLDS).cumsum()[:-1])
+    slopes = np.zeros((FOLDS, arms, width))
+    for position in range(arms):
+        parts = [(design[rows], worth[rows]) for rows in groups[position * FOLDS : (position + 1) * FOLDS]]
+        squares, products = np.array([x.T @ x for x, _ in parts]), np.array([y @ x for x, y in parts])
+        squares, products = squares.sum(axis=0) - squares, products.sum(axis=0) - products
+        unexplained = products - means[position][:, None] * squares[:, 0]
+        slopes[:, position] = np.linalg.solve(squares + penalty, unexplained[..., None])[..., 0]
+    return slopes

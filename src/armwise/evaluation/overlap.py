@@ -1,0 +1,65 @@
+"""Whether the log holds the decisions that the target would make.
+
+Where it does, the weights average 1, and each arm's weights average the target's share of that arm.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from armwise.evaluation.log import Array
+from armwise.evaluation.targets import Target
+
+FALSE_ALARM = 0.001
+ROUNDING = 0.025  # A probability logged as 0.17 for 1/6 moves the weights this far, and harms nothing.
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    weights: Array
+    effective_sample_size: float
+    mean_weight: float
+    mean_weight_p_value: float
+    demand: Array | None  # The target's share of each arm.
+    supply: Array  # Each arm's weights, as a share of the rows.
+    impossible: Array  # By arm, the share of the target's decisions that the log could not have made, where known.
+    gaps: Array  # By arm, supply less demand, as far as chance and rounding do not explain it.
+    unseen: float  # The share of the target's decisions of which the log tells nothing.
+
+    @property
+    def weights_are_off(self) -> bool:
+        return self.mean_weight_p_value < FALSE_ALARM and abs(self.mean_weight - 1) > ROUNDING
+
+
+def _standard_error(expected: Array, mean: Array, square: Array, rows: int) -> Array:
+    """Of a mean weight. Too few matching rows also hide their variance, so it is scaled to the expected mean."""
+    scaled = square * expected / np.maximum(mean, 1e-300) - expected**2
+    return np.sqrt(np.maximum(np.maximum(scaled, square - mean**2), 0) / rows)
+
+
+def _beyond_chance(expected: Array, mean: Array, square: Array, rows: int) -> Array:
+    z = -NormalDist().inv_cdf(FALSE_ALARM / 2 / max(1, int(np.count_nonzero(expected))))
+    gap = mean - expected
+    excess = np.maximum(abs(gap) - z * _standard_error(expected, mean, square, rows), 0)
+    return np.where((abs(gap) > ROUNDING * expected) & (mean > 0), np.sign(gap) * excess, 0)
+
+
+def measure_overlap(target: Target) -> Overlap:
+    log, demand = target.log, target.demand
+    weights = target.chance / log.probability
+    supply, squares = log.by_arm(weights) / len(log), log.by_arm(weights**2) / len(log)
+    whole = np.ones(1), supply.sum(keepdims=True), squares.sum(keepdims=True), len(log)
+    mean, error = float(weights.mean()), float(_standard_error(*whole)[0])
+    p_value = math.erfc(abs(mean - 1) / error / 2**0.5) if error > 1e-12 else float(abs(mean - 1) < 1e-9)
+
+    impossible = gaps = np.zeros(len(log.arms))
+    if demand is not None:
+        if log.offered is not None:
+            impossible = np.asarray(((log.offered == 0) * target.shares).sum(axis=0)).ravel() / len(log)
+        impossible = np.where(log.plays == 0, demand, impossible)
+        gaps = _beyond_chance(np.maximum(demand - impossible, 0), supply, squares, len(log))
+    unseen = max(impossible.sum() - gaps[gaps < 0].sum(), -_beyond_chance(*whole)[0]) if mean else 1.0
+    size = len(log) * mean**2 / squares.sum() if squares.any() else 0.0
+    return Overlap(weights, float(size), mean, p_value, demand, supply, impossible, gaps, min(float(unseen), 1.0))

@@ -1,0 +1,222 @@
+"""A user's table as a log. A probability is read or stated, and never assumed."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from armwise.errors import InputError, number
+from armwise.evaluation import live_export
+from armwise.evaluation.log import Array, Log
+from armwise.evaluation.per_arm import columns_by_arm, fraction, in_arm_order, is_per_arm
+from armwise.tables import Table, names
+from armwise.tables.distinct import categories
+from armwise.tables.numbers import is_plain
+from armwise.tables.options import is_none
+from armwise.tables.rows import Rows
+from armwise.tables.table import Compact
+
+MOST_ARMS = 100_000
+SMALLEST_PROBABILITY = 1e-50  # So that squared weights stay finite.
+PROBABILITY = (*names.PROBABILITY, "action probability", "arm probability", "logging probability", "p score")
+TIME = ("timestamp", "datetime", "date time", "time", "date", "period", "round")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user said about how to read the log."""
+
+    arm: str | None
+    reward: str | None
+    probability: Any
+    context: str | Sequence[str] | None
+    period: str | None
+    success: str | None
+    dates: Any
+    in_time_order: bool
+    mentioned: Sequence[str]  # Columns that the target or the model reads, alone or as `NAME:ARM`.
+
+
+def read_log(table: Table, wishes: Wishes) -> Log:
+    context = _context_columns(table, wishes.context)
+    if live_export.is_export(table, wishes.arm, wishes.reward, wishes.probability):
+        wanted = [*live_export.COLUMNS, *context, *_beginning(table, ["probability", *wishes.mentioned])]
+        numeric = [column for column in wanted if column.startswith("probability")]
+        rows = Rows(_loaded(table, wanted, numeric, ["mature", "eligible", "settings"]))
+        rows["probability"] = _logged_probabilities(rows, "probability")
+        log = live_export.read_export(rows)
+    else:
+        log = _read_plain(table, wishes, context)
+    if not context:
+        return log
+    from armwise.policies.contexts import Columns
+
+    return replace(log, contexts=Columns.of_table(log.table, context))
+
+
+def _context_columns(table: Table, context: str | Sequence[str] | None) -> list[str]:
+    if isinstance(context, str):
+        context = [context] if context in table.columns else [part.strip() for part in context.split(",")]
+    if context is not None and not (isinstance(context, Iterable) and all(isinstance(name, str) for name in context)):
+        raise InputError("context names columns of the log, as in context=['age', 'device']. Add the features to it.")
+    return [] if context is None else list(dict.fromkeys(str(table.column(name)) for name in context))
+
+
+def _beginning(table: Table, starts: Sequence[str]) -> list[str]:
+    keys = tuple(names.key(start) for start in starts)
+    return [column for column in table.columns if names.key(column).startswith(keys)]
+
+
+def _loaded(table: Table, wanted: Sequence[str], numeric: Sequence[str], labels: Sequence[str]) -> Table:
+    """Of a large file, only the wanted columns."""
+    if table.loader is None:
+        return table
+    plan = {column: Compact(categories() if column in labels else pl.String()) for column in wanted}
+    # Where 1.234 may be a thousand, the text is kept.
+    if table.separator == "," and table.decimal != "comma":
+        for column in numeric:
+            if table.sample(column).dtype == pl.String and is_plain(table.sample(column)):
+                plan[column] = Compact(pl.Float64())
+    return table.loader(plan)
+
+
+def _usual(table: Table, given: str | None, option: str, taken: Sequence[str], *choices: Sequence[str]) -> str:
+    """The named column, or the one with a name from the first list that has any."""
+    free = replace(table, head=table.head.drop(taken))
+    usual = next((usual for usual in choices if names.named(free.columns, usual)), choices[0])
+    return str(table.column(given) if given is not None else free.column(None, usual, option))
+
+
+def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
+    arm = _usual(table, wishes.arm, "--arm", context, names.ARM, ("action", "item"), names.ARM_OTHERWISE)
+    reward = _usual(table, wishes.reward, "--reward", [*{*context, arm}], names.REWARD, names.REWARD_OTHERWISE)
+    probability = _probability_column(table, wishes.probability)
+    period = _time_column(table, wishes, context)
+    for column in {arm, reward} & {*context}:
+        raise InputError(f"{column!r} was not known when the arm was chosen. Leave it out of --context.")
+    if len({arm, reward, probability}) < 3:
+        raise InputError("--arm, --reward and --probability must be three different columns. Check their names.")
+    trials = names.named(set(table.columns) - {*context, arm, reward}, names.TRIALS)
+    numeric = [*_beginning(table, [probability] if probability else []), *[reward] * (wishes.success is None)]
+    wanted = [arm, reward, *numeric, *context, *trials, *_beginning(table, wishes.mentioned), *filter(None, [period])]
+    rows = Rows(_loaded(table, wanted, numeric, [arm]))
+
+    rows.label("arm", *rows.table.labels(arm))
+    rows.leave_out(rows["arm"] < 0, "no arm is named")
+    _sort_arms(rows, arm)
+    if probability:
+        rows["probability"] = _logged_probabilities(rows, probability)
+    else:
+        rows["probability"] = _stated_probabilities(wishes.probability, rows.labels["arm"])[rows["arm"]]
+    _read_rewards(rows, reward, wishes.success, trials)
+    if period:
+        _sort_rows(rows, period, wishes.dates)
+
+    source = f"probability {probability!r}" if probability else "the probabilities as stated"
+    read = f"Read {names.counted(len(rows['arm']), 'decision')}: arm {arm!r}, reward {reward!r}, {source}."
+    rows.table.notes.insert(0, read)
+    arms = tuple(rows.labels["arm"])
+    offers = columns_by_arm(rows.table, probability) if probability else {}
+    offered = rows.table.matrix([offers[name] for name in arms], blanks=True) if {*arms} <= {*offers} else None
+    return Log(rows.table, arms, rows["arm"], rows["reward"], rows["probability"], offered)
+
+
+def _sort_arms(rows: Rows, column: str) -> None:
+    found = rows.labels["arm"]
+    if len(found) > MOST_ARMS:
+        raise InputError(f"{column!r} holds {len(found):,} arms, and the limit is {MOST_ARMS:,}. Check --arm.")
+    order = sorted(range(len(found)), key=lambda at: names.natural(found[at]))
+    rows.label("arm", [found[at] for at in order], np.argsort(order).astype(np.int32)[rows["arm"]])
+
+
+def _probability_column(table: Table, given: Any) -> str | None:
+    """None where the user states the probabilities."""
+    if given is None:
+        if not names.named(table.columns, PROBABILITY):
+            raise InputError(
+                f"No column of {table.name} gives the probability with which each row's arm was chosen, and it cannot "
+                f"be assumed. Name one of {names.listed(table.columns, 'or')} with --probability; or, if the split was "
+                "fixed, state it: --probability 1/3, or --probability A=0.9,B=0.1."
+            )
+        return table.column(None, PROBABILITY, "--probability")
+    if not isinstance(given, str | Real | Mapping):
+        raise InputError("probability is a column's name, a number or a dict by arm. Add the values to the log.")
+    if isinstance(given, str) and (given in table.columns or not (is_per_arm(given) or re.match(r"\s*[-.\d]", given))):
+        return table.column(given)
+    return None
+
+
+def _logged_probabilities(rows: Rows, column: str) -> Array:
+    chances = rows.table.numbers(column, blanks=True)
+    rows.refuse(np.isnan(chances), f"{column!r} is blank, and a probability is never assumed. Fill it in.")
+    advice = "If these are percentages, divide them by 100." if 1 < chances.max() <= 100 else "Correct it."
+    rows.refuse(chances > 1, f"{column!r} is {{}}, but a probability lies in (0, 1]. {advice}", chances)
+    problem = f"{column!r} is {{}}, but the probability of an arm that was chosen lies in (0, 1]."
+    rows.refuse(chances < SMALLEST_PROBABILITY, f"{problem} Log it without rounding.", chances)
+    return chances
+
+
+def _stated_probabilities(given: Any, arms: list[str]) -> Array:
+    each = in_arm_order("--probability", given, arms) if is_per_arm(given) else [fraction("--probability", given)]
+    chances = [number("--probability", one, SMALLEST_PROBABILITY if one > 0 else 0, 1, above=True) for one in each]
+    stated = np.broadcast_to(chances, len(arms))
+    if stated.sum() > 1.03:
+        raise InputError(f"--probability gives the {len(arms):,} arms {stated.sum():.3g} in all. It cannot pass 1.")
+    return stated
+
+
+def _read_rewards(rows: Rows, column: str, success: str | None, trials: list[str]) -> None:
+    rows["reward"] = rewards = rows.table.outcomes(column, success)
+    blank = np.isnan(rewards)
+    if blank.mean() > 0.5 and (rewards[~blank] != 0).all():
+        raise InputError(
+            f"In {rows.table.name}, {column!r} is blank in most rows and never 0. "
+            "A blank is unknown, so fill in 0 for the decisions that earned nothing."
+        )
+    rows.leave_out(blank, "the reward is blank, which is unknown and not zero")
+    if rows["reward"].max() > 1 and names.is_named(column, names.SUCCESSES):
+        for size in filter(rows.table.is_numeric, trials):
+            if (rows["reward"] <= rows.table.numbers(size, blanks=True)).all():
+                raise InputError(
+                    f"The rows of {rows.table.name} are totals: {column!r} out of {size!r}. "
+                    "Give a log with one row for each decision, or use `armwise analyze`."
+                )
+
+
+def _time_column(table: Table, wishes: Wishes, context: list[str]) -> str | None:
+    if is_none(wishes.period):
+        return None
+    if wishes.period is not None:
+        named = table.column(wishes.period)
+        return named if wishes.in_time_order else None
+    free = [column for column in table.columns if column not in context]
+    found = [column for usual in TIME for column in names.named(free, [usual])]
+    # A number under the name "time" may as well be a duration.
+    found = [column for column in found if names.key(column) != "time" or not table.is_numeric(column)]
+    return found[0] if found and wishes.in_time_order else None
+
+
+def _sort_rows(rows: Rows, column: str, dates: Any) -> None:
+    table = rows.table
+    numeric = table.frame[column].dtype.is_numeric() or is_plain(table.sample(column).cast(pl.String))
+    times = table.numbers(column, blanks=True) if numeric else _moments(table, column, dates)
+    rows.refuse(np.isnan(times), f"{column!r} is blank. Fill it in, or pass --period none to keep the file's order.")
+    if (times[1:] < times[:-1]).any():
+        order = np.argsort(times, kind="stable")
+        rows.table = replace(table, head=table.frame[order], rows=np.asarray(table.rows)[order])
+        rows.values = {name: values[order] for name, values in rows.values.items()}
+        table.note(f"Replayed the rows in the order of {column!r}.")
+
+
+def _moments(table: Table, column: str, dates: Any) -> np.ndarray:
+    """`Table.dates` reads each distinct value in Python, so ISO timestamps, which are all distinct, go to Polars."""
+    cells = table.frame[column]
+    if cells.dtype == pl.String:
+        text = cells.str.replace(" ", "T", literal=True).str.replace("Z", "+00:00", literal=True)
+        zone = "%#z" if re.search(r"[-+]\d\d:?\d\d$", text[0] or "") else ""
+        cells = text.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", strict=False)
+    return (cells if cells.dtype == pl.Datetime and not cells.null_count() else table.dates(column, dates)).to_numpy()

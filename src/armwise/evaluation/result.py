@@ -1,0 +1,165 @@
+"""The result of `evaluate`, as JSON and as a document."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from armwise.evaluation.charts import Curves, charts
+from armwise.evaluation.estimates import Estimate
+from armwise.report import Block, Document, Heading, Result, Table, Text
+from armwise.report.numbers import MISSING, amount, percent, shortened
+from armwise.tables.names import counted
+
+ESTIMATORS = {"dr": "Doubly robust", "snips": "Self-normalised IPS", "ips": "IPS"}
+ARMS_IN_TERMINAL, ARMS_IN_PAGE = 12, 100
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
+    """Estimates are of the mean reward of a decision, and are None where the log and the target do not overlap."""
+
+    policy: str
+    source: str
+    rows: int
+    reliable: bool
+    reasons: list[str]  # Why the result is not reliable.
+    value: float | None  # The doubly robust estimate, held within what rewards can be.
+    ips: float | None
+    snips: float | None
+    dr: float | None
+    logged: float  # What the log itself earned.
+    gain: float | None  # `value` less `logged`.
+    intervals: dict[str, tuple[float, float]]  # For `value`, `ips`, `snips`, `dr` and `gain`.
+    effective_sample_size: float
+    largest_weight: float
+    mean_weight: float
+    mean_weight_p_value: float
+    unseen_share: float
+    replay: dict[str, int] | None
+    is_rate: bool
+    minimize: bool
+    arms: list[dict[str, Any]]
+    notes: list[str]
+    curves: Curves | None = field(compare=False)
+
+    @property
+    def low(self) -> float | None:
+        return self.intervals["value"][0] if self.intervals else None
+
+    @property
+    def high(self) -> float | None:
+        return self.intervals["value"][1] if self.intervals else None
+
+    @property
+    def verdict(self) -> str:
+        """`better` or `worse` than the policy that made the log, `unclear`, or `unreliable`."""
+        if not self.reliable:
+            return "unreliable"
+        low, high = self.intervals["gain"]
+        margin = 1e-9 * abs(self.logged)  # Rounding, where the target is the log's own policy.
+        return "unclear" if low <= margin and high >= -margin else "better" if (low > 0) != self.minimize else "worse"
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {name: part for name, part in vars(self).items() if name not in ("curves", "intervals")}
+        ends = {
+            f"{name}_{side}".removeprefix("value_"): self.intervals[name][at] if self.intervals else None
+            for name in ("value", *ESTIMATORS, "gain")
+            for at, side in enumerate(("low", "high"))
+        }
+        return {"policy": self.policy, "verdict": self.verdict, "value": self.value} | ends | own
+
+    def estimates(self) -> dict[str, Estimate]:
+        return {title: Estimate(getattr(self, name), *self.intervals[name]) for name, title in ESTIMATORS.items()}
+
+    def document(self) -> Document:
+        drawn = charts(self)
+        blocks: list[Block] = [*self._answer(), *self._estimates(), *drawn[:2], *self._overlap(), *drawn[2:]]
+        blocks += [*self._arms(), Heading("How the log was read", in_terminal=False)]
+        blocks += [Text(note, "note") for note in self.notes]
+        subtitle = f"{self.source}: {counted(self.rows, 'decision')}, {counted(len(self.arms), 'arm')}"
+        return Document(f"What “{shortened(self.policy, 60)}” would have earned", subtitle, blocks)
+
+    def _shown(self, value: float | None, signed: bool = False) -> str:
+        """All figures of one result get the same decimals, which are enough for its interval."""
+        if value is None:
+            return MISSING
+        scale = 100 if self.is_rate else 1
+        sizes = [abs(self.value or self.logged) / 10, float(np.ptp(self.intervals.get("value", (0, 0)))) / 2]
+        size = scale * min([size for size in sizes if size > 1e-12], default=0.1)
+        decimals = int(np.clip(1 - np.floor(np.log10(size)), 0, 12))
+        unit = "" if not self.is_rate else " points" if signed else "%"
+        return f"{round(value * scale, decimals) + 0.0:{'+' if signed else ''},.{decimals}f}{unit}"
+
+    def _span(self, name: str) -> str:
+        low, high = (self._shown(end, name == "gain").removesuffix(" points") for end in self.intervals[name])
+        return f"{low} to {high}"
+
+    def _answer(self) -> list[Block]:
+        name = f"“{shortened(self.policy, 60)}”"
+        if not self.reliable:
+            rest = "No number is offered." if self.value is None else "Do not rely on the estimates below."
+            lead = Text(f"This log cannot say what {name} would have earned. {rest}", "lead")
+            return [lead, *(Text(reason, "warning") for reason in self.reasons)]
+        comparison = {
+            "better": "That is better than",
+            "worse": "That is worse than",
+            "unclear": "That is not clearly different from",
+        }[self.verdict]
+        text = (
+            f"{name} would have {'averaged' if self.minimize else 'earned'} {self._shown(self.value)} a decision (95% "
+            f"interval {self._span('value')}). {comparison} the log's own {self._shown(self.logged)}: "
+            f"{self._shown(self.gain, True)} ({self._span('gain')}){', where lower is better' * self.minimize}."
+        )
+        return [Text(text, "good" if self.verdict == "better" else "lead")]
+
+    def _estimates(self) -> list[Block]:
+        if self.value is None:
+            return []
+        rows = [(title, self._shown(getattr(self, name)), self._span(name)) for name, title in ESTIMATORS.items()]
+        rows.append(("The log's own mean", self._shown(self.logged), ""))
+        table = Table(("Estimate", "Value", "95% interval"), rows, highlight=0 if self.reliable else None)
+        if not self.replay:
+            return [table]
+        account = (
+            f"Replayed {self.replay['runs']} times. The policy learnt from {self.replay['rounds']:,} of the rows each "
+            f"time, so the figures are those of its first {counted(self.replay['rounds'], 'round')}."
+        )
+        return [table, Text(account)]
+
+    def _overlap(self) -> list[Block]:
+        chance = "p < 0.001" if self.mean_weight_p_value < 0.001 else f"p = {self.mean_weight_p_value:.2g}"
+        total = self.mean_weight * self.rows
+        rows = [
+            ("Effective sample size", f"{percent(self.effective_sample_size / self.rows)} of the rows"),
+            ("Largest weight", f"{percent(self.largest_weight / total)} of all weight" if total else ""),
+            ("Mean weight", f"should be 1; {chance}"),
+            ("Decisions that the log cannot judge", "the intervals allow them any reward"),
+        ]
+        figures = [f"{self.effective_sample_size:,.1f}", amount(self.largest_weight), amount(self.mean_weight)]
+        figures += [percent(self.unseen_share)] * bool(self.unseen_share)
+        meaning = "A row's weight is the target's probability of its arm, divided by the logged probability."
+        return [
+            Heading("Does the log cover the target?", in_terminal=False),
+            Text(meaning, in_terminal=False),
+            Table(("Overlap", "", "Value"), [(*row, cell) for row, cell in zip(rows, figures, strict=False)], 2),
+        ]
+
+    def _arms(self) -> list[Block]:
+        largest = sorted(self.arms, key=lambda arm: (-(arm["target_share"] or arm["weight_share"]), -arm["rows"]))
+        shown = self.arms if len(self.arms) <= ARMS_IN_PAGE else largest[:ARMS_IN_PAGE]
+        rows = [
+            (
+                shortened(arm["arm"], 40),
+                f"{arm['rows']:,}",
+                self._shown(arm["mean"]),
+                *(percent(arm[name]) for name in ("logged_share", "target_share", "weight_share")),
+            )
+            for arm in shown
+        ]
+        columns = ("Arm", "Rows", "Raw mean", "Share in log", "In target", "After weighting")
+        some = "" if shown is self.arms else f", the target's top {ARMS_IN_PAGE}"
+        return [
+            Heading(f"Arms{some}", in_terminal=False),
+            Table(columns, rows, in_terminal=len(rows) <= ARMS_IN_TERMINAL),
+        ]

@@ -1,0 +1,186 @@
+"""The policy under evaluation, as its probabilities for the log's rows."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from armwise.errors import InputError, suggestion
+from armwise.evaluation.log import Array, Log, Shares
+from armwise.evaluation.per_arm import ArmNames, by_name, columns_by_arm
+from armwise.report.numbers import percent
+from armwise.tables import names
+
+if TYPE_CHECKING:
+    from armwise.evaluation.replay import Replay
+
+ROUNDING = 0.015  # How far from 1 shares may add up, as 0.33 three times does.
+Kind = Literal["equal", "always", "shares", "column", "choice", "bandit", "policy"]
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: Kind
+    detail: Any = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.detail] if self.kind in ("column", "choice") else []
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    log: Log  # With any arms that only the target plays.
+    chance: Array  # Of each row's own arm.
+    shares: Shares | None  # None where only `chance` is known.
+    replay: "Replay | None" = None
+
+    @property
+    def demand(self) -> Array | None:
+        """Each arm's share of all rows."""
+        return None if self.shares is None else np.asarray(self.shares.sum(axis=0)).ravel() / self.shares.shape[0]
+
+
+def parse_policy(policy: Any) -> Request:
+    """What kind of target is meant, as far as can be told without the log."""
+    if isinstance(policy, Mapping | list | tuple | np.ndarray):
+        return Request("shares", policy)
+    if not isinstance(policy, str):
+        if hasattr(policy, "probabilities_many"):
+            return Request("bandit", policy)
+        return Request("equal") if getattr(policy, "name", None) == "equal" else Request("policy", policy)
+    word, colon, rest = (part.strip() for part in policy.partition(":"))
+    kinds: dict[str, Kind] = {"always": "always", "column": "column", "choice": "choice"}
+    if colon and word.lower() in kinds:
+        if not rest:
+            raise InputError(f"--policy {policy} needs a name after the colon, such as always:B or column:target.")
+        return Request(kinds[word.lower()], rest)
+    if policy.strip().lower() in ("equal", "uniform"):
+        return Request("equal")
+    if ("=" in word) or re.fullmatch(r"[\d.%/ ]+(,[\d.%/ ]+)+", policy):
+        return Request("shares", policy)
+    return Request("policy", policy)
+
+
+def target_for(request: Request, log: Log, seed: int) -> Target:
+    if request.kind == "equal":
+        return _with_shares("equal", log, np.full((1, len(log.arms)), 1 / len(log.arms)))
+    if request.kind in ("always", "shares"):
+        return _fixed({request.detail: 1} if request.kind == "always" else request.detail, log)
+    if request.kind == "column":
+        return _from_probabilities(request.detail, log)
+    if request.kind == "choice":
+        return _from_choices(request.detail, log)
+    if request.kind == "bandit":
+        return _from_bandit(request.detail, log)
+    return _from_policy(request.detail, log, seed)
+
+
+def _with_shares(name: str, log: Log, shares: Shares) -> Target:
+    if log.eligible is not None and log.offered is not None:
+        allowed = (shares if isinstance(shares, np.ndarray) else shares.toarray()) * log.eligible
+        kept = allowed.sum(axis=1, keepdims=True)
+        shares = np.divide(allowed, kept, out=log.offered.copy(), where=kept > 0)
+        stranded = names.counted(int((kept == 0).sum()), "row")
+        rest = "" if kept.all() else f" In {stranded} where none of its arms was, it does as the log did."
+        log.table.note(f"The target chooses among the arms that were eligible for each row.{rest}")
+    rows = np.arange(len(log)) * (shares.shape[0] > 1)
+    return Target(name, log, np.asarray(shares[rows, log.arm]), shares)
+
+
+def _with_choices(name: str, log: Log, choices: np.ndarray) -> Target:
+    """`choices` is `[run, row]`, and the runs are averaged."""
+    from scipy.sparse import csr_array
+
+    runs, rows = choices.shape
+    parts = (np.full(choices.size, 1 / runs), choices.T.ravel(), np.arange(rows + 1) * runs)
+    shares = csr_array(parts, (rows, len(log.arms)))
+    return _with_shares(name, log, shares.toarray() if len(log.arms) <= 2 * runs else shares)
+
+
+def _fixed(given: Any, log: Log) -> Target:
+    stated = by_name("--policy", given, log.arms)
+    total = sum(stated.values())
+    if not stated or min(stated.values()) < 0 or abs(total - 1) > ROUNDING:
+        raise InputError(f"The shares in --policy must be at least 0 and add up to 1; they add up to {total:.6g}.")
+    used = {arm: share / total for arm, share in stated.items() if share}
+    for unknown in [arm for arm in used if arm not in log.arms][:3]:
+        log.table.note(f"The log has no arm {unknown!r}. {suggestion(unknown, log.arms)}")
+    log = log.with_arms(list(used))
+    parts = [f"{arm} {percent(share).replace('.0%', '%')}" for arm, share in used.items()]
+    name = f"always {next(iter(used))}" if len(used) == 1 else ", ".join(parts) if len(used) < 7 else "fixed shares"
+    return _with_shares(name, log, np.array([[used.get(arm, 0.0) for arm in log.arms]]))
+
+
+def _from_probabilities(given: str, log: Log) -> Target:
+    table, spelt = log.table, ArmNames(log.arms)
+    every = {spelt(arm): column for arm, column in columns_by_arm(table, given).items()}
+    columns = list(every.values()) or [str(table.column(given))]
+    if not table.is_numeric(columns[0]):
+        raise InputError(f"{columns[0]!r} holds no probabilities. If it names the target's arm, use choice:{given}.")
+    chances = table.matrix(columns)
+    if len(wrong := np.argwhere((chances < 0) | (chances > 1))):
+        row, place = wrong[0]
+        problem = f"{columns[place]!r} is {chances[row, place]:.6g}, but a probability lies in [0, 1]."
+        raise table.error(row, f"{problem} If the column names the target's arm, use choice:{given}.")
+    if not every:
+        return Target(f"column {columns[0]}", log, chances[:, 0], None)
+    totals = chances.sum(axis=1)
+    if len(wrong := np.flatnonzero(abs(totals - 1) > ROUNDING)):
+        raise table.error(wrong[0], f"{names.listed(columns)} add up to {totals[wrong[0]]:.6g}. They must make 1.")
+    log = log.with_arms(list(every))
+    shares = np.zeros((len(log), len(log.arms)))
+    shares[:, _positions(log, list(every))] = chances / totals[:, None]
+    return _with_shares(f"columns {given}", log, shares)
+
+
+def _positions(log: Log, arms: list[str]) -> np.ndarray:
+    place = {arm: position for position, arm in enumerate(log.arms)}
+    return np.array([place[arm] for arm in arms], np.int32)
+
+
+def _from_choices(given: str, log: Log) -> Target:
+    column = str(log.table.column(given))
+    labels, codes = log.table.labels(column)
+    if (codes < 0).any():
+        raise log.table.error(int(codes.argmin()), f"{column!r} is blank. Give the target's arm for every row.")
+    chosen = list(map(ArmNames(log.arms), labels))
+    log = log.with_arms(chosen)
+    return _with_choices(f"choice {column}", log, _positions(log, chosen)[codes][None])
+
+
+def _from_bandit(bandit: Any, log: Log) -> Target:
+    """The bandit as it stands. It learns nothing from the log, and is left as it was."""
+    arms = list(map(ArmNames(log.arms), bandit.arms))
+    name = f"trained {bandit.policy}"
+    if not bandit.policy.contextual:
+        return replace(_fixed(dict(zip(arms, bandit.probabilities().values(), strict=True)), log), name=name)
+    if log.contexts is None:
+        raise InputError(f"{bandit.policy.name} chooses by context. Name the log's columns for it with context=.")
+    log = log.with_arms(arms)
+    shares = np.zeros((len(log), len(log.arms)))
+    shares[:, _positions(log, arms)] = bandit.probabilities_many(log.contexts)
+    return _with_shares(name, log, shares)
+
+
+def _from_policy(given: Any, log: Log, seed: int) -> Target:
+    from armwise.evaluation.replay import replay
+    from armwise.policies import as_policy
+    from armwise.policies.contract import registry
+
+    if isinstance(given, str | int):
+        if re.sub("[ _]", "-", str(given).partition(":")[0].strip().lower()) not in registry:
+            if ArmNames(log.arms)(given) in log.arms:
+                return _fixed({given: 1}, log)
+            raise InputError(
+                f"{given!r} is neither a policy nor an arm of the log. {suggestion(given, [*log.arms[:9], *registry])} "
+                "Other targets are written always:ARM, A=0.7,B=0.3, column:COL or choice:COL."
+            )
+        if given in log.arms:
+            raise InputError(f"{given!r} is both a policy and an arm. Write {given}: or always:{given}.")
+    policy = as_policy(given)
+    played = replay(policy, log, seed)
+    return replace(_with_choices(str(policy), log, played.choices), replay=played)
