@@ -28,6 +28,8 @@ _HOMES = {
     "analyze": "analysis",
     "anneal": "annealing",
     "evaluate": "evaluation",
+    "gittins_index": "policies",
+    "gittins_index_normal": "policies",
     "minimize": "annealing",
     "parameter": "policies",
     "plan": "planning",

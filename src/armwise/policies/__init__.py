@@ -3,10 +3,13 @@
 from armwise.policies.catalogue import as_policy
 from armwise.policies.contract import Forgetful, Policy
 from armwise.policies.equal import Equal, ExploreThenCommit
+from armwise.policies.gittins import Gittins
 from armwise.policies.greedy import EpsilonDecreasing, EpsilonGreedy, Greedy
+from armwise.policies.indices.exact import gittins_index, gittins_index_normal
 from armwise.policies.kl_ucb import KLUCB
 from armwise.policies.linear import LinearThompson, LinUCB
 from armwise.policies.narendra_shapiro import NarendraShapiro
+from armwise.policies.optimal import Optimal
 from armwise.policies.parameters import parameter
 from armwise.policies.problem import Problem
 from armwise.policies.rule import Rule
@@ -22,10 +25,12 @@ __all__ = [
     "Equal",
     "ExploreThenCommit",
     "Forgetful",
+    "Gittins",
     "Greedy",
     "LinUCB",
     "LinearThompson",
     "NarendraShapiro",
+    "Optimal",
     "Policy",
     "Problem",
     "Rule",
@@ -33,5 +38,7 @@ __all__ = [
     "Thompson",
     "UCBTuned",
     "as_policy",
+    "gittins_index",
+    "gittins_index_normal",
     "parameter",
 ]

@@ -1,0 +1,1 @@
+"""Dynamic programmes: Gittins indices, their tables, and the exact two-arm optimum."""
