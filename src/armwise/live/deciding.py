@@ -1,8 +1,10 @@
 """Decisions: a draw for a new unit, the same answer for one that returns, and a fallback if its arm has gone."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from armwise.errors import InputError
 from armwise.live import ids
@@ -10,8 +12,12 @@ from armwise.live.checks import identifier
 from armwise.live.database.tables import DECISIONS, FALLBACKS, UNITS, DecisionRow
 from armwise.live.ledger import Ledger
 from armwise.live.messages import Answer, Decide, Decision
-from armwise.live.periods import Offer
+from armwise.live.periods import Offer, bounds
+from armwise.live.shares import require_loaded
 from armwise.live.units import read_decisions, resolve
+
+if TYPE_CHECKING:
+    from armwise.live.contexts import Described
 
 Draw = Callable[[], float]
 
@@ -26,6 +32,11 @@ def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answe
             answers[place] = error
     known = resolve(ledger, {unit for unit in units.values() if unit is not None})
 
+    described: dict[int, Any] = {}
+    if _any_context(ledger, requests):
+        new = {place: requests[place] for place, unit in units.items() if unit not in known or not known[unit][1]}
+        described = _describe(ledger, new)
+
     enrolment = _Enrolment(ledger, draw, len(units))
     returning = []
     for place, unit in units.items():
@@ -38,7 +49,7 @@ def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answe
             returning.append((place, number))
             continue
         try:
-            answers[place] = enrolment.enrol(unit, requests[place])
+            answers[place] = enrolment.enrol(unit, requests[place], described.get(place))
         except InputError as error:
             answers[place] = error
     enrolment.write()
@@ -66,9 +77,29 @@ def look_up(ledger: Ledger, unit: Any) -> Decision | None:
     return visits.standing(firsts[number], ledger.availability(None)[1]) or visits.first(firsts[number])
 
 
-def _pick(offer: Offer, draw: Draw) -> tuple[int, float]:
-    arm = bisect_right(offer.bounds, draw())
-    return arm, offer.probabilities[arm]
+def _any_context(ledger: Ledger, requests: Sequence[Decide]) -> bool:
+    return ledger.settings.contextual or any(request.context is not None for request in requests)
+
+
+def _describe(ledger: Ledger, requests: Mapping[int, Decide]) -> dict[int, "Described | InputError"]:
+    require_loaded("armwise.live.contexts")
+    from armwise.live.contexts import describe
+
+    return describe(ledger, requests)
+
+
+def _pick(
+    offer: Offer, described: "Described | InputError | None", draw: Draw
+) -> tuple[int, float, str | None, str | None]:
+    """The arm and its probability, then the context and the request's own probabilities as they are stored."""
+    if isinstance(described, InputError):
+        raise described
+    context, own = described or (None, None)
+    if own is None:
+        arm = bisect_right(offer.bounds, draw())
+        return arm, offer.probabilities[arm], context, None
+    arm = bisect_right(bounds(own), draw())
+    return arm, own[arm], context, msgspec.json.encode(own).decode()
 
 
 class _Enrolment:
@@ -78,20 +109,20 @@ class _Enrolment:
         self.rows: list[tuple[Any, ...]] = []
         self.period_end = 0
 
-    def enrol(self, unit: str | None, request: Decide) -> Decision:
+    def enrol(self, unit: str | None, request: Decide, described: "Described | InputError | None") -> Decision:
         ledger = self.ledger
         # Time stands still within a transaction, so after the first look only the count can end a period.
         if ledger.decisions >= self.period_end:
             self.period = ledger.open_period()
             self.period_end = self.period.start + self.period.capacity
         offer = ledger.offer(self.period, request.eligible)
-        arm, probability = _pick(offer, self.draw)
+        arm, probability, context, own = _pick(offer, described, self.draw)
         number = ledger.decisions = ledger.decisions + 1
         ledger.latest = ledger.now
         ledger.tally(self.period.number, offer.label, arm).units += 1
         token = self.tokens.pop()
         self.rows.append(
-            (number, token, unit, ledger.now, self.period.number, offer.label, arm, probability, None, None)
+            (number, token, unit, ledger.now, self.period.number, offer.label, arm, probability, context, own)
         )
         if unit is not None:
             self.numbers[unit] = number
@@ -130,11 +161,12 @@ class _Visits:
         available = self._unrestricted if request.eligible is None else ledger.availability(request.eligible)[1]
         if decision := self.standing(row, available):
             return decision
-        arm, probability = _pick(ledger.offer(ledger.open_period(), request.eligible), draw)
+        described = _describe(ledger, {0: request})[0] if _any_context(ledger, [request]) else None
+        arm, probability, context, _ = _pick(ledger.offer(ledger.open_period(), request.eligible), described, draw)
         earlier = self._fallbacks_of(row)
         ledger.tally(row.period, row.eligible, row.arm).fallbacks += not earlier
         earlier.append((ledger.now, arm, probability))
-        self.new_fallbacks.append((row.number, arm, ledger.now, probability, None))
+        self.new_fallbacks.append((row.number, arm, ledger.now, probability, context))
         return self._fallback(row, arm, probability)
 
     def _fallback(self, row: DecisionRow, arm: int, probability: float) -> Decision:

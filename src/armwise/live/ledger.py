@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -12,10 +12,13 @@ from armwise.live import periods
 from armwise.live.checks import listed
 from armwise.live.database import Connection, Database
 from armwise.live.database.migrations import check_version
-from armwise.live.database.tables import SUMS
+from armwise.live.database.tables import LESSONS, SUMS
 from armwise.live.errors import ConflictError, UnknownError
 from armwise.live.periods import Offer, Period
 from armwise.live.settings import Settings
+
+if TYPE_CHECKING:
+    from armwise.live.learner import Learner
 
 Clock = Callable[[], float]
 MOST_CACHED_OFFERS = 4_096
@@ -43,6 +46,7 @@ class Ledger:
 
     settings: Settings
     period: Period | None
+    learner: "Learner | None"
 
     def __init__(self, database: Database, connection: Connection, name: str, clock: Clock | None) -> None:
         found = connection.execute("SELECT id, created FROM armwise_experiments WHERE name = ?", name)
@@ -55,6 +59,7 @@ class Ledger:
         self._revision: int | None = None
         self._offers: dict[Any, Offer] = {}
         self._tallies: dict[tuple[int, str, int], Tally] = {}
+        self._lessons: dict[int, Tally] = {}
 
     def enter(self, connection: Connection, lock: bool) -> "Ledger":
         """Catches up with the store. With `lock`, no one else writes to the experiment until the transaction ends."""
@@ -80,6 +85,10 @@ class Ledger:
             rows = [(*key, *msgspec.structs.astuple(tally)) for key, tally in self._tallies.items()]
             self.connection.put(SUMS, self.id, rows)
             self._tallies.clear()
+        if self._lessons:
+            rows = [(number, each.units, each.total, each.squares) for number, each in self._lessons.items()]
+            self.connection.put(LESSONS, self.id, rows)
+            self._lessons.clear()
         if (self._revision, self.decisions) != self._saved:
             self._saved = (self._revision, self.decisions)
             self.connection.execute(
@@ -92,6 +101,10 @@ class Ledger:
     def tally(self, period: int, eligible: str, arm: int) -> Tally:
         key = (period, eligible, arm)
         return self._tallies.get(key) or self._tallies.setdefault(key, Tally())
+
+    def lesson(self, decision: int) -> Tally:
+        """What a contextual experiment's model has yet to learn of this decision."""
+        return self._lessons.setdefault(decision, Tally())
 
     def change(self, settings: Settings, action: str, arm: str | None) -> None:
         """Records new settings, which hold from the next decision on."""
@@ -159,7 +172,7 @@ class Ledger:
         self._offers.clear()
 
     def _adopt(self, settings: Settings) -> None:
-        self.settings, self.names = settings, settings.names
+        self.settings, self.names, self.learner = settings, settings.names, None
         self._offers.clear()
 
     def _close_period(self) -> None:

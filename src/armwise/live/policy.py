@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from armwise.errors import InputError
 from armwise.live.bandit import Bandit
 from armwise.live.history import History
+from armwise.live.learner import new_model
 from armwise.live.metrics import METRICS
 from armwise.live.settings import Settings
 from armwise.policies import as_policy
@@ -30,6 +31,11 @@ def with_policy(settings: Settings, given: Any) -> Settings:
 def rehearse(settings: Settings) -> None:
     """Runs the policy once. That compiles it, and raises now whatever would stop it later."""
     arms = len(settings.arms)
+    if settings.contextual:
+        model = new_model(settings)
+        model.learn([None], [0], [1.0], [1.0])
+        model.probabilities([None])
+        return
     bandit = _bandit(settings, list(range(arms)), 1.0)
     bandit.absorb(*np.ones((3, arms)))
     bandit.probabilities()

@@ -141,4 +141,9 @@ def _count(ledger: Ledger, row: DecisionRow, events: _Events, claim: _Claim, row
     tally.total += after - before
     tally.squares += after * after - before * before
     tally.largest = max(tally.largest, after, key=abs)
+    if ledger.settings.contextual:
+        lesson = ledger.lesson(row.number)
+        lesson.units += first and not metric.silence_is_zero
+        lesson.total += after - before
+        lesson.squares += after * after - before * before
     return Receipt(decision, counted=True)

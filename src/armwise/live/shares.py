@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ def next_period_shares(ledger: "Ledger") -> list[float]:
     settings = ledger.settings
     if shares := set_by_hand(settings):
         return shares
-    if not ledger.decisions:
+    if not ledger.decisions or settings.contextual:  # Each contextual decision has probabilities of its own.
         return restricted([1 / len(settings.arms)] * len(settings.arms), settings.active)
     require_warm(settings)
     from armwise.live.evidence import next_shares, settle
@@ -37,16 +38,23 @@ def next_period_shares(ledger: "Ledger") -> list[float]:
     return next_shares(history, settle(ledger, history))
 
 
+def require_loaded(module: str) -> None:
+    if module not in sys.modules:
+        raise NotWarmError(partial(import_module, module))
+
+
 def require_warm(settings: Settings) -> None:
     """The caller holds the write lock, which must not wait for SciPy to load or for Numba to compile."""
+    if settings.policy is None:
+        require_loaded("armwise.live.evidence")
+        return
     key = (settings.policy, settings.metric, settings.horizon, len(settings.arms), settings.values is None)
 
     def warm_up() -> None:
         import_module("armwise.live.evidence")
-        if settings.policy is not None:
-            with suppress(InputError):  # It is raised again for the requests that need the policy, and only for them.
-                import_module("armwise.live.policy").rehearse(settings)
+        with suppress(InputError):  # It is raised again for the requests that need the policy, and only for them.
+            import_module("armwise.live.policy").rehearse(settings)
         _warm.add(key)
 
-    if key not in _warm and (settings.policy is not None or "armwise.live.evidence" not in sys.modules):
+    if key not in _warm:
         raise NotWarmError(warm_up)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from armwise.analysis import Analysis, summarize
+from armwise.analysis.wording import counted
 from armwise.inference import judge
 from armwise.live import evidence
 from armwise.live.errors import StoreUnavailableError
@@ -18,6 +19,10 @@ from armwise.report import Block, Document, Result, Text
 
 def read_status(store: Store, name: str) -> "Status":
     status = Status(store.read(name, History))
+    if status.history.settings.contextual:
+        from armwise.live.contextual_status import read_contextual
+
+        return store.read(name, read_contextual)
     shown = zip(status.analysis.arms, status.history.settings.arms, strict=True)
     if any(row["status"] == "dropped" and not arm.dropped for row, arm in shown):
         # What was once shown must stand. If the store cannot be written now, a later look or period records it.
@@ -33,12 +38,17 @@ class Status(Result):
 
     @cached_property
     def analysis(self) -> Analysis:
-        history, settings = self.history, self.history.settings
-        shares, arguments = set_by_hand(settings), evidence.arguments(history)
-        if shares is None and settings.policy is not None:
-            shares = evidence.next_shares(history, judge(**arguments))
+        history, shares = self.history, self._next_shares()
         periods = [str(period + 1) for period in history.blocks.period.tolist()]
-        return summarize(settings.names, periods=periods, shares=shares, title=history.name, **arguments)
+        arguments = evidence.arguments(history)
+        return summarize(history.settings.names, periods=periods, shares=shares, title=history.name, **arguments)
+
+    def _next_shares(self) -> list[float] | None:
+        """Where they are not the goal's, which `summarize` works out."""
+        history = self.history
+        if (shares := set_by_hand(history.settings)) or history.settings.policy is None:
+            return shares
+        return evidence.next_shares(history, judge(**evidence.arguments(history)))
 
     @property
     def verdict(self) -> str:
@@ -113,7 +123,7 @@ class Status(Result):
         split = settings.policy or ("fixed split" if settings.shares else f"goal {settings.goal}")
         return f"{self.history.name}: {settings.metric}, {split}, rewards count for {in_words(settings.window)}"
 
-    def _state(self, counts: bool) -> list[Block]:
+    def _state(self, counts: bool, waiting: str = "The verdict") -> list[Block]:
         history, settings = self.history, self.history.settings
         blocks: list[Block] = []
         if settings.rolled_out is not None:
@@ -124,7 +134,7 @@ class Status(Result):
         if young := int(history.blocks.units[~history.mature[history.blocks.period]].sum()):
             blocks.append(
                 Text(
-                    f"The verdict leaves out the latest {young:,} decisions until their window of "
+                    f"{waiting} leaves out the latest {counted(young, 'decision')}, until the window of "
                     f"{in_words(settings.window)} has closed.",
                     "note",
                 )

@@ -17,6 +17,7 @@ from armwise.live.group_commit import GroupCommit
 from armwise.live.ledger import Clock, Ledger, experiment_names
 from armwise.live.messages import Answer, Decide, Link, Request, Reward
 from armwise.live.settings import Settings, differences
+from armwise.live.shares import require_warm
 
 T = TypeVar("T")
 
@@ -141,12 +142,18 @@ class Store:
                     answers[place] = error
                 continue
             ledger.enter(connection, True)
+            if ledger.settings.contextual:
+                require_warm(ledger.settings)
             for kind, chosen in kinds.items():
                 if chosen:
                     given = self._handle(ledger, kind, [requests[place] for place in chosen])
                     for place, answer in zip(chosen, given, strict=True):
                         answers[place] = answer
             ledger.save()
+            if ledger.settings.contextual:
+                from armwise.live.learner import learner_of
+
+                learner_of(ledger).keep_up(ledger, rewarded=bool(kinds[Reward]))
         return answers
 
     def _handle(self, ledger: Ledger, kind: type, requests: list[Any]) -> Sequence[Answer]:

@@ -22,6 +22,8 @@ BUSY_SECONDS = 600
 class Scene(NamedTuple):
     rates: dict[str, float]
     options: dict[str, Any]
+    rates_on_phones: dict[str, float] | None = None
+    """Visitors then come with a context."""
 
 
 SCENES = {
@@ -31,23 +33,37 @@ SCENES = {
     ),
     "demo-price": Scene({"$9": 0.1, "$14": 0.09, "$19": 0.04}, {"values": [9, 14, 19], "goal": "learn"}),
     "demo-no-difference": Scene({"Blue button": 0.05, "Green button": 0.05}, {}),
+    "demo-personal": Scene(
+        {"Short video": 0.04, "Long article": 0.13, "Coupon": 0.07},
+        {"policy": "linear-thompson"},
+        rates_on_phones={"Short video": 0.15, "Long article": 0.03},
+    ),
 }
 
 
 def prepare(store: Store) -> None:
+    """Creates the scenes that need no compiling. The others join a moment later."""
     for name, scene in SCENES.items():
-        Experiment.create(store, name, scene.rates, window=WINDOW, **scene.options)
+        if "policy" not in scene.options:
+            _create(store, name)
+
+
+def _create(store: Store, name: str) -> None:
+    Experiment.create(store, name, SCENES[name].rates, window=WINDOW, **SCENES[name].options)
 
 
 async def feed(service: Service) -> None:
     """Runs until it is cancelled."""
-    chance = random.Random()
-    crowds = [_Crowd(name, scene, chance) for name, scene in SCENES.items()]
-    started = time.monotonic()
+    await asyncio.gather(*(_feed(service, name) for name in SCENES))
+
+
+async def _feed(service: Service, name: str) -> None:
+    await asyncio.to_thread(_create, service.store, name)
+    crowd, started = _Crowd(name, SCENES[name], random.Random()), time.monotonic()
     while True:
         rate = VISITORS_A_SECOND if time.monotonic() - started < BUSY_SECONDS else 4
         try:
-            await asyncio.gather(asyncio.sleep(TICK), *(crowd.visit(service, round(rate * TICK)) for crowd in crowds))
+            await asyncio.gather(asyncio.sleep(TICK), crowd.visit(service, round(rate * TICK)))
         except OSError as error:
             log.warning("The demo's visitors are waiting. %s", error)
             await asyncio.sleep(5)
@@ -58,19 +74,30 @@ class _Crowd:
 
     def __init__(self, name: str, scene: Scene, chance: random.Random) -> None:
         self._name, self._rates, self._chance = name, dict(scene.rates), chance
+        self._on_phones = scene.rates_on_phones
         self._due: deque[list[Reward]] = deque([] for _ in range(round(2 * WINDOW / TICK)))
 
     async def visit(self, service: Service, visitors: int) -> None:
         chance = self._chance
-        arrivals = [Decide(self._name, f"visitor-{chance.getrandbits(64):016x}") for _ in range(visitors)]
+        arrivals = [
+            Decide(self._name, f"visitor-{chance.getrandbits(64):016x}", None, self._context()) for _ in range(visitors)
+        ]
         self._due.append([])
-        for answer in await service.write(self._name, [*arrivals, *self._due.popleft()]):
-            if isinstance(answer, Decision) and chance.random() < self._rate(answer.arm):
+        answers = await service.write(self._name, [*arrivals, *self._due.popleft()])
+        for arrival, answer in zip(arrivals, answers, strict=False):
+            if isinstance(answer, Decision) and chance.random() < self._rate(answer.arm, arrival.context):
                 ticks = min(int(chance.expovariate(4 / WINDOW) / TICK), len(self._due) - 1)
                 self._due[ticks].append(Reward(self._name, answer.id))
 
-    def _rate(self, arm: str) -> float:
+    def _context(self) -> dict[str, Any] | None:
+        if self._on_phones is None:
+            return None
+        return {"device": self._chance.choice(["phone", "desktop"]), "age": self._chance.randint(18, 70)}
+
+    def _rate(self, arm: str, context: dict[str, Any] | None) -> float:
         """An arm added from the dashboard gets a rate of its own."""
+        if self._on_phones and context and context["device"] == "phone" and arm in self._on_phones:
+            return self._on_phones[arm]
         if arm not in self._rates:
             self._rates[arm] = self._chance.uniform(0.03, 0.12)
         return self._rates[arm]

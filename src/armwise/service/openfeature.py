@@ -118,9 +118,7 @@ async def _enrol(service: Service, name: str, unit: Any, context: dict[str, Any]
     features = None
     # Contexts often hold personal data, which is stored only where a policy uses it.
     if description["contextual"]:
-        features = {
-            key: value for key, value in context.items() if key != UNIT and isinstance(value, str | int | float)
-        }
+        features = {key: value for key, value in context.items() if key not in (UNIT, ELIGIBLE, SHOWN)}
     try:
         return _flag(description, await service.write_one(Decide(name, unit, eligible, features)))
     except InputError as error:  # The flag exists, so the fault is in the context.

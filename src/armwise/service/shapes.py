@@ -37,6 +37,7 @@ class Definition(Body):
     )
     shares: Annotated[PerArm | None, Meta(description="A fixed split. A list is in the order of the arms.")] = None
     policy: Annotated[str | None, Meta(description="A policy that sets the shares, such as `kl-ucb`.")] = None
+    horizon: Annotated[int | None, Meta(description="The planned number of units, if the policy needs it.")] = None
     values: Annotated[PerArm | None, Meta(description="Each arm's worth per success, as in pricing.")] = None
     minimize: bool | None = None
     control: str | None = None
@@ -50,7 +51,7 @@ class DecisionRequest(Body):
     unit: Annotated[Id, Meta(description="The visitor or user, who keeps their arm; failing that, a request's id.")]
     eligible: Annotated[Arms | None, Meta(description="Choose only among these arms.")] = None
     context: Annotated[
-        dict[str, Any] | list[float] | None, Meta(description="What a contextual policy may know of the unit.")
+        dict[str, Any] | list[Any] | None, Meta(description="What is known of the unit. Stored with its decision.")
     ] = None
 
 

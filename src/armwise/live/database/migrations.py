@@ -47,6 +47,12 @@ _FIRST = (
         fallbacks BIGINT NOT NULL, total DOUBLE PRECISION NOT NULL, squares DOUBLE PRECISION NOT NULL,
         largest DOUBLE PRECISION NOT NULL,
         PRIMARY KEY (experiment, period, eligible, arm)) {clustered}""",
+    """CREATE TABLE armwise_models (
+        experiment INTEGER PRIMARY KEY, decisions BIGINT NOT NULL, gains TEXT NOT NULL, model {bytes} NOT NULL)""",
+    """CREATE TABLE armwise_lessons (
+        experiment INTEGER NOT NULL, decision BIGINT NOT NULL, units INTEGER NOT NULL,
+        total DOUBLE PRECISION NOT NULL, squares DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (experiment, decision)) {clustered}""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_FIRST]

@@ -29,6 +29,7 @@ class PostgreSQL(Database):
     dialect = {  # noqa: RUF012
         "clustered": "",
         "bytewise": 'COLLATE "C"',
+        "bytes": "BYTEA",
         "lock_row": "FOR UPDATE",
         "lock_store": "SELECT pg_advisory_xact_lock(hashtext('armwise'))",
         "clock": "date_part('epoch', clock_timestamp())",  # Hosts' clocks differ, so the server's decides what is late.

@@ -29,6 +29,7 @@ class SQLite(Database):
     dialect = {  # noqa: RUF012
         "clustered": "WITHOUT ROWID",
         "bytewise": "",
+        "bytes": "BLOB",
         "lock_row": "",
         "lock_store": "SELECT 1",  # A write transaction already holds the whole file.
         "clock": "NULL",  # One host, so the process's own clock serves.

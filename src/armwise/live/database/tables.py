@@ -47,6 +47,12 @@ UNITS = Table(
     _columns(unit=str, decision=int, linked_to=str),
     "ON CONFLICT (experiment, unit) DO UPDATE SET decision = excluded.decision, linked_to = excluded.linked_to",
 )
+LESSONS = Table(
+    "armwise_lessons",
+    _columns(decision=int, units=int, total=float, squares=float),
+    f"ON CONFLICT (experiment, decision) DO UPDATE SET {_adding('armwise_lessons', 'units', 'total', 'squares')}",
+)
+"""What rewards have added to each decision since a contextual experiment's model was last stored."""
 SUMS = Table(
     "armwise_sums",
     _columns(period=int, eligible=str, arm=int, units=int, answered=int, rewards=int, late=int, fallbacks=int)

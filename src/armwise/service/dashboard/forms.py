@@ -15,10 +15,14 @@ def definition(form: Form) -> dict[str, Any]:
     if len(arms) < 2:
         raise InputError("An experiment needs at least two arms. Put each on a line of its own.")
     wanted: dict[str, Any] = {"arms": arms, "metric": form.get("metric"), "window": form.get("window", "")}
-    wanted["values"] = _numbers("The values", form.get("values", ""))
+    if wanted["metric"] == "conversion":  # Otherwise the field is hidden, with whatever was typed into it.
+        wanted["values"] = _numbers("The values", form.get("values", ""))
     if split == "fixed":
         return wanted | {"shares": _numbers("The shares", form.get("shares", "")) or [1 / len(arms)] * len(arms)}
-    return wanted | ({"policy": form.get("policy", "").strip()} if split == "policy" else {"goal": split})
+    if split == "policy":
+        horizon = _number("The planned units", form["horizon"]) if form.get("horizon") else None
+        return wanted | {"policy": form.get("policy", "").strip(), "horizon": horizon}
+    return wanted | {"goal": split}
 
 
 def apply(form: Form, experiment: Experiment) -> None:
