@@ -13,7 +13,9 @@ from armwise.live.history import History
 from armwise.live.learner import new_model
 from armwise.live.metrics import METRICS
 from armwise.live.settings import Settings
-from armwise.policies import as_policy
+from armwise.policies import Forgetful, Policy, as_policy
+
+MOST_REPLAYED = 100_000
 
 
 def with_policy(settings: Settings, given: Any) -> Settings:
@@ -58,10 +60,29 @@ def policy_shares(history: History, contending: NDArray[np.bool_]) -> NDArray[np
         bandit = _bandit(settings, np.flatnonzero(contending).tolist(), noise)
     bandit = bandit or _bandit(settings, list(range(len(contending))), noise)
     arms: Any = list(bandit.arms)
-    bandit.absorb(count[:, arms], total[:, arms], squares[:, arms])
+    sums = np.array([count, total, squares])[..., arms]
+    bandit.absorb(*_latest(sums, _memory(bandit.policy), METRICS[settings.metric].binary))
     shares = np.zeros(len(contending))
     shares[arms] = list(bandit.probabilities().values())
     return shares
+
+
+def _memory(policy: Policy) -> float:
+    """How many rewards to give it. A policy to which their order matters takes them one by one, which has a cost."""
+    if isinstance(policy, Forgetful) and (policy.window or policy.discount < 1):
+        return max(MOST_REPLAYED, policy.window or 20 / (1 - policy.discount))
+    return MOST_REPLAYED if hasattr(policy, "learn") else np.inf
+
+
+def _latest(sums: NDArray[np.float64], most: float, binary: bool) -> NDArray[np.float64]:
+    """Counts, totals and squares by period, cut down to about the latest `most` rewards."""
+    count = sums[0]
+    sizes = count.sum(axis=1)
+    later = sizes.sum() - sizes.cumsum()
+    kept = np.round(count * np.clip((most - later) / np.maximum(sizes, 1), 0, 1)[:, None])
+    scaled = (sums * (kept / np.maximum(count, 1)))[:, kept.any(axis=1)]
+    scaled[: 3 if binary else 1] = scaled[: 3 if binary else 1].round()
+    return scaled
 
 
 def _bandit(settings: Settings, arms: list[int], noise: float) -> Bandit:

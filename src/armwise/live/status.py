@@ -115,8 +115,9 @@ class Status(Result):
         }
 
     def document(self, counts: bool = True) -> Document:
-        answer, *rest = self.analysis.document().blocks
-        return Document(self.history.name, self._subtitle(), [answer, *self._state(counts), *rest])
+        blocks = self.analysis.document().blocks
+        end = next((place for place, block in enumerate(blocks) if not isinstance(block, Text)), len(blocks))
+        return Document(self.history.name, self._subtitle(), [*blocks[:end], *self._state(counts), *blocks[end:]])
 
     def _subtitle(self) -> str:
         settings = self.history.settings

@@ -20,7 +20,8 @@ def drawing(store: Store, name: str) -> Drawing:
     status = Experiment.open(store, name).status()
     figures, last = _figures(status), _drawings.pop(name, None)
     if last is None or last[0] != figures:
-        last = figures, str(as_fragment(_charts_early(status.document(counts=False))))
+        document = status.document(counts=False)
+        last = figures, str(as_fragment(document if figures["settings"]["contextual"] else _charts_early(document)))
     _drawings[name] = last
     if len(_drawings) > MOST_KEPT:
         del _drawings[next(iter(_drawings))]
