@@ -66,16 +66,25 @@ def repeated(_: Any, number: Any) -> Any:
     return BLOCK(types.float64), build
 
 
+def _call(builder: Any, name: str, *blocks: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(blocks))
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64"), blocks)
+
+
 @intrinsic
 def add_product(_: Any, start: Any, a: Any, b: Any) -> Any:
     """start + a·b, number by number."""
+    return BLOCK(BLOCK, BLOCK, BLOCK), lambda _, builder, __, values: _call(builder, "fmuladd", *values[1:], values[0])
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f64")
-        return builder.call(function, [values[1], values[2], values[0]])
 
-    return BLOCK(BLOCK, BLOCK, BLOCK), build
+@intrinsic
+def root(_: Any, block: Any) -> Any:
+    return BLOCK(BLOCK), lambda _, builder, __, values: _call(builder, "sqrt", *values)
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    return BLOCK(BLOCK, BLOCK), lambda _, builder, __, both: builder.select(builder.fcmp_ordered(">", *both), *both)
 
 
 @intrinsic

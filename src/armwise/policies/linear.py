@@ -11,6 +11,7 @@ from armwise.kernels.random import normal
 from armwise.kernels.records import Cells, Record, rows, view
 from armwise.policies import ridge
 from armwise.policies.contract import Policy
+from armwise.policies.normal_race import chances_of_largest
 from armwise.policies.parameters import parameter
 from armwise.policies.problem import Problem
 from armwise.policies.rule import Arm, Arms, Constants, Now, Rule
@@ -59,8 +60,8 @@ class Linear(Policy, abstract=True):
 
 def _estimate(self: Constants, now: Now) -> tuple[float, float]:
     if now.position == 0:
-        ridge.look_at(self, now.shared, now.context)
-    return ridge.estimate(self, now.shared, now.position)
+        ridge.estimate_all(self, now.shared, now.context)
+    return now.shared[self.means + now.position], now.shared[self.spreads + now.position]
 
 
 def _bound(alpha: float, mean: Any, spread: Any) -> Any:
@@ -106,13 +107,7 @@ class LinearThompson(Linear):
         return mean + self.width * spread * normal(now.random)
 
     def chances(self, means: np.ndarray, spreads: np.ndarray, available: np.ndarray) -> np.ndarray:
-        from armwise.inference import Normal, p_best
-
-        unit = np.where(available, spreads, 0).max(axis=1, keepdims=True) * self.width + 1e-300
-        gaps = np.where(available, means, -np.inf)
-        gaps = np.maximum(gaps - gaps.max(axis=1, keepdims=True), -40 * unit) / unit
-        posterior = Normal(gaps, np.clip(spreads * self.width, 1e-9 * unit, unit) / unit)
-        return p_best(posterior, among=None if available.all() else available)
+        return chances_of_largest(means, self.width * spreads, available)
 
 
 _CONSTANTS, _NUMBERS = Cells(LinUCB().constants(2, 0, False), float64), Record((), float64, 1)
@@ -127,9 +122,10 @@ def _refit(constants: int, model: int) -> None:
 def _estimate_rows(constants: int, address: int, contexts: int, count: int, results: int) -> None:
     self, model, found = view(_CONSTANTS, constants), view(_NUMBERS, address), view(_NUMBERS, results)
     for row in range(count):
-        ridge.look_at(self, model, rows(_NUMBERS, contexts, count, self.size - ridge.FEATURES)[row])
+        ridge.estimate_all(self, model, rows(_NUMBERS, contexts, count, self.size - ridge.FEATURES)[row])
         for arm in range(self.arms):
-            found[row * self.arms + arm], found[(count + row) * self.arms + arm] = ridge.estimate(self, model, arm)
+            found[row * self.arms + arm] = model[self.means + arm]
+            found[(count + row) * self.arms + arm] = model[self.spreads + arm]
 
 
 def refit(constants: dict[str, Any], model: np.ndarray) -> None:

@@ -13,20 +13,21 @@ sums, which clears rounding errors and lets the prior follow the features' range
 The whole model is one flat array. `self` holds the `layout` and the `prior`.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from armwise.errors import InputError
-from armwise.kernels.blocks import WIDTH, add_product, first, load, padded, repeated, store, total
+from armwise.kernels.blocks import WIDTH, add_product, first, larger, load, padded, repeated, root, store, total
 from armwise.kernels.compile import scalar
+from armwise.kernels.lanes import each_lane
 from armwise.policies.rule import Constants
 
 Model = Any
 REWARD, ONE, FEATURES = range(3)  # Places in a row.
 COUNT, NEXT_FIT, SPREAD, RESIDUAL = range(4)  # Places in the model. SPREAD is the variance of all rewards.
 ROWS = ("row", "step", "centre", "origin", "low", "high", "reach")
+GROUP = 4
 MOST_CELLS = 2**27
 LONGEST_UNFITTED = 2.0**16
 OUTGROWN = 3.0  # A range that has grown by this factor calls for a new prior.
@@ -36,11 +37,14 @@ DOUBT = 4.0  # The weight, in rewards, of the belief that the features explain n
 def layout(arms: int, features: int) -> dict[str, int]:
     size = features + FEATURES
     stride = padded(size)
-    area, fits = size * stride, WIDTH + len(ROWS) * stride
+    area, means = size * stride, WIDTH + len(ROWS) * stride
+    spreads, noises, fits = (means + place * padded(arms) for place in (1, 2, 3))
     if 2 * arms * area > MOST_CELLS:
         raise InputError(f"A linear model of {arms:,} arms and {features:,} features needs over 1 GB. Use fewer.")
     rows = {name: WIDTH + place * stride for place, name in enumerate(ROWS)}
-    return {"arms": arms, "size": size, "stride": stride, "area": area, "fits": fits, "sums": fits + arms * area} | rows
+    sizes = {"arms": arms, "size": size, "stride": stride, "area": area}
+    by_arm = {"means": means, "spreads": spreads, "noises": noises, "fits": fits, "sums": fits + arms * area}
+    return sizes | rows | by_arm
 
 
 def blank(arms: int, features: int) -> np.ndarray:
@@ -54,7 +58,8 @@ def parts(model: np.ndarray, arms: int, features: int) -> dict[str, np.ndarray]:
     size = places["size"]
     matrices = model[places["fits"] :].reshape(2, arms, size, -1)[..., :size]
     rows = {name: model[places[name] :][:size] for name in ("origin", "low", "high", "reach")}
-    return {"totals": model[: RESIDUAL + 1], "fits": matrices[0], "sums": matrices[1]} | rows
+    noises = model[places["noises"] :][:arms]
+    return {"totals": model[: RESIDUAL + 1], "noises": noises, "fits": matrices[0], "sums": matrices[1]} | rows
 
 
 def copy_parts(source: dict[str, np.ndarray], target: dict[str, np.ndarray]) -> None:
@@ -63,53 +68,69 @@ def copy_parts(source: dict[str, np.ndarray], target: dict[str, np.ndarray]) -> 
 
 
 @scalar
-def look_at(self: Constants, model: Model, context: Any) -> None:
-    """Sets the row that `estimate` and `observe` work on."""
+def _look_at(self: Constants, model: Model, context: Any) -> None:
     model[self.row + REWARD], model[self.row + ONE] = 0.0, 1.0
     for place in range(FEATURES, self.size):
         model[self.row + place] = context[place - FEATURES] - model[self.origin + place]
 
 
 @scalar
-def _noise_variance(self: Constants, model: Model, arm: int) -> float:
-    """Never below that of all arms together: an arm with only zeros so far may yet have a large sale."""
-    if self.known_noise:
-        return self.known_noise * self.known_noise
-    pooled = (model[RESIDUAL] + DOUBT * model[SPREAD]) / (model[COUNT] + DOUBT)
+def estimate_all(self: Constants, model: Model, context: Any) -> None:
+    """Leaves each arm's mean reward in `means`, and the standard deviation of that estimate in `spreads`."""
+    _look_at(self, model, context)
+    zero, last = repeated(0.0), self.fits + (self.arms - 1) * self.area
+    for arm in range(0, self.arms, GROUP):
+        # Four arms at once, so that no sum waits for its last term. Past the last arm, it is done again.
+        a = self.fits + arm * self.area
+        fits = a, min(a + self.area, last), min(a + 2 * self.area, last), min(a + 3 * self.area, last)
+        leverages, steps, column = (zero, zero, zero, zero), (zero, zero, zero, zero), self.stride
+        while column:
+            # The rows below this block count twice: by symmetry, they stand for those above it.
+            end, column = min(column, self.size), column - WIDTH
+            steps = _add_rows(self, model, (zero, zero, zero, zero), fits, column, end, self.size)
+            leverages = _add_products(leverages, steps, load(model, self.row + column))
+            steps = _add_rows(self, model, steps, fits, column, column, end)
+            leverages = _add_products(leverages, steps, load(model, self.row + column))
+        for each in range(GROUP):
+            model[self.means + arm + each] = first(steps[each]) + model[self.origin + REWARD]
+            model[self.spreads + arm + each] = total(leverages[each])
+
+    # Never below that of all arms together: an arm with only zeros so far may yet have a large sale.
+    least = self.known_noise * self.known_noise or (model[RESIDUAL] + DOUBT * model[SPREAD]) / (model[COUNT] + DOUBT)
+    for start in range(0, self.arms, WIDTH):
+        noises = larger(load(model, self.noises + start), repeated(least))
+        variances = add_product(zero, noises, load(model, self.spreads + start))
+        store(model, self.spreads + start, root(larger(variances, zero)))
+
+
+@scalar
+def _add_rows(self: Constants, model: Model, sums: Any, fits: Any, column: int, start: int, end: int) -> Any:
+    (a, b, c, d), at = fits, start * self.stride + column
+    for row in each_lane(end - start):
+        entries = load(model, a + at), load(model, b + at), load(model, c + at), load(model, d + at)
+        sums, at = _add_products(sums, entries, repeated(model[self.row + start + row])), at + self.stride
+    return sums
+
+
+@scalar
+def _note_noise(self: Constants, model: Model, arm: int) -> None:
     pulls = model[self.sums + arm * self.area + ONE * self.stride + ONE]
-    return max(pooled, -model[self.fits + arm * self.area] / (pulls + 1.0))
+    model[self.noises + arm] = 0.0 if self.known_noise else -model[self.fits + arm * self.area] / (pulls + 1.0)
 
 
 @scalar
-def estimate(self: Constants, model: Model, arm: int) -> tuple[float, float]:
-    """The arm's mean reward in the context, and the standard deviation of that estimate."""
-    fit, leverage, mean = self.fits + arm * self.area, repeated(0.0), 0.0
-    for column in range(0, self.size, WIDTH):
-        # By symmetry, the rows below this block stand for those above it too.
-        within, below, end = repeated(0.0), repeated(0.0), min(column + WIDTH, self.size)
-        for row in range(column, column + WIDTH):
-            if row < end:
-                within = _with_row(self, model, within, fit + column, row)
-        for row in range(end, self.size):
-            below = _with_row(self, model, below, fit + column, row)
-        if column == 0:
-            mean = first(within) + first(below)
-        leverage = add_product(leverage, add_product(within, below, repeated(2.0)), load(model, self.row + column))
-    return mean + model[self.origin], math.sqrt(_noise_variance(self, model, arm) * max(total(leverage), 0.0))
-
-
-@scalar
-def _with_row(self: Constants, model: Model, block: Any, start: int, row: int) -> Any:
-    return add_product(block, load(model, start + row * self.stride), repeated(model[self.row + row]))
+def _add_products(starts: Any, blocks: Any, factor: Any) -> Any:
+    (a, b, c, d), (w, x, y, z) = starts, blocks
+    return add_product(a, w, factor), add_product(b, x, factor), add_product(c, y, factor), add_product(d, z, factor)
 
 
 @scalar
 def _add_outer(self: Constants, model: Model, matrix: int, vector: int, factor: float) -> None:
     for column in range(0, self.size, WIDTH):
-        block = load(model, vector + column)
-        for row in range(self.size):
+        block = add_product(repeated(0.0), load(model, vector + column), repeated(factor))
+        for row in each_lane(self.size):
             place = matrix + row * self.stride + column
-            store(model, place, add_product(load(model, place), block, repeated(factor * model[vector + row])))
+            store(model, place, add_product(load(model, place), block, repeated(model[vector + row])))
 
 
 @scalar
@@ -118,14 +139,14 @@ def observe(self: Constants, model: Model, arm: int, context: Any, reward: float
         model[self.origin + REWARD] = reward
         for place in range(FEATURES, self.size):
             model[self.origin + place] = context[place - FEATURES]
-    look_at(self, model, context)
+    _look_at(self, model, context)
     reward -= model[self.origin + REWARD]
 
     fit, leverage = self.fits + arm * self.area, repeated(0.0)
     for column in range(0, self.size, WIDTH):
         step = repeated(0.0)
-        for row in range(ONE, self.size):
-            step = _with_row(self, model, step, fit + column, row)
+        for row in each_lane(self.size):
+            step = add_product(step, load(model, fit + row * self.stride + column), repeated(model[self.row + row]))
         store(model, self.step + column, step)
         leverage = add_product(leverage, step, load(model, self.row + column))
     model[self.step + REWARD] -= reward
@@ -136,6 +157,7 @@ def observe(self: Constants, model: Model, arm: int, context: Any, reward: float
     model[self.row + REWARD] = reward
     _add_outer(self, model, self.sums + arm * self.area, self.row, 1.0)
     model[COUNT] += 1.0
+    _note_noise(self, model, arm)
     for place in range(self.size if self.standardize else 0):
         value = model[self.row + place]
         if value < model[self.low + place] or value > model[self.high + place]:
@@ -206,4 +228,5 @@ def refit(self: Constants, model: Model) -> None:
             model[fit + place] = model[fit + place * self.stride] = -model[fit + place]
         model[fit] = min(model[fit], 0.0)
         model[RESIDUAL] -= model[fit]
+        _note_noise(self, model, arm)
     model[NEXT_FIT] = model[COUNT] + min(max(model[COUNT], 1.0), LONGEST_UNFITTED)

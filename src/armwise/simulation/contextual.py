@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numba import float64
 
 from armwise.errors import InputError, whole_number
 from armwise.kernels.compile import scalar
-from armwise.kernels.maths import exp, multiply_add
-from armwise.kernels.random import problem_draws, two_normals, uniform
+from armwise.kernels.lanes import each_lane
+from armwise.kernels.maths import exp, log_positive, multiply_add, on_circle
+from armwise.kernels.random import problem_draws, uniform
+from armwise.kernels.records import Record, in_lane, local
 from armwise.policies.contexts import MOST_FEATURES, Columns
 from armwise.policies.encoder import Encoder
 from armwise.policies.problem import KINDS
@@ -24,13 +27,28 @@ if TYPE_CHECKING:
 USUAL_FEATURES = 5
 MOST_LABELS = 1000
 MOST_TABLE_CELLS = 2**27
+_PAIRS_AT_ONCE = 8
+_PAIRS = Record("xy", float64, _PAIRS_AT_ONCE)
 
 
 @scalar
 def _normal_context(self: Constants, scene: Scene) -> None:
-    # With an odd number of features, the last draw lands in the spare slot.
-    for place in range(0, self.features, 2):
-        scene.context[place], scene.context[place + 1] = two_normals(scene.random)
+    """Eight pairs at a time, since a linear policy plays one run alone and would leave the vector lanes idle."""
+    pairs = local(_PAIRS)
+    for start in range(0, self.features, 2 * _PAIRS_AT_ONCE):
+        wanted = min(_PAIRS_AT_ONCE, (self.features - start + 1) // 2)
+        for lane in each_lane(_PAIRS_AT_ONCE):
+            in_lane(pairs, lane).x, in_lane(pairs, lane).y = 0.5, 0.5
+        for lane in range(wanted):
+            in_lane(pairs, lane).x, in_lane(pairs, lane).y = uniform(scene.random), uniform(scene.random)
+        for lane in each_lane(_PAIRS_AT_ONCE):
+            pair = in_lane(pairs, lane)
+            radius, (x, y) = math.sqrt(-2.0 * log_positive(pair.x)), on_circle(pair.y)
+            pair.x, pair.y = radius * x, radius * y
+        # With an odd number of features, the last draw lands in the spare slot.
+        for lane in range(wanted):
+            pair = in_lane(pairs, lane)
+            scene.context[start + lane], scene.context[start + wanted + lane] = pair.x, pair.y
 
 
 @scalar
