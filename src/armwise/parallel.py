@@ -58,7 +58,10 @@ def run_tasks(
 
     with ExitStack() as stack:
         advance = stack.enter_context(progress_bar(label, progress))
-        pool = executor or stack.enter_context(ThreadPoolExecutor(workers, "armwise"))
+        pool = executor or ThreadPoolExecutor(workers, "armwise")
+        if executor is None:
+            # Ctrl-C must not wait for a thread that is compiling.
+            stack.push(lambda raised, *_: pool.shutdown(wait=raised is not KeyboardInterrupt))
         stack.callback(stop)
         local = isinstance(pool, ThreadPoolExecutor)
         window = 4 * workers if executor is None else REMOTE_WINDOW

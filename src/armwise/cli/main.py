@@ -1,5 +1,7 @@
 """Gathers the commands, and turns bad input into a one-line message with exit status 2."""
 
+import gc
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -11,6 +13,7 @@ import armwise
 from armwise.cli import commands
 from armwise.errors import InputError
 
+INTERRUPTED = 130
 ORDER = ("simulate", "policies", "analyze", "plan", "evaluate", "serve")  # In the help.
 
 app = typer.Typer(
@@ -44,6 +47,7 @@ for name in sorted((module.name for module in pkgutil.iter_modules(commands.__pa
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Importing and compiling make many objects that all stay.
     try:
         status = app(prog_name="armwise", standalone_mode=False)
     except typer.TyperException as error:
@@ -60,6 +64,10 @@ def main() -> None:
         _fail(str(error), 1)
     except MemoryError:
         _fail("There is not enough memory. Use fewer threads, or a smaller job.", 1)
+    if status == INTERRUPTED:
+        sys.stdout.flush()
+        os._exit(status)  # An ordinary exit would wait for any thread that is compiling.
+    gc.freeze()  # Spares a last pass over them all.
     sys.exit(status if isinstance(status, int) else 0)
 
 

@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import overload
 from platformdirs import user_cache_path
 
@@ -130,7 +131,8 @@ class _DigestCache(caching.NullCache):
         return cache_folder() / "kernels" / f"{self.function.__name__}-{key}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # Not `target_context.refresh()`, which spends half a second importing what only compiling needs.
+        rtsys.initialize(target_context)
         try:
             payload = numba.core.serialize.loads(self._path(sig, target_context.codegen()).read_bytes())
         except OSError:

@@ -5,10 +5,11 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from armwise.parallel import run_tasks
+from armwise.parallel import run_tasks, thread_count
 from armwise.policies import Policy
 from armwise.simulation.methods import Method, choose_method
 from armwise.simulation.outcome import Outcome
+from armwise.simulation.precompiling import precompiling
 from armwise.simulation.task import Job, Task, run_task
 
 EVEN_MARKS, EARLY_MARKS = 80, 24
@@ -54,10 +55,13 @@ def run_comparison(
     ]
     tasks = [task for policy, chosen in zip(policies, methods, strict=True) for task in _tasks(job, policy, chosen)]
     outcomes: list[Outcome] = []
-    for task, outcome in zip(tasks, run_tasks(run_task, tasks, "Simulating", threads, executor, progress), strict=True):
-        assert outcome
-        if task.first_run == 0:
-            outcomes.append(outcome)
-        else:
-            outcomes[-1].extend(outcome)
+    with precompiling(tasks, 1 if executor else thread_count(threads)):
+        for task, outcome in zip(
+            tasks, run_tasks(run_task, tasks, "Simulating", threads, executor, progress), strict=True
+        ):
+            assert outcome
+            if task.first_run == 0:
+                outcomes.append(outcome)
+            else:
+                outcomes[-1].extend(outcome)
     return list(zip(methods, outcomes, strict=True))

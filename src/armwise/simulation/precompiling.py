@@ -1,0 +1,72 @@
+"""Compiles a comparison's policies side by side, in short-lived processes that fill the disk cache.
+
+Compiling holds the GIL, so threads cannot share it. Nothing waits for these processes: a policy that is not ready
+when its turn comes is compiled as usual.
+"""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numba.core import event
+
+from armwise.parallel import STOP
+from armwise.policies.contract import is_built_in
+from armwise.simulation.task import Task, run_task
+
+MOST_PROCESSES = 6
+_PROGRAM = (
+    "import gc, sys; gc.disable(); packed = sys.stdin.buffer.read(); "
+    "from armwise.simulation.precompiling import compile_packed; compile_packed(packed)"
+)
+
+
+def compile_packed(packed: bytes) -> None:
+    stopped = np.zeros(16)
+    stopped[STOP] = 1
+    for task in pickle.loads(packed):
+        run_task(replace(task, runs=1), stopped)
+
+
+class _Starter(event.Listener):
+    """Starts the processes once something proves to be missing from the cache."""
+
+    def __init__(self, shares: list[list[Task]], stack: ExitStack) -> None:
+        self.shares, self.stack = shares, stack
+
+    def on_start(self, _: Any) -> None:
+        shares, self.shares = self.shares, []
+        with suppress(OSError):  # They only save time.
+            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            line = [sys.executable, "-P", "-c", _PROGRAM]
+            started = [subprocess.Popen(line, stdin=subprocess.PIPE, **quiet) for _ in shares]
+            for process in started:
+                self.stack.callback(process.wait)
+                self.stack.callback(process.kill)
+            for process, share in zip(started, shares, strict=True):
+                assert process.stdin
+                with process.stdin:
+                    pickle.dump(share, process.stdin)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@contextmanager
+def precompiling(tasks: Sequence[Task], cores: int) -> Iterator[None]:
+    """The caller works through the policies from the front, and the other cores from the back."""
+    firsts = {type(task.policy): task for task in tasks if task.first_run == 0}
+    later = [
+        task for kind, task in [*firsts.items()][:0:-1] if is_built_in(kind) and is_built_in(type(task.job.source))
+    ]
+    count = 0 if getattr(sys, "frozen", False) else min(cores - 1, len(later), MOST_PROCESSES)
+    with ExitStack() as stack:
+        stack.enter_context(
+            event.install_listener("numba:compile", _Starter([later[at::count] for at in range(count)], stack))
+        )
+        yield
