@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from armwise import InputError
-from armwise.tables import read_results, read_table
+from armwise.tables import read_results, read_table, sources
 
 ROWS = 12_000
 
@@ -103,3 +103,32 @@ def test_a_fault_far_down_is_named_with_its_row(frame, tmp_path, line, cause):
     (path := tmp_path / "results.csv").write_bytes(b"Title\n\n" + frame.write_csv().encode() + b"\n" + line + b"\n")
     with pytest.raises(InputError, match=f"row {ROWS + 5}: {cause}"):
         read_results(path)
+
+
+@pytest.mark.parametrize("columns", ["variant converted", "timestamp variant converted", "user_id variant converted"])
+@pytest.mark.parametrize("repeat", [False, True])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_counting_equal_rows_changes_neither_sums_nor_notes(frame, tmp_path, monkeypatch, columns, repeat, ending):
+    number = pl.int_range(pl.len())
+    frame = pl.concat([frame] * 4).with_columns(
+        user_id=number % 47_000 if repeat else number,
+        variant=pl.when(number % 5000 == 4000).then(pl.lit("b")).when(number % 7000 != 6000).then("variant"),
+        converted=pl.when(number % 900 != 5).then(pl.col("revenue") > 0),
+    )
+    text = frame.select(columns.split()).write_csv(line_terminator=ending)
+    (path := tmp_path / "results.csv").write_bytes(
+        f"Title{ending}{ending}{text}{ending}{text[:40].split()[0]}".encode()
+    )
+    large = read_results(path)
+    monkeypatch.setattr(sources, "_SMALL", 2**30)
+    small = read_results(path)
+    assert sorted(large.notes) == sorted(small.notes)
+    assert (large.tests[0].arms, large.tests[0].periods) == (small.tests[0].arms, small.tests[0].periods)
+    assert large.tests[0].count.tolist() == small.tests[0].count.tolist()
+    assert large.tests[0].total.tolist() == small.tests[0].total.tolist()
+
+
+def test_a_quoted_line_break_among_equal_lines_is_one_row(tmp_path):
+    (path := tmp_path / "results.csv").write_text("arm,click,note\n" + "A,0,\nB,1,\n" * 40_000 + 'A,1,"x\nB,1,y"\n')
+    (sums,) = read_results(path).tests
+    assert (sums.count.tolist(), sums.total.tolist()) == ([[40_001, 40_000]], [[1, 40_000]])

@@ -1,4 +1,3 @@
-import io
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -6,23 +5,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tables.helpers import read, said, totals
 
 from armwise import InputError
 from armwise.tables import read_results
-
-
-def read(text, **options):
-    return read_results(io.StringIO(text.replace(" / ", "\n")), **options)
-
-
-def totals(results, test=0):
-    sums = results.tests[test]
-    return dict(zip(sums.arms, zip(sums.total.sum(0).tolist(), sums.count.sum(0).tolist(), strict=True), strict=True))
-
-
-def said(results):
-    return " ".join(results.notes)
-
 
 SAME_COUNTS = [
     "Variant,Visitors,Conversions / A,1000,50 / B,1200,72",

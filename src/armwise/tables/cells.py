@@ -65,7 +65,7 @@ def grouped(keys: Sequence[NDArray[Any] | None]) -> tuple[list[Ints], Ints]:
     return list(np.unravel_index(found, sizes)), flat
 
 
-def added(group: Ints, values: Floats | None, size: int = 0) -> Floats:
+def added(group: Ints, values: NDArray[Any] | None, size: int = 0) -> Floats:
     return np.bincount(group, values, size).astype(np.float64, copy=False)
 
 
@@ -85,7 +85,7 @@ def _farthest(group: Ints, values: Floats, size: int) -> Floats:
 
 def sum_units(rows: Rows, binary: bool) -> Cells:
     (test, period, stratum, arm), group = grouped([rows.values.get(key) for key in KEYS])
-    weight = rows.values.get("frequency")
+    weight = rows.values.get("frequency", rows.table.copies)
     count = added(group, weight)
     # Most outcomes are usually zero, and add nothing.
     some = np.flatnonzero(rows["outcome"] != 0 if weight is None else rows["outcome"] * weight != 0)

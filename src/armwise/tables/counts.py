@@ -22,7 +22,9 @@ def read_counts(rows: Rows, roles: Roles) -> None:
     """Sets each row's `count` and `reward`, and leaves out rows where either is unknown."""
     column = roles.trials or roles.failures or ""
     count = rows.table.numbers(column, blanks=True, whole=True)
-    reward = rows.table.numbers(roles.reward, blanks=True)
+    # Elsewhere 1.250 may be a number of conversions that an advertising platform has modelled.
+    whole = rows.table.separator == ";" and is_named(roles.reward, names.SUCCESSES)
+    reward = rows.table.numbers(roles.reward, blanks=True, whole=whole)
     wrong = (count < 0) | (np.abs(count - np.rint(count)) > 1e-6) | (count > 2**53)
     rows.refuse(wrong, f"{column!r} is {{}}, which cannot be a number of units. Correct it.", count)
     rows["count"] = np.rint(count) + reward if roles.failures else np.rint(count)

@@ -8,24 +8,24 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import polars as pl
 
 from armwise.errors import InputError
-from armwise.tables.distinct import categories
 from armwise.tables.header import ROWS_SEARCHED, Header, find_header
 from armwise.tables.names import counted
+from armwise.tables.scanning import scanned
 from armwise.tables.table import SAMPLE, Plan, Table, kept
-from armwise.tables.tidy import tidy
+from armwise.tables.tidy import TOTAL, tidy
 
 _SEPARATORS = ("\t", ";", ",", "|")
-_SURPLUS = "\0surplus"
 _BATCH = 100_000
 
 
 def read_delimited(top: str, rest: Path | bytes | None, blank: Table, header: bool | None) -> Table:
     """`top` is the text, or the first lines of `rest`. `blank` carries the name and the options."""
-    top = re.sub(r"(?m)^```\w*\s*?$", "", top)
+    top = re.sub(r"(?m)^(```\w*|\|[-:| ]+\|)[ \t]*(?=\r?$)", "", top)  # The fences and rules of Markdown.
     stated = re.match(r'"?sep=(.)"?\s*?[\r\n]', top, re.I)
     top = top[stated.end() - 1 :] if stated else top
     # The separator is the one under which the file has a header, since titles mislead a sniffer.
@@ -56,11 +56,12 @@ def _is_one_column(text: str) -> bool:
     return bool(re.fullmatch(r"[^,;\t\d\r\n]+[\r\n]+(-?\d+(,\d+)?\s+)+", text[:20_000].rpartition("\n")[0] + "\n"))
 
 
-def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+def _records(text: str | TextIO, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="") if isinstance(text, str) else text
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _parse(text: str, blank: Table, header: Header, most: int | None = None) -> Table:
+def _parse(text: str | TextIO, blank: Table, header: Header, most: int | None = None) -> Table:
     """Reads by the standard library, which takes stray quotes and any line ends, and can name a faulty row."""
     width, frames, batch = len(header.columns), [], []
     schema = dict.fromkeys(header.columns, pl.String)
@@ -69,6 +70,9 @@ def _parse(text: str, blank: Table, header: Header, most: int | None = None) -> 
     try:
         for row in islice(records, header.body, most and header.body + most):
             number += 1
+            if len(row) > width and TOTAL.fullmatch(row[width].strip()):
+                blank.note(f"Skipped the totals in row {number}.")  # Google Analytics labels them after the last cell.
+                row = []
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     f"In {blank.name}, row {number}: there are {counted(len(row), 'cell')}, but {width} above. "
@@ -88,40 +92,9 @@ def _parse(text: str, blank: Table, header: Header, most: int | None = None) -> 
 
 
 def _load(source: Path | bytes, blank: Table, header: Header, plan: Plan | None, sample: pl.DataFrame) -> Table:
-    # Numbers are parsed during the scan, unless some cell far down turns out to need more care.
-    for typed in (True, False) if plan else (False,):
-        with suppress(pl.exceptions.PolarsError):
-            frame = _scan(source, blank.separator or ",", header, plan, typed)
-            # Polars keeps the quotes of a cell that follows a space, and ends no line at a lone carriage return.
-            if not frame[_SURPLUS].count() and frame.height >= sample.height and not _quotes_follow_spaces(source):
-                rows = range(header.body + 1, header.body + 1 + frame.height)
-                return tidy(replace(blank, head=frame.drop(_SURPLUS), rows=rows), complete=plan is None)
-    data = source if isinstance(source, bytes) else source.read_bytes()
-    table = tidy(_parse(data.decode("utf-8-sig", "replace"), blank, header))
+    if (table := scanned(source, blank, header, plan, sample)) is not None:
+        return tidy(table, complete=plan is None)
+    data = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+    with io.TextIOWrapper(data, "utf-8-sig", "replace", newline="") as lines:
+        table = tidy(_parse(lines, blank, header))
     return replace(table, head=table.head.select(kept(plan))) if plan else table
-
-
-def _quotes_follow_spaces(source: Path | bytes) -> bool:
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
-        return bool(re.search(rb'[,;] "[^"]', file.read(4096)))
-
-
-def _scan(source: Path | bytes, separator: str, header: Header, plan: Plan | None, typed: bool) -> pl.DataFrame:
-    schema: dict[str, pl.DataType] = {column: pl.String() for column in header.columns}
-    for column, compact in (plan or {}).items():
-        schema[column] = compact.dtype if typed or not compact.dtype.is_numeric() else categories()
-    scan = pl.scan_csv(
-        source,
-        has_header=False,
-        separator=separator,
-        skip_rows=header.body,
-        schema={**schema, _SURPLUS: pl.Int8},
-        missing_columns="insert",
-        extra_columns="ignore",
-        truncate_ragged_lines=True,
-        encoding="utf8" if typed else "utf8-lossy",
-        glob=False,
-    )
-    if plan:
-        scan = scan.select(*kept(plan), _SURPLUS)
-    return scan.collect(engine="streaming")

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 Codes = NDArray[np.int32]
-NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "(not set)"})
+NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "(not set)", "(blank)"})
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\ufeff]")
 
 
@@ -65,14 +65,11 @@ class Distinct:
         """For each row, the item of `each` that belongs to its value."""
         by_id = np.zeros(int(self.ids.max(initial=0)) + 1, dtype)
         by_id[self.ids] = each
-        return by_id[self.codes]
+        return by_id.take(self.codes)
 
     def position(self, index: int) -> int:
         """The first row that holds `values[index]`."""
         return int(np.argmax(self.codes == self.ids[index]))
-
-    def sizes(self) -> NDArray[np.intp]:
-        return np.bincount(self.codes)[self.ids]
 
 
 def as_label(value: object) -> str:
@@ -87,7 +84,7 @@ def as_label(value: object) -> str:
 
 
 def labels(
-    cells: pl.Series, *, merge: bool = True, blank: Collection[str] = NO_LABEL
+    cells: pl.Series, merge: bool, blank: Collection[str], copies: NDArray[np.int64] | None
 ) -> tuple[list[str], Codes, list[list[str]]]:
     """The labels in order of appearance, each row's index among them (-1 if blank), and the spellings merged."""
     distinct = Distinct.of(cells)
@@ -100,14 +97,14 @@ def labels(
             spellings[folded.removesuffix(".0")].append(text)
     merged = []
     if merge and len(spellings) > 1 and any(len(group) > 1 for group in spellings.values()):
-        merged = _slips(list(spellings.values()), texts, distinct.sizes())
+        merged = _slips(list(spellings.values()), texts, np.bincount(distinct.codes, copies)[distinct.ids])
     usual = {text: group[0] for group in merged for text in group}
     index: dict[str, int] = {}
     each = [-1 if text.casefold() in blank else index.setdefault(usual.get(text, text), len(index)) for text in texts]
     return list(index), distinct.spread(each), merged
 
 
-def _slips(groups: list[list[str]], texts: list[str], sizes: NDArray[np.intp]) -> list[list[str]]:
+def _slips(groups: list[list[str]], texts: list[str], sizes: NDArray[Any]) -> list[list[str]]:
     """The groups of spellings that are one label, commonest first.
 
     `BUY NOW` and `Buy now` may be two arms. They are, if each is about as common as the commonest other label.

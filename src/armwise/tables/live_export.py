@@ -30,7 +30,7 @@ def is_export(table: Table, options: Options) -> bool:
 def read_export(table: Table, pooled: bool) -> Results:
     plan = {name: Compact(pl.Float64() if name in _NUMBERS else categories()) for name in (*_NUMBERS, *_TEXTS)}
     rows = Rows(table.loader(plan) if table.loader else table)
-    settings = _settings(rows.table)
+    settings = stored_settings(rows.table)
     arms, period = rows.table.numbers("arm_index"), rows.table.numbers("period")
     rows.refuse((arms < 0) | (arms >= len(settings["arms"])), "'arm_index' is {}, which is no arm. Export again.", arms)
     rows.refuse((period < 0) | (period > 1e6), "'period' is {}, which is no period. Export again.", period)
@@ -75,7 +75,8 @@ def read_export(table: Table, pooled: bool) -> Results:
     )
 
 
-def _settings(table: Table) -> dict[str, Any]:
+def stored_settings(table: Table) -> dict[str, Any]:
+    """The experiment's settings, which one row of its export holds."""
     found = [text for text in table.frame["settings"].drop_nulls().cast(pl.String) if text]
     try:
         (settings,) = map(json.loads, found)

@@ -14,29 +14,35 @@ def _names(text: str) -> tuple[str, ...]:
 
 ARM = _names(
     "arm, variant, treatment, variation, group, version, headline, package, test group, experiment group, ab group,"
-    "treatment group, treatment arm, study arm, trial arm, control group, test variant, experiment variant, bucket"
+    "treatment group, treatment arm, study arm, trial arm, control group, test variant, experiment variant, bucket,"
+    "randomization group, randomisation group, treated"
 )
 # These name the arm only where no column has a name above.
 ARM_OTHERWISE = _names(
     "rx, trt, condition, assignment, action, option, alternative, creative, ad, item, subject line, offer, campaign,"
-    "segment, cohort, price, page, landing page, design, drug, dose, variante, gruppe, groupe, grupo"
+    "segment, cohort, price, page, landing page, design, drug, dose, ad set, allocation, variante, gruppe, groupe,"
+    "grupo"
 )
+# A name with one of these words, such as `checkout_variant`, says more than `group` or `version` does.
+ARM_WORDS = _names("arm, variant, variation, treatment")
 OUTCOME = _names("reward, outcome")
 SUCCESSES = _names(
     "successes, conversions, clicks, purchases, orders, signups, sign ups, wins, events, responders, responses,"
-    "opens, installs, leads, transactions, converters, buyers, deaths, subscriptions, registrations"
+    "opens, installs, leads, transactions, converters, buyers, deaths, subscriptions, registrations,"
+    "key events, konversionen, conversiones, klicks, clics, kaufe, bestellungen, achats, compras"
 )
 FLAGS = _names(
     "success, conversion, click, purchase, signup, converted, clicked, purchased, bought, signed up, subscribed,"
     "retained, opened, responded, won, cured, died, survived, churned"
 )
-MONEY = _names("revenue, spend, sales, amount, profit, order value, income, cost, payment")
+MONEY = _names("revenue, spend, sales, amount, profit, order value, income, cost, payment, umsatz")
 RATINGS = _names("rating, score, stars")
 REWARD = (*OUTCOME, *SUCCESSES, *FLAGS, *MONEY, *RATINGS)
 REWARD_OTHERWISE = _names("result, response, value, y, total, sum")
 TRIALS = _names(
     "trials, visitors, users, impressions, participants, patients, subjects, sample size, samples, exposures, pulls,"
-    "units, recipients, sent, sends, customers, players, observations, n, count"
+    "units, recipients, sent, sends, customers, players, observations, n, count, impr, impressionen, besucher,"
+    "nutzer, visiteurs, utilisateurs, visitantes, usuarios, active users"
 )
 TRIALS_OTHERWISE = _names("sessions, visits, views, pageviews, page views, total, size, frequency, freq")
 FAILURES = _names("failures, losses, non conversions, not converted, misses")
@@ -47,14 +53,16 @@ DEVIATION = _names("sd, std, stdev, stddev, std dev, standard deviation")
 ERROR = _names("se, sem, stderr, std err, std error, standard error")
 SQUARES = _names("sum of squares, sum squares, squares, sumsq, sum sq")
 PERIOD = _names(
-    "period, date, day, timestamp, datetime, date time, wave, batch, week, month, hour, round, datum, fecha"
+    "period, date, day, timestamp, datetime, date time, wave, batch, week, month, hour, round, datum, fecha,"
+    "nth day, day index"
 )
 PROBABILITY = _names("probability, propensity, propensity score, action prob, prob, pscore")
 UNIT = _names(
     "user, visitor, unit, customer, patient, player, participant, subject, member, client, account, cookie, uid,"
-    "anonymous, distinct, user pseudo"
+    "anonymous, distinct, user pseudo, full visitor, device id, person, subscriber, recipient, email address, usubjid"
 )
-TEST = _names("test, experiment, study, metric")
+TEST = _names("test, experiment, study, metric, goal, kpi")
+RUNNING = _names("cumulative, cum, running")
 KNOWN = (*ARM, *ARM_OTHERWISE, *REWARD, *TRIALS, *PERIOD, *RATE, *MEAN, *PROBABILITY)
 
 # Words that qualify a name without changing what it holds: "# of Website Clicks", "Variant name", "is_converted".
@@ -79,7 +87,7 @@ def _core(name: str) -> str:
     bare = re.sub(r"[(\[].*?[)\]]|(?i:^no\W+of\b)", " ", name)
     every = [word for word in words(bare) if word not in _QUALIFIERS]
     core = "".join(word for word in every if word not in _FILLERS)
-    if core and (every[-1] == "count" or every[0] in ("n", "num", "number")):
+    if core and (every[-1] == "count" or every[0] in ("n", "num", "number", "count")) and not core.endswith("ed"):
         return core + ("es" if core.endswith("ss") else "" if core.endswith("s") else "s")  # user_count is users.
     return (core or "".join(every)).removesuffix("id")
 

@@ -83,6 +83,7 @@ def _finite(values: Floats) -> Floats:
 
 def _split(cells: pl.Series) -> pl.DataFrame:
     text = pl.first().str.normalize("NFKC").str.strip_chars().str.replace_many(["−", "’"], ["-", "'"])
+    text = text.str.replace(r"^(\p{Sc}) *-$|^- *(\p{Sc})$", "${1}0${2}")  # Excel's accounting format for zero.
     return (
         cells.to_frame("cell")
         .select(text=pl.when(~text.str.to_lowercase().is_in(list(BLANKS))).then(text))

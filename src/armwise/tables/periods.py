@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,19 @@ import polars as pl
 from armwise.tables import names
 from armwise.tables.cells import grouped
 from armwise.tables.dates import NO_YEAR, Order, epoch_scale, from_number, looks_like_date
-from armwise.tables.distinct import NO_LABEL, Codes, Distinct, as_label, categories
+from armwise.tables.distinct import NO_LABEL, Codes, Distinct, as_label
 from armwise.tables.names import counted, natural
 from armwise.tables.rows import Rows
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _ROWS_AN_HOUR = 100
 _MOST_RUNS = 50
+_FEWEST_DAYS_TO_JOIN = 3
+_LONGER: dict[str, Callable[[datetime], datetime]] = {
+    "week": lambda day: day - timedelta(day.weekday()),
+    "month": lambda day: day.replace(day=1),
+    "quarter": lambda day: day.replace(month=day.month - (day.month - 1) % 3, day=1),
+}
 
 
 def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
@@ -34,14 +40,10 @@ def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
     if sample.dtype != pl.String or not any(":" in text and looks_like_date(text) for text in texts):
         return None
     if all(re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:", text) for text in texts):
-        return lambda cells: _until(cells, pl.when(cells.str.slice(13, 1) == ":").then(14))
+        return lambda cells: cells.str.slice(0, pl.when(cells.str.slice(13, 1) == ":").then(14))
     if all(re.fullmatch(r"[^:]*(:[\d:.]+(Z| UTC)?)?", text) for text in texts):
-        return lambda cells: _until(cells, cells.str.find(":", literal=True) + 1)
-    return lambda cells: cells.str.replace(r":\d\d(:\d\d([.,]\d+)?)?", ":00").cast(categories())
-
-
-def _until(cells: pl.Expr, length: pl.Expr) -> pl.Expr:
-    return cells.str.slice(0, length).cast(categories())
+        return lambda cells: cells.str.slice(0, cells.str.find(":", literal=True) + 1)
+    return lambda cells: cells.str.replace(r":\d\d(:\d\d([.,]\d+)?)?", ":00")
 
 
 def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -> tuple[list[str], Codes, str]:
@@ -56,6 +58,8 @@ def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -
     numeric = all(map(_NUMBER.fullmatch, filled))
     if _are_dates(column, filled, numeric):
         values = [value if text else None for value, text in zip(distinct.values, texts, strict=True)]
+        if names.is_named(column, ("month",)):  # Excel shows March 2024 as Mar-24.
+            values = [re.sub(r"^(\D{3,})-(\d\d)$", r"1 \1 20\2", v) if isinstance(v, str) else v for v in values]
         found = table.moments(column, replace(distinct, values=values), order)
         labels, codes, unit = _by_time(rows, distinct, found.values, per_unit)
         return labels, codes, _phrase(labels, unit) + (f", read {found.order}" if found.order else "")
@@ -73,6 +77,21 @@ def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -
     labels = [spelling[text] for text in ranked]
     codes = distinct.spread([rank.get(text.casefold(), -1) for text in texts])
     return labels, codes, _phrase(labels, "period") + ("" if numbered else ", in the order of the rows")
+
+
+def within_calendar(
+    rows: Rows, columns: Sequence[str], labels: list[str], codes: Codes
+) -> tuple[list[str], Codes, str]:
+    """Tells apart periods such as days of the month, by the columns for their year and month."""
+    parts = [*(read_periods(rows, column, None, per_unit=False)[:2] for column in columns), (labels, codes)]
+    known = np.all([own >= 0 for _, own in parts], axis=0)
+    if not known.any():
+        return labels, codes, _phrase(labels, "period")
+    found, group = grouped([own[known] for _, own in parts])
+    spelt = [[texts[at] for at in each] for (texts, _), each in zip(parts, found, strict=True)]
+    labels, codes = list(map("-".join, zip(*spelt, strict=True))), np.full(len(known), -1, np.int32)
+    codes[known] = group
+    return labels, codes, _phrase(labels, "period")
 
 
 def _phrase(labels: list[str], unit: str) -> str:
@@ -107,7 +126,7 @@ def _day_and_time(moment: datetime) -> str:
 def _by_time(
     rows: Rows, distinct: Distinct, moments: list[datetime | None], per_unit: bool
 ) -> tuple[list[str], Codes, str]:
-    """Days; but hours for a busy single day, and the times as written where counts come at set times."""
+    """Days; but hours for a busy single day, longer periods for a trickle of units, and set times as written."""
     days = [moment and datetime(moment.year, moment.month, moment.day) for moment in moments]
     if len(set(moments)) > len(set(days)):
         if not per_unit:
@@ -118,20 +137,31 @@ def _by_time(
         elif len(set(days) - {None}) == 1:
             hours = [moment and moment.replace(minute=0, second=0, microsecond=0) for moment in moments]
             labels, codes = _in_order(distinct, hours, _day_and_time)
-            if len(codes) >= _ROWS_AN_HOUR * len(labels) and _share_compared(rows, codes) > 0.9:
+            if rows.table.count() >= _ROWS_AN_HOUR * len(labels) and _share_compared(rows, codes) > 0.9:
                 return labels, codes, "hour"
-    return *_in_order(distinct, days, _day), "day"
+    labels, codes = _in_order(distinct, days, _day)
+    unit, dated = "day", set(filter(None, days))
+    if len(dated) > 1:
+        weekly = len({day.weekday() for day in dated}) == 1
+        unit = "month" if all(day.day == 1 for day in dated) else "week" if weekly else unit
+    # A unit that is alone on its day could be compared with none.
+    if per_unit and "frequency" not in rows.values and len(dated) > _FEWEST_DAYS_TO_JOIN:
+        for longer, start in _LONGER.items():
+            if rows.table.count() >= 4 * len(rows.labels["arm"]) * len(labels) or _share_compared(rows, codes) > 0.9:
+                break
+            (labels, codes), unit = _in_order(distinct, [day and start(day) for day in days], _day), longer
+    return labels, codes, unit
 
 
 def _share_compared(rows: Rows, codes: Codes) -> float:
     """The share of rows whose period has another arm to compare them with."""
     (period, _), cell = grouped([codes + 1, rows["arm"]])
-    return float(np.bincount(cell)[np.bincount(period)[period] > 1].sum() / len(codes))
+    return float(np.bincount(cell, rows.table.copies)[np.bincount(period)[period] > 1].sum() / rows.table.count())
 
 
 def _in_runs(rows: Rows, labels: list[str], codes: Codes) -> tuple[list[str], Codes]:
     """Joins neighbours where the column counts single rounds, in which no two arms meet."""
-    arms, each = len(rows.labels["arm"]), len(codes) / max(len(labels), 1)
+    arms, each = len(rows.labels["arm"]), rows.table.count() / max(len(labels), 1)
     if len(labels) <= _MOST_RUNS or (each >= 2 and (each > arms or len(labels) <= 1000)):
         return labels, codes
     # A power of two keeps the boundaries in place as the table grows.

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from armwise.errors import InputError, one_of
-from armwise.tables import counts, keys, names, running, units
+from armwise.tables import counts, keys, names, overlaps, running, units
 from armwise.tables.cells import Cells, arrange, sum_counts, sum_units
 from armwise.tables.dates import Order
 from armwise.tables.distinct import categories
@@ -22,7 +22,7 @@ from armwise.tables.rows import Rows
 from armwise.tables.shapes import EACH_COLUMN, with_arm_column
 from armwise.tables.sources import read_table
 from armwise.tables.sums import Kind, Layout, Results, Sums
-from armwise.tables.table import Compact, Plan, Table
+from armwise.tables.table import SAMPLE, Compact, Plan, Table
 
 
 def read_results(
@@ -56,6 +56,8 @@ def read_results(
     table, arm_column = with_arm_column(tables, options)
     roles = find_roles(table, options, arm_column)
     columns = table.columns
+    if roles.unit:
+        units.refuse_rounded_ids(table, roles.unit)
     if roles.per_unit and cumulative:
         raise InputError(f"--cumulative needs a column of trials. {table.name} has {listed(columns)}; pass --trials.")
     rows = Rows(table.loader(_plan(table, roles, options)) if table.loader else table)
@@ -63,7 +65,7 @@ def read_results(
     if roles.per_unit:
         cells, kind, periods = _read_units(rows, roles, options, columns)
     else:
-        if cumulative is None and names.mentions(roles.trials or "", ("cumulative", "cum", "running")):
+        if cumulative is None and running.named_so(rows, roles):
             options = replace(options, cumulative=True)
         cells, kind, periods = _read_counts(rows, roles, options)
     if pooled or not (roles.period or options.cumulative):
@@ -93,7 +95,7 @@ def _tables(data: Any, sheet: str | None, decimal: Mark | None) -> list[Table]:
 
 def _plan(table: Table, roles: Roles, options: Options) -> Plan:
     """The columns to load from a large file, each in the smallest form that serves."""
-    plan = {column: Compact(categories()) for column in (*roles.columns().values(), *roles.tests)}
+    plan = {column: Compact(categories()) for column in (*roles.columns().values(), *roles.tests, *roles.calendar)}
     if not roles.per_unit:
         return {column: Compact(pl.String()) for column in table.columns if column in plan or not table.files} | plan
     sample = table.sample(roles.reward)
@@ -101,17 +103,20 @@ def _plan(table: Table, roles: Roles, options: Options) -> Plan:
     pointed = table.separator == "," and table.decimal != "comma" and options.success is None
     if pointed and sample.dtype == pl.String and is_plain(sample):
         plan[roles.reward] = Compact(pl.Float64())
+    if not (roles.frequency or table.files):
+        plan = {column: replace(plan[column], few=table.sample(column).n_unique() < SAMPLE / 4) for column in plan}
     if roles.unit:
-        plan[roles.unit] = Compact(pl.String(), units.fingerprint)
+        ids = table.sample(roles.unit).drop_nulls()
+        plan[roles.unit] = Compact(pl.String(), units.fingerprint, identifier=ids.n_unique() == len(ids))
     if roles.period and (cut := to_hours(table.sample(roles.period))):
-        plan[roles.period] = Compact(pl.String(), cut)
+        plan[roles.period] = Compact(categories(), cut, few=True)
     return plan
 
 
 def _read_units(rows: Rows, roles: Roles, options: Options, columns: list[str]) -> tuple[Cells, Kind, str | None]:
     kind = units.read_outcomes(rows, roles, options)
     periods = keys.read_groups(rows, roles, options)
-    if roles.unit:
+    if roles.unit and rows.table.copies is None:  # Equal rows load as one only where no unit is repeated.
         units.merge_repeats(rows, roles, kind)
     cells = sum_units(rows, kind == "binary")
     if kind != "binary":
@@ -121,13 +126,13 @@ def _read_units(rows: Rows, roles: Roles, options: Options, columns: list[str]) 
 
 def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kind, str | None]:
     counts.read_counts(rows, roles)
-    keys.leave_out_subtotals(rows, roles)
+    overlaps.leave_out_subtotals(rows, roles)
     periods = keys.read_groups(rows, roles, options)
     late = dates_conversions(roles.period) and not options.cumulative
     kind = counts.read_totals(rows, roles, late)
     cells = sum_counts(rows)
     if not options.cumulative or roles.period:
-        keys.check_repeated_cells(rows, roles, len(cells.arm))
+        overlaps.check_repeated_cells(rows, roles, options, len(cells.arm))
     if not roles.period and len(cells.arm) < len(rows["arm"]):
         keys.number_repeats(rows)
         cells = sum_counts(rows)
@@ -158,11 +163,11 @@ def _account(
         meaning = "a running total" if options.cumulative else "a group of units"
     parts = [f"{role} {column!r}" for role, column in roles.columns().items() if column in columns]
     used = f" Columns: {', '.join(parts)}." if parts else ""
-    notes = [f"Read {counted(len(rows['arm']), 'row')}, each {meaning}.{used}"]
+    notes = [f"Read {counted(rows.table.count(), 'row')}, each {meaning}.{used}"]
     kept = set(tests[0].arms)
     if roles.by:
         notes.append(f"There {'is' if len(tests) == 1 else 'are'} {counted(len(tests), 'test')}.")
-    elif lost := [arm for arm in rows.labels["arm"] if arm not in kept and not keys.is_total(arm)]:
+    elif lost := [arm for arm in rows.labels["arm"] if arm not in kept and not overlaps.is_total(arm)]:
         notes.append(f"No usable row is left for {listed(lost)}.")
     notes.append(f"Periods: {periods or ('the order of the rows' if options.cumulative else 'none')}.")
     return notes

@@ -7,7 +7,7 @@ from typing import Literal
 from armwise.errors import InputError
 from armwise.tables import names
 from armwise.tables.dates import looks_like_date
-from armwise.tables.distinct import is_text
+from armwise.tables.distinct import as_label, is_text
 from armwise.tables.names import is_named, listed, mentions, named, words
 from armwise.tables.options import Options, is_none
 from armwise.tables.table import Table
@@ -16,7 +16,8 @@ _SPREADS = {"variance": names.VARIANCE, "sd": names.DEVIATION, "squares": names.
 _TIME = ("date", "time", "timestamp", "datetime", "day", "ts", "at", "dt", "on")
 _ASSIGNED = re.compile(r"assign|expos|enrol|random|firstseen|firstvisit|entry|entered|impression")
 _CONVERTED = re.compile(r"conver|purchas|order|paid|payment|outcome|reward|sale|transaction|click|respon")
-_UNRELATED = re.compile(r"birth|dob|export|updated|modified|generated|^end|end(date|time)|^last|expir")
+_WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.I)
+_UNRELATED = re.compile(r"birth|dob|export|updated|modified|generated|^end|end(s|date|time)$|^last|expir")
 
 
 @dataclass
@@ -37,13 +38,15 @@ class Roles:
     spread_is: str = "variance"
     tests: tuple[str, ...] = ()
     """Columns whose names suggest that they tell several tests apart."""
+    calendar: tuple[str, ...] = ()
+    """The year and month, where they stand apart from a period such as the day of the month."""
 
     @property
     def per_unit(self) -> bool:
         return not (self.trials or self.failures)
 
     def columns(self) -> dict[str, str]:
-        roles = [field.name for field in fields(self)[:-3]]
+        roles = [field.name for field in fields(self)[:-4]]
         return {role: column for role in roles if (column := getattr(self, role))}
 
 
@@ -53,6 +56,8 @@ def dates_conversions(column: str | None) -> bool:
 
 def is_id(column: str) -> bool:
     """Whether the name is that of an identifier, or of a data frame's index."""
+    if words(column)[:2] == ("count", "of"):  # A pivot table's `Count of user_id`.
+        return False
     last = "".join(words(column)[-1:])
     return last in ("id", "uuid", "index", "row", "") or column == "1" or column.startswith("Unnamed: ")
 
@@ -70,6 +75,8 @@ def named_arm(table: Table, options: Options, usual: tuple[str, ...]) -> str | N
     if options.arm is not None:
         return _given(table, options.arm)
     found = named(free_columns(table, options), usual)
+    if found and not any(mentions(column, names.ARM_WORDS) for column in found):
+        found += _mentioning_arms(table, options)
     if len(found) > 1 and "arm" not in map(names.key, found):
         sample = table.head.head(1000).select(found)
         if all(cells.n_unique() == sample.n_unique() for cells in sample.get_columns()):
@@ -77,8 +84,21 @@ def named_arm(table: Table, options: Options, usual: tuple[str, ...]) -> str | N
     return _one(table, found, "arm")
 
 
+def _mentioning_arms(table: Table, options: Options) -> list[str]:
+    """Columns such as `checkout_variant`, with a few values."""
+    return [
+        column
+        for column in free_columns(table, options)
+        if mentions(column, names.ARM_WORDS)
+        and not mentions(column, (*names.REWARD, *names.REWARD_OTHERWISE, *names.TRIALS, *_TIME))
+        and 1 < table.sample(column).drop_nulls().n_unique() <= 12
+    ]
+
+
 def guessed_arm(table: Table, options: Options) -> str | None:
-    """The only column of text that is no outcome, date or identifier."""
+    """The only column that mentions arms or else, of those with text, that is no outcome, date or identifier."""
+    if len(found := _mentioning_arms(table, options)) == 1:
+        return found[0]
     known = (*names.REWARD, *names.REWARD_OTHERWISE, *names.PERIOD, *names.UNIT)
     found = [
         column
@@ -89,7 +109,8 @@ def guessed_arm(table: Table, options: Options) -> str | None:
         and (cells.n_unique() <= 50 or cells.n_unique() < len(cells) / 2)
         and not (table.is_numeric(column) or _holds_dates(table, column) or holds_outcomes(table, column))
     ]
-    return _one(table, found, "arm")
+    varied = [column for column in found if table.loader or table.sample(column).drop_nulls().n_unique() > 1]
+    return _one(table, varied or found, "arm")
 
 
 def find_period(table: Table, options: Options, free: list[str]) -> str | None:
@@ -100,8 +121,11 @@ def find_period(table: Table, options: Options, free: list[str]) -> str | None:
     found += [column for column in timed if _ASSIGNED.search(names.key(column)) and _holds_dates(table, column, True)]
     usual = named(free, names.PERIOD)
     found += [column for name in names.PERIOD for column in named(usual, (name,))] if len(usual) > 1 else usual
-    if found:
+    weekdays = bool(found) and all(_WEEKDAY.fullmatch(str(cell)) for cell in table.sample(found[0]).head(5).to_list())
+    if found and not weekdays:
         return found[0]
+    if weekdays:  # Every Monday would be one period, so a date serves better.
+        return find_period(table, options, [column for column in free if column != found[0]]) or found[0]
     unknown = [column for column in free if not is_named(column, names.KNOWN) and not is_id(column)]
     found = [
         column
@@ -119,6 +143,7 @@ def find_roles(table: Table, options: Options, arm: str) -> Roles:
     free = [column for column in free_columns(table, options) if column != arm]
     roles = Roles(arm, by=_given(table, options.by), stratum=_given(table, options.stratum))
     roles.period = find_period(table, options, free)
+    roles.calendar = _calendar(table, roles.period, free)
     if options.by is None:
         roles.tests = tuple(
             column
@@ -126,11 +151,13 @@ def find_roles(table: Table, options: Options, arm: str) -> Roles:
             if is_named(column, names.TEST) or (is_id(column) and mentions(column, names.TEST))
         )
     units = named(free, names.UNIT)
+    addresses = [column for column in named(free, ("email",)) if "@" in str(table.sample(column).first())]
     roles.unit = _given(table, options.unit) if options.unit else min(units, key=_unit_rank, default=None)
+    roles.unit = roles.unit or (addresses[0] if addresses and not options.unit else None)
     free = [
         column
         for column in free
-        if column not in (roles.period, *units, *roles.tests)
+        if column not in (roles.period, *units, *roles.tests, *roles.calendar)
         and not (is_id(column) or is_named(column, (*names.PERIOD, *names.PROBABILITY, *names.ARM)))
     ]
     if options.trials is not None:
@@ -141,13 +168,46 @@ def find_roles(table: Table, options: Options, arm: str) -> Roles:
         if roles.trials is None and (failures := named(free, names.FAILURES)):
             roles.failures = _one(table, failures, "trials")
     free = [column for column in free if column not in (roles.trials, roles.failures)]
-    roles.reward = _given(table, options.reward) or _find_reward(table, roles, free)
+    reward = _given(table, options.reward)
+    if not (reward or roles.failures) and (pair := _opposites(table, free)):
+        reward, roles.failures = pair[0], None if roles.trials or options.trials else pair[1]
+    roles.reward = reward or _find_reward(table, roles, free)
     if roles.trials:
         _settle_row_meaning(table, options, roles)
     if not roles.per_unit:
         roles.unit = None
         _find_spread(table, roles, free)
+        _refuse_means_of_others(table, options, roles)
     return roles
+
+
+def _calendar(table: Table, period: str | None, free: list[str]) -> tuple[str, ...]:
+    if period is None or not is_named(period, ("day", "week", "month")) or _holds_dates(table, period):
+        return ()
+    larger = ("year", "month") if is_named(period, ("day",)) else ("year",)
+    return tuple(column for name in larger for column in named(free, (name,)))
+
+
+def _opposites(table: Table, free: list[str]) -> tuple[str, str] | None:
+    """The columns of a two-by-two table: `Yes` and `No`, or `Improved` and `Not improved`."""
+    keys = {names.key(column): column for column in free}
+    for key, column in keys.items():
+        for other in ["no"] if key == "yes" else [prefix + key for prefix in ("not", "no", "non")]:
+            if other in keys and table.is_numeric(column) and not named({*free} - {column}, names.REWARD):
+                return column, keys[other]
+    return None
+
+
+def _refuse_means_of_others(table: Table, options: Options, roles: Roles) -> None:
+    """An average order value is a mean over orders, and would be given the weight of all visitors."""
+    orders = ("order", "orders", "purchase", "purchases", "transaction", "transactions", "basket")
+    if roles.holds == "mean" and options.trials is None and "per" not in words(roles.reward):
+        valued = mentions(roles.reward, orders) and mentions(roles.reward, ("value", "size"))
+        if valued and not mentions(roles.trials or "", (*orders, "n", "count")):
+            raise InputError(
+                f"In {table.name}, {roles.reward!r} may not be a mean over {roles.trials!r}. "
+                "Name the number of values behind each mean with --trials."
+            )
 
 
 def holds_outcomes(table: Table, column: str) -> bool:
@@ -185,6 +245,12 @@ def _holds_dates(table: Table, column: str, epochs: bool = False) -> bool:
     return bool(cells) and all(map(looks_like_date, cells)) and not table.is_numeric(column)
 
 
+def _holds_counts(table: Table, column: str) -> bool:
+    known = is_named(column, (*names.TRIALS, *names.TRIALS_OTHERWISE, *names.MONEY))
+    cells = table.sample(column).drop_nulls().head(20)
+    return not known and len(cells) > 0 and all(re.fullmatch(r"\d+([ ,.]\d{3})*", as_label(cell)) for cell in cells)
+
+
 def _is_rate(column: str) -> bool:
     return is_named(column, names.RATE) or "%" in column or mentions(column, ("rate", "ctr", "pct", "percent"))
 
@@ -203,7 +269,10 @@ def _find_reward(table: Table, roles: Roles, free: list[str]) -> str:
         counts = named(usual, (*names.SUCCESSES, *names.FLAGS))
         found = found or counts + (means if spreads else []) or named(free, names.RATE) or usual or means
     found = found or usual or named(free, names.REWARD_OTHERWISE)
-    if len(found) != 1:
+    if len(found) == 1 and not roles.per_unit and (_is_rate(found[0]) or is_named(found[0], ("spend", "cost"))):
+        # A column of counts under an unknown name is as likely to be the outcome.
+        found += [column for column in free[:200] if column not in found and _holds_counts(table, column)]
+    elif len(found) != 1:
         others = [column for column in free[:200] if column not in found and holds_outcomes(table, column)]
         if not roles.per_unit:
             others = [column for column in others if not _is_rate(column)] or ([] if found else others)
@@ -223,6 +292,9 @@ def _find_reward(table: Table, roles: Roles, free: list[str]) -> str:
 def _settle_row_meaning(table: Table, options: Options, roles: Roles) -> None:
     """A column such as `count` or `sessions` may hold a row's trials, its frequency, or a fact about one unit."""
     assert roles.trials
+    if roles.unit and options.trials is None and {*map(as_label, table.sample(roles.trials))} == {"1"}:
+        roles.trials = None
+        return
     plural = is_named(roles.reward, names.SUCCESSES)
     if not plural and not roles.unit:
         labels = [column for column in table.columns if column not in (roles.reward, roles.trials)]
@@ -238,7 +310,9 @@ def _settle_row_meaning(table: Table, options: Options, roles: Roles) -> None:
             roles.frequency, roles.trials = roles.trials, None
             return
         worded = is_text(sample[roles.reward]) and not table.is_numeric(roles.reward)
-        if not worded and (is_named(roles.trials, names.TRIALS) or sample.height <= 3 * cells):
+        # Whether a user converted, beside the number of impressions that the user saw.
+        flagged = levels <= 2 and sample.height > 20 * cells and sample[roles.trials].n_unique() > 1
+        if not (worded or flagged) and (is_named(roles.trials, names.TRIALS) or sample.height <= 3 * cells):
             return
     elif not roles.unit:
         return
@@ -263,6 +337,8 @@ def _find_spread(table: Table, roles: Roles, free: list[str]) -> None:
         found = [column for column in free if column != roles.reward and mentions(column, usual)]
         found = [column for column in found if roles.spread_is != "sd" or not is_named(column, names.ERROR)]
         own = [column for column in found if set(words(column)) & set(words(roles.reward))]
+        if not own and {*words(roles.reward)} - {*names.MEAN}:  # `SD age` is not the spread of `Mean score`.
+            found = [column for column in found if is_named(column, usual)]
         if len(found := own or found) > 1:
             raise InputError(f"In {table.name}, the spread could be {listed(found, 'or')}. Keep only one of them.")
         if found:

@@ -37,9 +37,9 @@ class Rows:
             self.values[name] = values[keep]
 
     def leave_out(self, wrong: NDArray[np.bool_], reason: str) -> None:
-        if not (number := int(np.count_nonzero(wrong))):
+        if not (number := self.table.count(wrong)):
             return
-        if number == len(wrong):
+        if wrong.all():
             raise InputError(f"No row of {self.table.name} can be used, since {reason}. Check the columns named.")
         first = self.table.row(int(wrong.argmax()))
         self.left_out.append((reason, number))

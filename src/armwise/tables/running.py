@@ -6,7 +6,8 @@ import numpy as np
 
 from armwise.errors import InputError
 from armwise.tables.cells import Cells, Ints, grouped
-from armwise.tables.names import quoted
+from armwise.tables.names import RUNNING, mentions, quoted
+from armwise.tables.roles import Roles
 from armwise.tables.rows import Rows
 
 
@@ -19,8 +20,19 @@ def _series(cells: Cells) -> tuple[Ints, Ints, Ints]:
     return series, before, test
 
 
+def named_so(rows: Rows, roles: Roles) -> bool:
+    """Whether the names of the columns say that they hold running totals."""
+    trials, reward = (mentions(column or "", RUNNING) for column in (roles.trials or roles.failures, roles.reward))
+    if (reward and not trials) or (trials and mentions(roles.reward, ("daily", "new"))):
+        raise InputError(
+            f"In {rows.table.name}, only one of {roles.trials or roles.failures!r} and {roles.reward!r} seems to be a "
+            "running total. Pass --cumulative if both are, or name a matching pair with --trials and --reward."
+        )
+    return trials
+
+
 def refuse_running_totals(cells: Cells, rows: Rows) -> None:
-    """Stops where the rows plainly accumulate: over three periods or more nothing falls, and trials grow."""
+    """Stops where the rows plainly accumulate: over three periods or more nothing falls, and the counts grow."""
     series, before, series_test = _series(cells)
     later = np.flatnonzero(before >= 0)
     if not len(later):
@@ -33,6 +45,11 @@ def refuse_running_totals(cells: Cells, rows: Rows) -> None:
     np.maximum.at(longest, series_test, np.bincount(series))
     start = np.bincount(cells.test, cells.count * (before < 0), size)
     grown = np.bincount(test, gain, size) > np.minimum(4 * np.sqrt(start), start / 2)
+    if not gain.any() and np.ptp(cells.count) > 0 and longest.min() > 3:
+        # One mailing, counted again each day: each arm keeps its own size, and only the outcomes grow.
+        gain = cells.total[later] - cells.total[before[later]]
+        start = np.bincount(cells.test, np.abs(cells.total) * (before < 0), size)
+        risen, grown = np.bincount(test, gain > 0, size), np.bincount(test, gain, size) > 4 * np.sqrt(start)
     # A long series may be corrected downwards now and then.
     rising = (fallen <= steps // 12) & (risen * 2 >= steps) & grown
     plain = rising & (longest >= 3)

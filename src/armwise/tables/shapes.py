@@ -133,12 +133,25 @@ def _from_arm_columns(table: Table, options: Options, free: list[str]) -> Table 
     binary = [table.sample(arm).drop_nulls().n_unique() <= 2 for arm in arms]
     if any(binary) and any(table.sample(arm).n_unique() > 20 for arm in arms) and table.head.height > 100:
         return None  # Measures of different kinds, in a table that has lost its arm column.
+    table = _without_sums(table, arms)
     parts, rows = {}, []
     for arm in arms:
         length = table.frame[arm].is_not_null().arg_true()[-1] + 1  # A shorter column has no blank outcomes.
         parts[arm] = table.frame.head(length).select(*rest, pl.col(arm).alias(EACH_COLUMN))
         rows.append(_numbers(table.whole.rows[:length]))
     return _stacked(table, parts, rows, "Each column is an arm.")
+
+
+def _without_sums(table: Table, arms: list[str]) -> Table:
+    """Without a closing row that has no label, and holds each column's sum."""
+    frame = table.frame.select(arms)
+    if frame.height < 10 or not all(dtype.is_numeric() or dtype == pl.String for dtype in frame.dtypes):
+        return table
+    last = frame.tail(1).cast(pl.Float64, strict=False).to_numpy()
+    if not last.max() > 1 or not np.allclose(last, frame.head(-1).cast(pl.Float64, strict=False).sum().to_numpy()):
+        return table
+    table.note(f"Skipped the totals in {table.row(frame.height - 1)}.")
+    return table.where(np.arange(frame.height) < frame.height - 1)
 
 
 def _counts_up(table: Table, column: str) -> bool:

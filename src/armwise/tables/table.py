@@ -26,6 +26,9 @@ class Compact:
 
     dtype: pl.DataType
     keep: Callable[[pl.Expr], pl.Expr] = lambda cells: cells
+    few: bool = False
+    """What is kept has few values. Where that holds for every column but an identifier, equal rows load as one."""
+    identifier: bool = False
 
 
 Plan = Mapping[str, Compact]
@@ -49,6 +52,8 @@ class Table:
     files: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     """What was skipped or decided while reading, in plain sentences."""
+    copies: NDArray[np.int64] | None = None
+    """Where equal rows were loaded as one, how many each stands for. `rows` then numbers the first of them."""
 
     @cached_property
     def columns(self) -> list[str]:
@@ -65,6 +70,12 @@ class Table:
 
     def __len__(self) -> int:
         return self.frame.height
+
+    def count(self, marked: NDArray[np.bool_] | None = None) -> int:
+        """The number of rows, or of marked rows, that the user sees."""
+        if self.copies is None:
+            return len(self) if marked is None else int(np.count_nonzero(marked))
+        return int(self.copies.sum(where=True if marked is None else marked))
 
     def sample(self, column: str) -> pl.Series:
         cells = self.head.get_column(column)
@@ -85,7 +96,8 @@ class Table:
         """Some of the rows, which keep their numbers."""
         whole, kept = self.whole, np.flatnonzero(keep)
         rows = kept + whole.rows.start if isinstance(whole.rows, range) else whole.rows[kept]
-        return replace(whole, head=whole.head.filter(pl.Series(keep)), rows=rows)
+        copies = None if whole.copies is None else whole.copies[kept]
+        return replace(whole, head=whole.head.filter(pl.Series(keep)), rows=rows, copies=copies)
 
     def column(
         self, given: str | None, usual: Sequence[str] = (), option: str = "an option", required: bool = True
@@ -135,7 +147,7 @@ class Table:
     def labels(self, column: str, *, merge: bool = True, blank: Collection[str] = NO_LABEL) -> tuple[list[str], Codes]:
         """The labels in order of appearance, and each row's index among them; -1 where blank."""
         with self.reading(column):
-            found, codes, merged = labels(self.frame[column], merge=merge, blank=blank)
+            found, codes, merged = labels(self.frame[column], merge, blank, self.copies)
         for group in merged[:5]:
             self.note(f"In {column!r}, read {names.listed(group[1:])} as {names.quoted(group[0])}.")
         return found, codes

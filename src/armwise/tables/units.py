@@ -14,32 +14,79 @@ from armwise.tables.roles import Roles
 from armwise.tables.rows import Rows
 from armwise.tables.shapes import EACH_COLUMN
 from armwise.tables.sums import Kind
+from armwise.tables.table import Table
 
 _NOT_FLAGS = ("purchase", "conversion", "click")  # These may also be amounts or counts.
+_EXPOSURES = ("view", "page view", "impression", "visit", "exposure", "exposed", "sent", "session start")
+_CODES_AMONG_FLAGS = (-9, -99, -999, 9, 77, 88, 98, 99, 888, 999, 9999)
+_CODES_AMONG_NUMBERS = (-99, -999, -9999)
 
 
 def read_outcomes(rows: Rows, roles: Roles, options: Options) -> Kind:
+    if not roles.unit and options.success is None:
+        _refuse_events(rows, roles)
     rows["outcome"] = rows.table.outcomes(roles.reward, options.success)
     if roles.frequency:
         rows["frequency"] = times = rows.table.numbers(roles.frequency, blanks=True, whole=True)
         rows.refuse((times < 0) | (times % 1 > 0), f"{roles.frequency!r} is {{}}. Give a whole number of units.", times)
         rows.leave_out(np.isnan(times), f"{roles.frequency!r} is blank")
-    before = len(rows["outcome"])
+    before = rows.table.count()
     rows.leave_out(np.isnan(rows["outcome"]), "the outcome is blank, which is unknown and not zero")
     outcome = rows["outcome"]
     some = outcome[outcome != 0]
-    if (some == 1).all():
-        if len(some) == len(outcome) < before / 2:
-            raise InputError(
-                f"In {rows.table.name}, {roles.reward!r} is blank wherever it is not a success. "
-                "A blank is unknown, so fill in 0 for the units that did not succeed."
-            )
+    binary, money = bool((some == 1).all()), names.mentions(roles.reward, names.MONEY)
+    sparse = len(some) == len(outcome) and rows.table.count() < before / 2
+    if sparse and (binary or money or is_named(roles.reward, (*names.SUCCESSES, *names.FLAGS))):
+        raise InputError(
+            f"In {rows.table.name}, {roles.reward!r} is mostly blank and never 0. A blank is unknown, so fill in 0 "
+            "for the units that had none, or remove their rows if they do not count."
+        )
+    if binary:
         return "binary"
-    if is_named(roles.reward, names.FLAGS) and not is_named(roles.reward, _NOT_FLAGS) and len(outcome) > 100:
+    if not money and before >= 20:
+        _refuse_codes(rows, roles, some)
+    if is_named(roles.reward, names.FLAGS) and not is_named(roles.reward, _NOT_FLAGS) and before > 100:
         advice = "Correct it; or, if two other codes are used, name the one for success with --success."
         rows.refuse((outcome != 0) & (outcome != 1), f"{roles.reward!r} is {{}}, not 0 or 1. {advice}", outcome)
     whole = some.min() > 0 and (some == np.floor(some)).all()
-    return "count" if whole and not names.mentions(roles.reward, names.MONEY) else "continuous"
+    return "count" if whole and not money else "continuous"
+
+
+def _refuse_events(rows: Rows, roles: Roles) -> None:
+    """Where a unit has a row for its view and another for its purchase, the purchase is not one more trial."""
+    cells = rows.table.sample(roles.reward)
+    if is_text(cells) and (seen := names.named(cells.drop_nulls().unique().head(3).to_list(), _EXPOSURES)):
+        raise InputError(
+            f"In {rows.table.name}, {roles.reward!r} lists events such as {seen[0]!r}, so a unit may have several "
+            "rows. Name its identifier with --unit, or give columns of trials and successes, or pass --success LABEL "
+            "if each unit is counted once."
+        )
+
+
+def _refuse_codes(rows: Rows, roles: Roles, some: Floats) -> None:
+    """Stops at numbers that are codes and not amounts: 1 and 2 for yes and no, or 99 for unknown."""
+    outcome, name = rows["outcome"], roles.reward
+    others = some[some != 1]
+    if len(some) == len(outcome) > len(others) and (others == 2).all() and not names.mentions(name, names.RATINGS):
+        raise InputError(f"In {rows.table.name}, {name!r} holds 1 and 2. Say which is a success, with --success.")
+    if len(some) < len(outcome) and len(others) <= len(some) - 3 and np.isin(others, _CODES_AMONG_FLAGS).all():
+        codes = others
+    else:
+        codes = negative if np.isin(negative := others[others < 0], _CODES_AMONG_NUMBERS).all() else others[:0]
+    if len(codes):
+        problem = f"{name!r} is {{}}, which looks like a code for an unknown outcome. Leave such cells blank."
+        rows.refuse(np.isin(outcome, codes), problem, outcome)
+
+
+def refuse_rounded_ids(table: Table, column: str) -> None:
+    """A spreadsheet saves a long number as 1.23457E+18, which makes one unit of many."""
+    cells = table.sample(column)
+    if cells.dtype == pl.String and (rounded := cells.str.contains(r"^\d[.,]\d{1,5}E\+\d\d$")).any():
+        at = rounded.arg_true()[0]
+        raise InputError(
+            f"In {table.name}, a spreadsheet has rounded {column!r} to values such as {cells[at]}. "
+            "Use the original export, or pass --unit none if each row is a different unit."
+        )
 
 
 def fingerprint(cells: pl.Expr) -> pl.Expr:
