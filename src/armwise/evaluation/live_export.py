@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from armwise.evaluation.log import Log
 from armwise.tables import Table
 from armwise.tables.distinct import Distinct
-from armwise.tables.live_export import _settings as stored_settings
+from armwise.tables.live_export import stored_settings
 from armwise.tables.names import counted
 from armwise.tables.rows import Rows
 
