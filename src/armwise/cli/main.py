@@ -72,7 +72,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    from armwise.report.terminal import inert
+    from armwise.report.numbers import inert
 
     print(f"Error: {inert(' '.join(message.splitlines()))}", file=sys.stderr)
     sys.exit(status)

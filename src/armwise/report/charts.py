@@ -20,7 +20,7 @@ from matplotlib.transforms import blended_transform_factory
 
 from armwise.errors import one_of
 from armwise.report.document import Chart
-from armwise.report.numbers import shortened
+from armwise.report.numbers import inert, shortened
 
 COLOURS = ["#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#64748b", "#65a30d", "#dc2626"]
 # For a second kind of thing in one report, such as arms beside policies.
@@ -135,7 +135,7 @@ def figure(chart: Chart, titled: bool = True) -> Figure:
         axes = drawn.add_subplot()
         chart.draw(axes)
         if titled:
-            drawn.suptitle(chart.title, x=0.01, ha="left", weight="bold", size=11)
+            drawn.suptitle(inert(chart.title), x=0.01, ha="left", weight="bold", size=11)
         return drawn
 
 
@@ -149,7 +149,7 @@ def as_svg(chart: Chart) -> str:
     return text[text.index("<svg") :]
 
 
-def save(chart: Chart, path: Path) -> None:
-    one_of("chart format", path.suffix.lower(), (".png", ".svg", ".pdf"))
+def save(chart: Chart, path: str | Path) -> None:
+    one_of("chart format", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
     with _styled():
         figure(chart).savefig(path, dpi=130)

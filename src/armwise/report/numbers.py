@@ -1,8 +1,15 @@
 """Numbers and labels as people read them."""
 
 import math
+import re
 
 MISSING = "–"
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """Users' text must not reach a terminal as escape sequences, nor a page as invalid characters."""
+    return CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def amount(value: float | None, digits: int = 3) -> str:

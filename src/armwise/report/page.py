@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from armwise.report import charts
 from armwise.report.document import Document
+from armwise.report.numbers import inert
 
 templates = Environment(
     loader=PackageLoader("armwise.report"),
@@ -12,6 +13,7 @@ templates = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    finalize=lambda value: inert(value) if type(value) is str else value,
 )
 templates.filters["kind"] = lambda block: type(block).__name__
 templates.filters["svg"] = lambda chart: Markup(charts.as_svg(chart))

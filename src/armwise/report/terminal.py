@@ -1,7 +1,6 @@
 """A document as terminal text."""
 
 import io
-import re
 import shutil
 import sys
 
@@ -12,14 +11,9 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from armwise.report.document import Document, Heading, Table, Text
+from armwise.report.numbers import inert
 
 TONES = {"plain": "", "lead": "bold", "good": "bold green", "warning": "yellow", "note": "dim", "item": ""}
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def inert(text: str) -> str:
-    """Users' text must not reach the terminal as escape sequences."""
-    return CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def _table(block: Table) -> RichTable:

@@ -15,6 +15,7 @@ from armwise.simulation.task import MOST_TRACED_ARMS
 if TYPE_CHECKING:
     from armwise.simulation.result import Simulation
 
+NAMES = ("regret", "means", "log", "per_round", "best_arm", "pulls", "spread", "quantiles", "realised", "p_best")
 MOST_POLICIES, MOST_BANDS, MOST_ARMS = 10, 3, 8
 
 

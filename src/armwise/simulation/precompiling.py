@@ -20,7 +20,7 @@ from armwise.policies.contract import is_built_in
 from armwise.simulation.task import Task, run_task
 
 MOST_PROCESSES = 6
-_PROGRAM = (
+PROGRAM = (
     "import gc, sys; gc.disable(); packed = sys.stdin.buffer.read(); "
     "from armwise.simulation.precompiling import compile_packed; compile_packed(packed)"
 )
@@ -43,7 +43,7 @@ class _Starter(event.Listener):
         shares, self.shares = self.shares, []
         with suppress(OSError):  # They only save time.
             quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            line = [sys.executable, "-P", "-c", _PROGRAM]
+            line = [sys.executable, "-P", "-c", PROGRAM]
             started = [subprocess.Popen(line, stdin=subprocess.PIPE, **quiet) for _ in shares]
             for process in started:
                 self.stack.callback(process.wait)

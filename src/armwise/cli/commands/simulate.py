@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from armwise.cli import options, reading
-from armwise.errors import InputError
+from armwise.errors import InputError, one_of
 
 EXAMPLES = """\b
 Examples:
@@ -87,7 +87,10 @@ def simulate(
 
     from armwise import simulation
     from armwise.parallel import cluster
+    from armwise.simulation.charts import NAMES
 
+    if chart_name:
+        one_of("chart", re.sub(r"_\d+$", "", chart_name), NAMES)
     for path in policy_file or ():
         options.run_policy_file(path)
     with cluster(scheduler) as executor:
