@@ -1,7 +1,7 @@
 """Everything that is known about one test, for its document to draw on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from armwise.inference import Posterior, Settings, Sums
@@ -28,7 +28,8 @@ class Test:
     title: str = "Analysis"
     name: str | None = None
     notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    contextual: bool = False
+    """Arms were chosen by context, so that they served different kinds of unit."""
 
     @property
     def control(self) -> int:
@@ -37,6 +38,10 @@ class Test:
     @property
     def binary(self) -> bool:
         return self.sums.squares is None
+
+    @property
+    def measure(self) -> str:
+        return "worth per trial" if self.settings.values else "rate" if self.binary else "mean"
 
     @property
     def period_names(self) -> list[str]:
@@ -56,7 +61,7 @@ class Findings:
     dispersion: float
     delay: int
     shares_moved: bool
-    held_back: bool
-    """The pooled counts of a dated table would decide, but its periods do not."""
+    held_back: str
+    """What alone keeps a dated table from dropping an arm: the allowance for `noise`, that for `delay`, or nothing."""
     p_value: float | None = None
-    mismatch: dict[str, Any] | None = field(default=None)
+    mismatch: dict[str, Any] | None = None

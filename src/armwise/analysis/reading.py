@@ -41,6 +41,7 @@ def analyze(
     pooled: bool = False,
     final: bool = False,
     cumulative: bool | None = None,
+    dated_by: str | None = None,
     planned: PerArm | None = None,
     margin: float | None = None,
     values: PerArm | None = None,
@@ -73,6 +74,9 @@ def analyze(
         The single, classical look of a test whose size was fixed in advance.
     cumulative
         Whether rows hold running totals.
+    dated_by
+        `assignment` vouches that a period's totals belong to that period's units, which can decide sooner where
+        shares moved. By default they may be dated by `conversion`.
     planned, values
         Each arm's planned share, and its worth per success: in the arms' order, or by name.
     margin
@@ -88,6 +92,7 @@ def analyze(
 
     if goal is not None:
         one_of("goal", goal, ("earn", "learn"))
+    on_time = dated_by is not None and one_of("dated_by", dated_by, ("assignment", "conversion")) == "assignment"
     columns = {"arm": arm, "reward": reward, "trials": trials, "period": period, "unit": unit, "stratum": stratum}
     spelling = {"dates": dates, "success": success, "sheet": sheet, "decimal": decimal}
     # Pooling must not hide moving shares from the single look.
@@ -97,7 +102,8 @@ def analyze(
     stored = results.settings or {}
     chosen = {"goal": goal, "minimize": minimize, "margin": margin}
     options: dict[str, Any] = {name: stored.get(name) if value is None else value for name, value in chosen.items()}
-    settings = Settings(final=final, **{name: value for name, value in options.items() if value is not None})
+    options = {name: value for name, value in options.items() if value is not None}
+    settings = Settings(final=final, dated_by_assignment=on_time, **options)
     values = stored.get("values") if values is None else values
     control = stored.get("control", results.control) if control is None else control
     title = _title(data)
@@ -105,7 +111,10 @@ def analyze(
     tests = []
     for sums in results.tests:
         test = _test(sums, results, settings, control, planned, values)
-        test = _as_live_saw_it(test, stored) if stored else test
+        if stored:
+            test = _as_live_saw_it(test, stored, own_split=goal is None)
+            if (settings.minimize, values) != (bool(stored.get("minimize")), stored.get("values")):
+                test = replace(test, dropped=None)  # They lost by another measure.
         tests.append(_pooled(test) if pooled and final else test)
     if by is None:
         if len(tests[0].names) < 2:
@@ -159,8 +168,8 @@ def _test(
     settings = replace(
         settings,
         control=_control(control, names, where, required=table.name is None),
-        planned=_per_arm("--planned", planned, names, where),
-        values=_per_arm("--values", values, names, where),
+        planned=per_arm("--planned", planned, names, where),
+        values=per_arm("--values", values, names, where),
     )
     periods = [table.periods[position] for position in table.period] if dated else None
     return Test(names, sums, settings, periods, table.mature, name=table.name, title=table.name or "")
@@ -183,7 +192,8 @@ def _control(control: Any, names: list[str], where: str, required: bool) -> int:
     return likely[0] if likely else 0
 
 
-def _per_arm(option: str, given: PerArm | None, names: list[str], where: str) -> list[float] | None:
+def per_arm(option: str, given: PerArm | None, names: list[str], where: str = "") -> list[float] | None:
+    """A number for each arm, from a list in their order or a mapping by name."""
     if given is None:
         return None
     if isinstance(given, str) or not isinstance(given, Iterable):
@@ -203,17 +213,14 @@ def _per_arm(option: str, given: PerArm | None, names: list[str], where: str) ->
     return numbers
 
 
-def _as_live_saw_it(test: Test, stored: Mapping[str, Any]) -> Test:
-    """A live experiment's export says which arms were withdrawn or dropped."""
+def _as_live_saw_it(test: Test, stored: Mapping[str, Any], own_split: bool) -> Test:
+    """A live experiment's export says which arms were withdrawn or dropped, and any split that was set by hand."""
     retired, dropped = (np.isin(test.names, stored.get(key) or []) for key in ("retired", "dropped"))
-    test = replace(test, available=~retired, dropped=dropped)
-    if not stored.get("contextual"):
-        return test
-    warning = (
-        "A contextual policy gave the arms different kinds of unit, so their means cannot name a winner. "
-        "Use `armwise evaluate` on this log."
-    )
-    return replace(test, mature=np.zeros(len(test.sums.trials), bool), warnings=[warning])
+    shares = np.array(stored["shares"], float) if own_split and stored.get("shares") else None
+    test = replace(test, available=~retired, dropped=dropped, shares=shares)
+    if stored.get("contextual"):
+        return replace(test, mature=np.zeros(len(test.sums.trials), bool), contextual=True)
+    return test
 
 
 def _pooled(test: Test) -> Test:

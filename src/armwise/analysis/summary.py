@@ -33,16 +33,19 @@ def summarize(
     shares: ArrayLike | None = None,
     title: str = "Analysis",
     notes: Sequence[str] = (),
+    contextual: bool = False,
 ) -> Analysis:
     """The result for one test's sums, `[rows, arms]`.
 
-    `periods` labels each row, and `shares` replaces the next split. The other options are those of `judge`.
+    `periods` labels each row, and `shares` replaces the next split. A `contextual` test, whose rows must not be
+    `mature`, says why it names no winner. The other options are those of `judge`.
     """
     given = {"mature": mature, "available": available, "dropped": dropped, "eligible": eligible}
     arrays: dict[str, Any] = {name: np.asarray(mask, bool) for name, mask in given.items() if mask is not None}
     given = {"assigned": assigned, "shares": shares}
     arrays |= {name: np.asarray(part, float) for name, part in given.items() if part is not None}
-    return summarize_all([Test(names, sums, settings, periods, title=title, notes=notes, **arrays)])[0]
+    test = Test(names, sums, settings, periods, title=title, notes=notes, contextual=contextual, **arrays)
+    return summarize_all([test])[0]
 
 
 def summarize_all(tests: Sequence[Test]) -> list[Analysis]:
@@ -111,7 +114,7 @@ def _findings(tests: list[Test]) -> list[Findings]:
                 dispersion=float(found.beliefs.dispersion[at]),
                 delay=int(lags.PERIODS[found.beliefs.delay[at]]),
                 shares_moved=bool(moved[at]),
-                held_back=bool(held_back),
+                held_back=str(held_back),
                 p_value=_p_value(found, at, int(leader[at])),
                 mismatch=_mismatch(test, found, at),
             )
@@ -172,14 +175,16 @@ def _rounded_up(units: float) -> int:
     return math.ceil(units / step) * step
 
 
-def _held_back(found: Judgement) -> Any:
-    """Whether the allowance for noisy or late totals is all that keeps some contender from being dropped."""
-    evidence = found.evidence
+def _held_back(found: Judgement) -> Array:
+    evidence, pairs = found.evidence, found.pairs.map(lambda part: part[..., :1, :])
     if not evidence.counts or evidence.settings.final:
-        return np.zeros(found.verdict.shape, bool)
-    plain = replace(found.pairs, dispersion=None, df=None).map(lambda part: part[..., 0, :])
-    clear = plain.exceeds(plain.z2(plain.difference), verdict.pair_alpha(evidence.arms))
-    return (clear & found.contending[..., evidence.pair[0]] & found.contending[..., evidence.pair[1]]).any(-1)
+        return np.full(found.verdict.shape, "")
+    rivals = found.contending[..., None, evidence.pair[0]] & found.contending[..., None, evidence.pair[1]]
+    z2, alpha = pairs.z2(pairs.difference) * rivals, verdict.pair_alpha(evidence.arms)
+    by_delay, by_noise = (
+        some.exceeds(z2, alpha).any((-1, -2)) for some in (pairs, replace(pairs, dispersion=None, df=None))
+    )
+    return np.where(by_delay & evidence.delayed, "delay", np.where(by_noise, "noise", ""))
 
 
 def _p_value(found: Judgement, at: int, leader: int) -> float | None:

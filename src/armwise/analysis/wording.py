@@ -27,8 +27,13 @@ def signed_amount(value: float | None) -> str:
     return MISSING if value is None else f"{'+' if value > 0 else ''}{amount(value)}"
 
 
+def called(name: str) -> str:
+    """A bare number does not read as a name in a sentence."""
+    return f"arm {name}" if name.isdecimal() else name
+
+
 def _with_status(found: Findings, *statuses: str) -> list[str]:
-    return [arm["arm"] for arm in found.arms if arm["status"] in statuses]
+    return [called(arm["arm"]) for arm in found.arms if arm["status"] in statuses]
 
 
 def headline(found: Findings) -> str:
@@ -36,19 +41,21 @@ def headline(found: Findings) -> str:
     if found.verdict == "untrustworthy":
         return "Untrustworthy: the arms did not get their planned shares, so no winner is named."
     if found.verdict == "winner":
-        return f"Winner: {leader['arm']}.{'' if settings.final else ' You can stop the test.'}"
+        return f"Winner: {called(leader['arm'])}.{'' if settings.final else ' You can stop the test.'}"
     if found.verdict == "equivalent":
         margin = f"{settings.margin * 100:g}%"
         return f"Equivalent: {listed(_with_status(found, 'contending'))} are within {margin} of each other. Pick any."
     if not any(arm["trials"] for arm in found.arms):
         return "Continue: there are no results yet."
+    if found.test.contextual:
+        return "No overall winner: each unit gets the arm that suits its context."
     if len(_with_status(found, "contending")) < 2:
         return "Continue: fewer than two arms are running, so there is nothing to compare."
     if settings.final:
         return "No winner: the planned test does not single out one arm."
     if sum(arm["p_best"] > leader["p_best"] - 0.005 for arm in found.arms if arm["status"] == "contending") > 1:
         return "Continue: no arm leads yet."
-    return f"Continue: {leader['arm']} leads, but it is too early to call."
+    return f"Continue: {called(leader['arm'])} leads, but it is too early to call."
 
 
 def explanation(found: Findings) -> str:
@@ -57,10 +64,12 @@ def explanation(found: Findings) -> str:
         where = "" if wrong["period"] is None else f" in period {wrong['period']}"
         chance = "below 1e-15" if wrong["p_value"] < 1e-15 else f"= {wrong['p_value']:.2g}"
         return (
-            f"{wrong['arm']} has {counted(wrong['trials'], 'trial')}{where} where the plan gives about "
-            f"{wrong['expected']:,.0f} (p {chance}). Units that go missing are rarely a random sample: "
+            f"The plan gives {called(wrong['arm'])} about {counted(wrong['expected'], 'trial')}{where}, but it has "
+            f"{wrong['trials']:,.0f} (p {chance}). Units that go missing are rarely a random sample: "
             "check the assignment, the logging and the export's filters."
         )
+    if found.test.contextual:
+        return "The arms served different kinds of unit, so their means do not compare. Use `armwise evaluate`."
     parts = [_against_control(found)] if found.verdict == "winner" else []
     if found.verdict != "winner" and (dropped := _with_status(found, "dropped")):
         parts.append(f"Shown to be worse, and dropped: {listed(dropped)}.")
@@ -75,21 +84,21 @@ def explanation(found: Findings) -> str:
     if found.verdict == "continue" and found.value_remaining and 0.0005 <= found.value_remaining < 2:
         parts.append(
             f"Value remaining: another arm could still be up to {percent(found.value_remaining)} better "
-            f"than {max(found.arms, key=lambda arm: arm['p_best'])['arm']}."
+            f"than {called(max(found.arms, key=lambda arm: arm['p_best'])['arm'])}."
         )
     return " ".join(filter(None, parts))
 
 
 def _against_control(found: Findings) -> str:
     control, winner = found.arms[found.test.control], found.arms[found.leader]
-    measure = "worth per trial" if found.test.settings.values else "rate" if found.test.binary else "mean"
+    measure = found.test.measure
     if winner is not control:
-        return _compared(f"Its {measure}", winner, f"{control['arm']}'s")
+        return _compared(f"Its {measure}", winner, f"that of {called(control['arm'])}")
     others = [arm for arm in found.arms if arm is not control and arm["difference"] is not None]
     if not others:
         return ""
     closest = min(others, key=lambda arm: abs(arm["difference"]))
-    return _compared(f"{closest['arm']}'s {measure}", closest, "the winner's")
+    return _compared(f"The {measure} of {called(closest['arm'])}", closest, "the winner's")
 
 
 def _compared(subject: str, arm: dict[str, Any], other: str) -> str:
@@ -106,22 +115,27 @@ def _compared(subject: str, arm: dict[str, Any], other: str) -> str:
 
 def warnings(found: Findings) -> list[str]:
     test = found.test
-    said = [*test.warnings, *_one_value(found)]
+    said = _one_value(found)
     if found.dispersion >= 2:
         said.append(
             f"The gaps between arms vary from period to period {found.dispersion:,.{int(found.dispersion < 10)}f} "
             "times as much as independent trials would. The intervals, P(best) and the verdict allow for that."
         )
-    if found.delay:
+    undecided = found.verdict == "continue"
+    remedy = "Export a row per unit or, if each period's totals are those of its own units, add --dated-by assignment."
+    if undecided and found.held_back == "delay":
+        said.append(f"The shares moved, so rewards that were counted late could explain the gap. {remedy}")
+    elif found.delay and found.dispersion < 2:
         said.append(
             f"The totals seem to be dated by conversion, about {counted(found.delay, 'period')} after assignment. "
-            "The verdict allows for that. It would come sooner from totals dated by assignment, or a row per unit."
+            "The verdict allows for that."
+            + (" It would come sooner from totals dated by assignment, or a row per unit." if undecided else "")
         )
-    if found.held_back and found.verdict == "continue" and found.dispersion < 2 and not found.delay:
+    elif undecided and found.held_back and found.dispersion < 2:
         said.append(
-            "The gap would decide if every trial were independent and dated by its assignment, but "
-            f"{counted(len(test.period_names), 'period')} of totals cannot show that yet. Export a row per unit, "
-            f"{'or wait' if found.shares_moved else 'wait, or use --pooled if you know that they are'}."
+            f"The gap would decide if every trial were independent, but {counted(len(test.period_names), 'period')} "
+            "of totals cannot show that yet. Wait, or export a row per unit"
+            + ("." if found.shares_moved else "; if you know that they are independent, use --pooled.")
         )
     apart = [arm["arm"] for arm in found.arms if arm["trials"] and arm["adjusted_mean"] is None]
     if apart and sum(bool(arm["trials"]) for arm in found.arms) > 1:
@@ -171,6 +185,11 @@ def notes(found: Findings) -> list[str]:
     if len(test.period_names) > 1:
         direction += " Arms are compared within periods."
     said = [*test.notes, direction]
+    trials = [arm["trials"] for arm in found.arms if arm["trials"]]
+    if test.periods is None and not settings.planned and trials and max(trials) > 1.5 * min(trials):
+        said.append("The arms' shares are unequal, and are taken as constant. If they moved, analyze by period.")
+    if found.verdict == "winner" and not settings.final:
+        said.append("A test tends to stop while the gap looks large, so expect a somewhat smaller one afterwards.")
     if test.mature is not None and (young := test.sums.trials[~test.mature].sum()):
         said.append(
             f"Still open to rewards: {counted(young, 'trial')}. These count in the means, P(best) and the shares, "

@@ -11,7 +11,7 @@ from scipy import special
 
 from armwise.inference.evidence import Evidence
 from armwise.inference.inputs import ratio
-from armwise.inference.pairs import IMPLAUSIBLE, Pairs
+from armwise.inference.pairs import Pairs
 from armwise.inference.posteriors import Array, Beta, Posterior, StudentT
 
 
@@ -30,11 +30,9 @@ def beliefs(evidence: Evidence, pairs: Pairs) -> Beliefs:
     lead = evidence.trials.shape[:-1]
     delay, dispersion = np.zeros(lead, int), np.ones(lead)
     if pairs.noise is not None:
-        misfit = pairs.misfit.sum(-1) * 2 / evidence.arms
-        delay = np.where(misfit[..., 0] <= misfit.min(-1) + IMPLAUSIBLE, 0, misfit.argmin(-1))
+        delay = pairs.delay[..., 0, 0]
+        dispersion = _clear_dispersion(pairs.noise[0][..., 0, :], pairs.noise[1][..., 0, :], evidence.arms)
     chosen = (*np.indices(lead, sparse=True), delay)
-    if pairs.noise is not None:
-        dispersion = _clear_dispersion(pairs.noise[0][chosen], pairs.noise[1][chosen], evidence.arms)
 
     mean, units = ratio(evidence.total, evidence.trials), evidence.trials
     if evidence.rows > 1:

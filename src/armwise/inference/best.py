@@ -16,7 +16,7 @@ NODES = 21
 TOLERANCE = 2e-6  # On the last Chebyshev coefficients of a panel. The integral's own error is far smaller.
 SMALLEST = 1e-30  # No arm's chance is reported as zero.
 MOST_ROUNDS = 60
-CHUNK = 256  # Posteriors integrated together, to stay within the processor's cache.
+CHUNK = 128  # Posteriors integrated together, to stay within the processor's cache.
 
 _POINTS = chebyshev.chebpts2(NODES)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_POINTS, NODES - 1))
@@ -114,7 +114,7 @@ def _first_edges(posterior: Posterior, sign: float, among: Array | None) -> Arra
     start = low.max(-1, keepdims=True)
     finest = np.where(high >= start, high - low, np.inf).min(-1, keepdims=True) + 1e-300
     growth = np.log1p((high.max(-1, keepdims=True) - start) / finest)
-    panels = 3 + min(int(growth.max() * 3 + np.log(low.shape[-1]) / 2), 100)
+    panels = 3 + 5 * posterior.lopsided + min(int(growth.max() * 3 + np.log(low.shape[-1]) / 2), 100)
     return start + finest * np.expm1(growth * (np.arange(panels + 1) / panels))
 
 
@@ -125,14 +125,16 @@ def _refine(
     count, arms = posterior.shape
     widths = edges[:, 1:] - edges[:, :-1]
     points = (sign * (edges[:, :-1, None] + widths[..., None] * _STEPS)).reshape(count, 1, -1)
-    mass = posterior.density(points).reshape(count, arms, -1, NODES) * widths[:, None, :, None]
-    if among is not None:
-        mass *= among[..., None, None]
-    above = (mass.reshape(-1, NODES) @ _MASS_ABOVE).reshape(mass.shape)
-    above[:, :, :-1] += above[:, :, :0:-1, :1].cumsum(2)[:, :, ::-1]
-    below = np.maximum(1 - above, 1e-12)
-    winning = mass * (below.prod(1, keepdims=True) / below)
-    chances = np.maximum((winning @ _WEIGHTS).sum(-1), SMALLEST)
+    mass = posterior.density(points).reshape(count, arms, -1, NODES)
+    mass *= (widths[:, None] if among is None else widths[:, None] * among[..., None])[..., None]
+    by_panel = mass.reshape(count, -1, NODES)  # A product for each experiment is too small to wake BLAS's threads.
+    below = (by_panel @ _MASS_ABOVE).reshape(mass.shape)
+    panels = below[..., 0]
+    np.subtract((1 + panels - panels[..., ::-1].cumsum(-1)[..., ::-1])[..., None], below, out=below)
+    np.maximum(below, 1e-12, out=below)
+    winning = np.divide(below.prod(1, keepdims=True), below, out=below)
+    winning *= mass
+    chances = np.maximum((winning.reshape(by_panel.shape) @ _WEIGHTS).reshape(count, arms, -1).sum(-1), SMALLEST)
     if among is not None:
         chances *= among
     total = np.maximum(chances.sum(-1), SMALLEST)
@@ -140,7 +142,7 @@ def _refine(
     top = winning.sum(1)
     best = ((top * posterior.worth(points).reshape(top.shape)) @ _WEIGHTS).sum(-1) / total if with_worth else total
 
-    roughness = np.abs(mass.reshape(-1, NODES) @ _ROUGHNESS).reshape(count, arms, -1, 2).max(1)
+    roughness = np.abs(by_panel @ _ROUGHNESS).reshape(count, arms, -1, 2).max(1)
     roughness = np.maximum(roughness, 0.01 * np.abs(top @ _ROUGHNESS)).sum(-1)
     # With values a density may end in a step, where the error is as large as the coefficients.
     rough = (roughness > (TOLERANCE / 20 if posterior.priced else TOLERANCE)).sum(-1)

@@ -15,7 +15,7 @@ from armwise.inference.posteriors import Array
 TYPICAL_LIFT = 0.25
 LARGE_EFFECT = 0.8  # In standard deviations; this part of the average decides small, clear experiments.
 LARGE_WEIGHT = 0.12
-CLEAN_WEIGHT = 1.0  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.
+CLEAN_WEIGHT = 2.0  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.
 
 
 def typical_effect(mean: Array, variance: Array) -> Array:
@@ -67,5 +67,5 @@ def critical_z2(alpha: float, units: Array, effect: Array, noise: tuple[Array, A
         width /= 12
         low = low + width * last_short
     short, over = (np.take_along_axis(excess, last_short + side, -1) for side in (0, 1))
-    z2 = np.exp(low) * (1 + np.expm1(width) * ratio(-short, over - short))
+    z2 = np.exp(low) * (1 + np.expm1(width) * ratio(-short, over - short).clip(0, 1))
     return np.where(over >= 0, z2, np.inf)[..., 0]

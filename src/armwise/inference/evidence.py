@@ -5,12 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from armwise.inference import classical, lags, pairs
+from armwise.inference import classical, lags, mixtures, pairs
 from armwise.inference.inputs import Settings, Sums, ratio
 from armwise.inference.pairs import Pairs
 from armwise.inference.posteriors import Array
 
 CELLS_AT_ONCE = 30_000
+NEGLIGIBLE = 0.25  # Of an interval's radius.
+_BY_EXPERIMENT = (
+    *("trials", "total", "squares", "within", "within_df"),
+    *("past_trials", "past_worth", "exposure", "excess", "overlap"),
+)
 
 
 class Evidence:
@@ -31,11 +36,13 @@ class Evidence:
         # A lone arm is paired with itself, which decides nothing and keeps every array from being empty.
         self.pair: Any = np.nonzero(np.arange(arms)[:, None] < np.arange(arms) + (arms == 1)) if pair is None else pair
         # A single look is refused when shares moved, so delays cannot mislead it.
-        self.delayed = counts and not settings.final
+        self.delayed = counts and not settings.final and not settings.dated_by_assignment
         delays = len(lags.PERIODS) if self.delayed else 1
         self.terms = np.zeros((pairs.COUNT_TERMS if counts else pairs.UNIT_TERMS, *lead, delays, len(self.pair[0])))
         self.trials, self.total, self.squares, self.within, self.within_df = (np.zeros(shape) for _ in range(5))
-        self.earlier = np.zeros((*lead, lags.LONGEST if self.delayed else 0, arms))
+        # Where rewards may be late, the rows themselves are kept.
+        self.past_trials, self.past_worth = np.zeros((2, *lead, 0, arms))
+        self.past_strata = np.zeros(0, int)
         # The normal equations of "worth = period + arm", under each delay.
         self.exposure, self.excess = np.zeros((*lead, delays, arms)), np.zeros((*lead, delays, arms))
         self.overlap = np.zeros((*lead, delays, arms, arms))
@@ -44,7 +51,7 @@ class Evidence:
         """A copy with some of the experiments, chosen on the first axis."""
         other = copy.copy(self)
         other.terms = self.terms[:, experiments].copy()
-        for name in ("trials", "total", "squares", "within", "within_df", "earlier", "exposure", "excess", "overlap"):
+        for name in _BY_EXPERIMENT:
             setattr(other, name, getattr(self, name)[experiments].copy())
         return other
 
@@ -64,8 +71,11 @@ class Evidence:
 
         exposure, total, squares = trials[..., None, :, :], total[..., None, :, :], squares[..., None, :, :]
         if self.delayed:
-            exposure = lags.exposures(trials, self.earlier, sums.stratum)
-            self.earlier = np.concatenate([self.earlier, trials], -2)[..., -lags.LONGEST :, :]
+            exposure = lags.exposures(trials, self.past_trials, sums.stratum)
+            self.past_trials = np.concatenate([self.past_trials, trials], -2)
+            self.past_worth = np.concatenate([self.past_worth, sums.total * self.values], -2)
+            if sums.stratum is not None:
+                self.past_strata = np.append(self.past_strata, sums.stratum)
             total = total * (exposure > 0)
             if self.binary:
                 squares = _squares_of_events(exposure, total)
@@ -88,11 +98,36 @@ class Evidence:
         return ratio(np.maximum(self.squares - ratio(self.total**2, self.trials), 0), self.trials - 1)
 
     def pairs(self) -> Pairs:
-        found = Pairs.from_terms(self.terms)
+        found = Pairs.from_terms(self.terms).likeliest(self.arms)
         if not self.settings.final:
             return found
         variances = None if self.binary else self.own_variances() * self.values**2
         return classical.single_look(found, self.pair, self.trials, variances)
+
+    def with_any_delay(self, found: Pairs, wanted: Array, alpha: float) -> Pairs:
+        """Adds the lowest and highest reading that a mixture of delays allows, for the `wanted` [..., pair]."""
+        if not self.delayed or not wanted.any():
+            return found
+        *lead, pair = np.nonzero(wanted)
+        some = found.map(lambda part: part[..., 0, :][wanted])
+        radius = some.radius(alpha)
+        by_delay = ratio(self.terms[1], self.terms[0]).swapaxes(-1, -2)[wanted]
+        # Where the shares stood still, every delay gives the same difference.
+        matters = np.flatnonzero(np.ptp(by_delay, axis=-1) > NEGLIGIBLE * radius)
+        readings = found.map(lambda part: part.repeat(3, -2))
+        size = max(1, CELLS_AT_ONCE // max(self.rows, len(lags.PERIODS)))
+        for start in range(0, len(matters), size):
+            at = matters[start : start + size]
+            experiment: Any = tuple(axis[at] for axis in lead)
+            trials, worth = (
+                np.stack([part.swapaxes(-1, -2)[(*experiment, side[pair[at]])] for side in self.pair], -1)
+                for part in (self.past_trials, self.past_worth)
+            )
+            strata = self.past_strata if len(self.past_strata) else None
+            low, high = mixtures.reach(trials, worth, strata, some.delay[at], radius[at]).T
+            readings.difference[(*experiment, 1, pair[at])] = low + radius[at]
+            readings.difference[(*experiment, 2, pair[at])] = high - radius[at]
+        return readings
 
 
 def _squares_of_events(trials: Array, total: Array) -> Array:

@@ -63,6 +63,8 @@ class Settings:
     control: int | None = None
     planned: Sequence[float] | None = None
     final: bool = False
+    dated_by_assignment: bool = False
+    """The user vouches that a period's totals hold the rewards of that period's units alone."""
 
     def __post_init__(self) -> None:
         one_of("goal", self.goal, GOALS)

@@ -23,7 +23,7 @@ class Contrasts:
 
 
 def against(evidence: Evidence, pairs: Pairs, arm: Array) -> tuple[Pairs, Array]:
-    """The comparisons of every arm with `arm`, as [..., delay, arm], and whether each arm is the first of its pair."""
+    """Every arm compared with `arm`, as [..., reading, arm], and whether each arm is the first of its pair."""
     position = np.full((evidence.arms, evidence.arms), -1)
     position[evidence.pair] = position[evidence.pair[::-1]] = np.arange(len(evidence.pair[0]))
     at = position[arm][..., None, :]
@@ -34,6 +34,8 @@ def against(evidence: Evidence, pairs: Pairs, arm: Array) -> tuple[Pairs, Array]
 
 def contrasts(evidence: Evidence, pairs: Pairs, arm: Array) -> Contrasts:
     """The intervals hold together, and span every delay that the data leave open."""
+    involved = (evidence.pair[0] == arm[..., None]) | (evidence.pair[1] == arm[..., None])
+    pairs = evidence.with_any_delay(pairs.map(lambda part: part[..., :1, :]), involved, pair_alpha(evidence.arms))
     each, first = against(evidence, pairs, arm)
     difference, share = np.where(first, each.difference, -each.difference), np.where(first, each.share, 1 - each.share)
     spread = each.variance * each.units
@@ -52,9 +54,7 @@ def contrasts(evidence: Evidence, pairs: Pairs, arm: Array) -> Contrasts:
     lifts = np.where(base[0] > 0, lifts, np.nan)
 
     def hull(values: Array) -> Array:
-        open_ = each.plausible
-        estimate = np.take_along_axis(values[0], open_.argmax(-2)[..., None, :], -2)[..., 0, :]
-        low, high = np.where(open_, values[1], np.inf).min(-2), np.where(open_, values[2], -np.inf).max(-2)
+        estimate, low, high = values[0][..., 0, :], values[1].min(-2), values[2].max(-2)
         return np.where(each.units[..., :1, :] > 0, np.stack([estimate, low, high], -2), np.nan)
 
     return Contrasts(hull(ends), hull(lifts))
@@ -95,11 +95,10 @@ def mean_intervals(evidence: Evidence, pairs: Pairs, largest: Array | None = Non
 
 
 def _noise_by_arm(evidence: Evidence, pairs: Pairs) -> tuple[Array, Array] | None:
-    """Averaged over each arm's comparisons, under the delay that fits each best."""
+    """Averaged over each arm's comparisons."""
     if pairs.noise is None:
         return None
-    best = pairs.misfit.argmin(-2)[..., None, :]
-    dispersion, df = (np.take_along_axis(part, best, -2)[..., 0, :] for part in pairs.noise)
+    dispersion, df = (part[..., 0, :] for part in pairs.noise)
     member = sum(side[:, None] == np.arange(evidence.arms) for side in evidence.pair) * 1.0
     return ratio((dispersion * df) @ member, df @ member), ratio(df**2 @ member, df @ member)
 

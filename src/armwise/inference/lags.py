@@ -10,10 +10,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from armwise.inference.inputs import ratio
 from armwise.inference.posteriors import Array
 
-LONGEST = 28
-FIXED = (1, 2, 3, 5, 7, 14)
-SPREAD = (1, 3, 8)  # The means of geometric delays.
+LONGEST = 56
+FIXED = (1, 2, 3, 4, 5, 7, 10, 14, 21, 28)
+SPREAD = (1, 3, 8, 24)  # The means of geometric delays.
 PERIODS = np.array([0, *FIXED, *SPREAD])
+# Any share of the conversions may follow these. The longer fixed delays count only where they fit best.
+COMMON = np.flatnonzero([True, *(lag <= 14 for lag in FIXED), *(True for _ in SPREAD)])
 
 
 def _delays() -> Array:
@@ -31,14 +33,17 @@ _OLDEST_FIRST = _delays()[::-1].copy()
 def exposures(trials: Array, earlier: Array, stratum: Array | None = None) -> Array:
     """[..., delay, row, arm]: each row's units, shared as its conversions' origins are under each delay.
 
-    `earlier` holds the trials of the `LONGEST` rows before.
+    `earlier` holds the trials of the rows before.
     """
     if stratum is not None:
         result = np.empty((*trials.shape[:-2], len(PERIODS), *trials.shape[-2:]))
         for code in np.unique(stratum):
             rows = stratum == code
-            result[..., rows, :] = exposures(trials[..., rows, :], earlier)
+            result[..., rows, :] = exposures(trials[..., rows, :], earlier[..., :0, :])
         return result
-    windows = sliding_window_view(np.concatenate([earlier, trials], -2), LONGEST + 1, axis=-2)
-    origins = np.moveaxis(windows @ _OLDEST_FIRST, -1, -3)
+    before = min(earlier.shape[-2], LONGEST)
+    span = min(before + trials.shape[-2] - 1, LONGEST)
+    padding = np.zeros((*trials.shape[:-2], span - before, trials.shape[-1]))
+    rows = np.concatenate([padding, earlier[..., earlier.shape[-2] - before :, :], trials], -2)
+    origins = np.moveaxis(sliding_window_view(rows, span + 1, axis=-2) @ _OLDEST_FIRST[LONGEST - span :], -1, -3)
     return origins * ratio(trials.sum(-1, keepdims=True)[..., None, :, :], origins.sum(-1, keepdims=True))

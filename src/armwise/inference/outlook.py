@@ -23,8 +23,8 @@ def more_trials(judgement: Judgement) -> Array:
     is_leader = np.arange(evidence.arms) == best[..., None]
     rivals = judgement.contending & ~is_leader & (judgement.verdict == CONTINUE)[..., None]
     each, _ = against(evidence, judgement.pairs, best)
-    delay = each.plausible.argmax(-2)[..., None, :]
-    now = each.map(lambda part: np.take_along_axis(part, delay, -2)[..., 0, :][rivals][:, None])
+    closest = np.abs(each.difference).argmin(-2)[..., None, :]
+    now = each.map(lambda part: np.take_along_axis(part, closest, -2)[..., 0, :][rivals][:, None])
 
     later = now.map(lambda part: part * np.ones(len(GROWTH)))
     later = replace(later, units=now.units * GROWTH)

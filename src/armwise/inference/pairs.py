@@ -39,7 +39,10 @@ def terms(sums: Sums, trials: Array, total: Array, squares: Array, values: Array
 
 @dataclass(frozen=True)
 class Pairs:
-    """Every field is [..., delay, pair]. With a row per unit, the only delay is none."""
+    """Every field is [..., reading, pair]. A reading is one way to allow for late rewards; a verdict needs them all.
+
+    The first reading is the likeliest, and with a row per unit the only one.
+    """
 
     units: Array
     """The sum of n₁n₂/(n₁+n₂): the difference is as precise as a mean of this many units."""
@@ -53,21 +56,33 @@ class Pairs:
     pooled_variance: Array
     dispersion: Array | None
     df: Array | None
-    misfit: Array
+    delay: Array
+    """A position in `lags.PERIODS`."""
 
     @classmethod
     def from_terms(cls, terms: Array) -> Self:
         units = terms[0]
         difference, level, share, pooled, shown = ratio(terms[1:UNIT_TERMS], units)
         variance = np.maximum(pooled, shown)
+        delay = np.broadcast_to(np.arange(units.shape[-2])[:, None], units.shape)
         if len(terms) == UNIT_TERMS:
-            return cls(units, difference, level, share, variance, pooled, None, None, np.zeros(units.shape))
+            return cls(units, difference, level, share, variance, pooled, None, None, delay)
         weights2, products, scores2 = terms[UNIT_TERMS:]
         df = np.maximum(ratio(units**2, weights2) - 1, 0)  # Uneven periods count as fewer.
         residual = np.maximum(scores2 - difference * (2 * products - difference * weights2), 0)
         dispersion = ratio(residual, variance * units * df / (df + 1) * (df > 1e-6))
-        misfit = df.min(-2, keepdims=True) * (np.minimum(dispersion, 1) + np.log(np.maximum(dispersion, 1)))
-        return cls(units, difference, level, share, variance, pooled, dispersion, df, misfit)
+        return cls(units, difference, level, share, variance, pooled, dispersion, df, delay)
+
+    def likeliest(self, arms: int) -> Self:
+        """From a reading for each delay, the one that fits all the pairs best. No delay, unless that is ruled out."""
+        if self.noise is None or self.units.shape[-2] == 1:
+            return self
+        dispersion, df = self.noise
+        fit = np.minimum(dispersion, 1) + np.log(np.maximum(dispersion, 1))
+        misfit = (df.min(-2, keepdims=True) * fit).sum(-1) * (arms - 1) / max(df.shape[-1], 1)
+        delay = np.where(misfit[..., 0] <= misfit.min(-1) + IMPLAUSIBLE, 0, misfit.argmin(-1))
+        chosen = (*np.indices(delay.shape, sparse=True), delay)
+        return self.map(lambda part: part[chosen][..., None, :])
 
     def map(self, change: Any) -> Self:
         parts = (getattr(self, field.name) for field in fields(self))
@@ -76,10 +91,6 @@ class Pairs:
     @property
     def noise(self) -> tuple[Array, Array] | None:
         return None if self.dispersion is None or self.df is None else (self.dispersion, self.df)
-
-    @property
-    def plausible(self) -> Array:
-        return self.misfit <= self.misfit.min(-2, keepdims=True) + IMPLAUSIBLE
 
     def z2(self, gap: Array, least_sum: Any = 0.0) -> Array:
         return ratio((gap * self.units) ** 2, np.maximum(self.variance * self.units, least_sum))
@@ -95,3 +106,9 @@ class Pairs:
 
     def critical_z2(self, alpha: float) -> Array:
         return boundary.critical_z2(alpha, self.units, boundary.typical_effect(self.level, self.variance), self.noise)
+
+    def radius(self, alpha: float) -> Array:
+        """Half the width of the difference's interval."""
+        z2 = self.critical_z2(alpha)
+        bounded = np.isfinite(z2) & (self.variance * self.units > 0)
+        return np.where(bounded, np.sqrt(ratio(np.where(bounded, z2, 0) * self.variance, self.units)), np.inf)

@@ -58,6 +58,11 @@ class Posterior(ABC):
     def worth(self, points: Array) -> Array:
         return points
 
+    @property
+    def lopsided(self) -> bool:
+        """Whether some density is far from a bell, and so needs more points."""
+        return False
+
 
 def _log_gamma_reach(shape: Array) -> tuple[Array, Array]:
     """Chernoff bounds on how far the logarithm of a Gamma variable strays below and above its mode."""
@@ -72,6 +77,15 @@ def _log_gamma_peak(shape: Array) -> Array:
     return np.where(shape < 1e3, direct, 0.5 * np.log(shape / (2 * np.pi)) - 1 / (12 * shape))
 
 
+def _log_beta_change(a: Array, b: Array, log_odds: Array, step: Array) -> Array:
+    """How the log density changes over a step in the log odds. It is worked out for the rarer outcome."""
+    step = np.where(log_odds < 0, step, -step)
+    near = np.minimum(step, 700)
+    change = (a + b) * (near - step - np.log1p(special.expit(-np.abs(log_odds)) * np.expm1(near)))
+    change += np.where(log_odds < 0, a, b) * step
+    return change
+
+
 class Beta(Posterior):
     """The coordinate is the log odds of the worth, as a share of the largest value."""
 
@@ -81,6 +95,10 @@ class Beta(Posterior):
     def mean(self) -> Array:
         a, b, values = self.parameters
         return values * a / (a + b)
+
+    @property
+    def lopsided(self) -> bool:
+        return bool(self.parameters[:2].min() < 10)
 
     def _relative_values(self) -> Array:
         return self.parameters[2] / self.parameters[2].max(-1, keepdims=True)
@@ -107,13 +125,14 @@ class Beta(Posterior):
             inside = room > 0
             room = np.where(inside, room, 1.0)
             points, stretch = points - np.log(room), inside * ratio / room
-        # Measured from the mode and from the rarer outcome, so that no large terms cancel.
-        rare, count = np.minimum(a, b), a + b
-        offset = (points - np.log(a / b)) * np.copysign(1.0, b - a)
+        # Measured from the first point, whose logarithms the arms share, and it from each mode: no large terms cancel.
+        anchor, count = points[..., :1], a + b
         peaks = _log_gamma_peak(np.array([a, b, count]))
-        near = np.minimum(offset, 700)
-        fall = rare * offset - count * (np.log1p(rare / count * np.expm1(near)) + (offset - near))
-        return stretch * np.exp(np.maximum(fall + (peaks[0] + peaks[1] - peaks[2]), -200))
+        start = peaks[0] + peaks[1] - peaks[2] + _log_beta_change(a, b, mode := np.log(a / b), anchor - mode)
+        log_density = _log_beta_change(a, b, anchor, points - anchor)
+        log_density += start
+        density = np.exp(np.maximum(log_density, -200, out=log_density), out=log_density)
+        return stretch * density if self.priced else density
 
     def worth(self, points: Array) -> Array:
         return special.expit(points) * self.parameters[2].max(-1)[..., None, None]

@@ -63,7 +63,9 @@ class Judgement:
         planned = split.planned_shares(settings, self.available)
         if settings.goal == "fixed":
             return planned
-        shares = split.next_shares(self.p_best, self.contending, self.seen, settings)
+        # Between two arms, top-two sampling is an equal split whatever their chances are.
+        even = settings.goal == "learn" and self.contending.sum(-1).max(initial=0) <= 2
+        shares = split.next_shares(self.contending * 1.0 if even else self.p_best, self.contending, self.seen, settings)
         return np.where((self.verdict == UNTRUSTWORTHY)[..., None], planned, shares)
 
 
@@ -128,31 +130,32 @@ def conclude(
     settings, shape = evidence.settings, evidence.trials.shape
     live = np.ones(shape, bool) & (True if available is None else np.asarray(available, bool))
     before = np.zeros(shape, bool) | (False if dropped is None else np.asarray(dropped, bool))
-    pairs = evidence.pairs()
-    out = _dropped(evidence, pairs, live, before)
+    before &= (live & ~before).any(-1, keepdims=True)  # If their betters were all withdrawn, they contend again.
+    pairs, (first, second) = evidence.pairs(), evidence.pair
+    first_ahead = (pairs.difference[..., 0, :] > 0) != settings.minimize
+    better, worse = np.where(first_ahead, first, second), np.where(first_ahead, second, first)
+    open_ = np.take_along_axis(live, better, -1) & ~np.take_along_axis(before, worse, -1)
+    differ, close = _differ(evidence, pairs, open_), _within_margin(evidence, pairs, open_)
+    if evidence.delayed and (decisive := differ | close).any():  # Other delays can only undo a finding.
+        pairs = evidence.with_any_delay(pairs, decisive, pair_alpha(evidence.arms))
+        differ, close = _differ(evidence, pairs, differ), _within_margin(evidence, pairs, close)
+
+    out = before.copy()
+    out[(*np.nonzero(differ)[:-1], worse[differ])] = True
+    out = np.where((live & ~out).any(-1, keepdims=True), out, before)  # Arms can beat each other in a circle.
     contending = live & ~out
     left = contending.sum(-1)
     won = (left == 1) & out.any(-1)
-    alike = (left > 1) & _all_within_margin(evidence, pairs, contending)
+    alike = (left > 1) & ((close & contending[..., first] & contending[..., second]).sum(-1) == left * (left - 1) // 2)
     verdict = np.where(won, WINNER, np.where(alike, EQUIVALENT, CONTINUE))
     winner = np.where(won, contending.argmax(-1), -1)
     return Judgement(verdict, winner, live, out, contending, evidence, pairs, recent)
 
 
-def _dropped(evidence: Evidence, pairs: Pairs, available: Array, before: Array) -> Array:
-    """The arms shown worse than an available one, under every delay that the data leave open."""
-    first, second = evidence.pair
-    gain = -pairs.difference if evidence.settings.minimize else pairs.difference
-    clear, ruled_out = pairs.exceeds(pairs.z2(gain), pair_alpha(evidence.arms)), ~pairs.plausible
-    beaten = np.zeros(available.shape, bool)
-    for better, worse, ahead in ((first, second, gain > 0), (second, first, gain < 0)):
-        *experiment, pair = np.nonzero((clear & ahead | ruled_out).all(-2) & available[..., better])
-        beaten[(*experiment, worse[pair])] = True
-    out = beaten | before
-    # Arms that beat each other in a circle, or whose betters were all withdrawn, go back into contention.
-    for fewer in (before, beaten, False):
-        out = np.where((available & ~out).any(-1, keepdims=True), out, fewer)
-    return out
+def _differ(evidence: Evidence, pairs: Pairs, among: Array) -> Array:
+    """[..., pair]: whether every reading shows a difference, and in the same direction."""
+    gap = np.maximum(pairs.difference * np.sign(pairs.difference[..., :1, :]), 0) * among[..., None, :]
+    return np.asarray(pairs.exceeds(pairs.z2(gap), pair_alpha(evidence.arms)).all(-2))
 
 
 def least_variance_sum(evidence: Evidence, level: Array, pair: tuple[Array, Array]) -> Array:
@@ -161,13 +164,10 @@ def least_variance_sum(evidence: Evidence, level: Array, pair: tuple[Array, Arra
     return UNSEEN_EVENTS * size**2
 
 
-def _all_within_margin(evidence: Evidence, pairs: Pairs, contending: Array) -> Array:
-    first, second = evidence.pair
+def _within_margin(evidence: Evidence, pairs: Pairs, among: Array) -> Array:
     room = np.maximum(evidence.settings.margin * np.abs(pairs.level) - np.abs(pairs.difference), 0)
-    z2 = pairs.z2(room, least_variance_sum(evidence, pairs.level, evidence.pair))
-    close = (pairs.exceeds(z2, pair_alpha(evidence.arms)) | ~pairs.plausible).all(-2)
-    left = contending.sum(-1)
-    return (close & contending[..., first] & contending[..., second]).sum(-1) == left * (left - 1) // 2
+    z2 = pairs.z2(room * among[..., None, :], least_variance_sum(evidence, pairs.level, evidence.pair))
+    return np.asarray(pairs.exceeds(z2, pair_alpha(evidence.arms)).all(-2))
 
 
 def _pairs_worth_comparing(

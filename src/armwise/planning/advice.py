@@ -1,6 +1,5 @@
 """One recommendation, in plain words."""
 
-import math
 from typing import Any
 
 from armwise.analysis.wording import counted
@@ -19,13 +18,18 @@ def loss_noun(task: Task) -> str:
 
 
 def _loses(task: Task, design: dict[str, Any]) -> str:
-    return f"{amount(design['regret'], 2)} {'' if loss_noun(task).endswith(('events', 'ns lost')) else 'in '}{loss_noun(task)}"
+    noun = loss_noun(task)
+    return f"{amount(design['regret'], 2)} {noun if noun in ('conversions lost', 'extra events') else f'in {noun}'}"
+
+
+def _takes(task: Task, design: dict[str, Any]) -> str:
+    return f"{counted(design['median_periods'], 'period')}, with {_loses(task, design)}"
 
 
 def recommend(task: Task, designs: list[dict[str, Any]]) -> tuple[str, str, str]:
     """The design, the advice and the reason. Only designs whose verdict can be trusted are in the running."""
     named = {design["design"]: design for design in designs}
-    ours, world = [named[name] for name in OURS], task.world
+    ours = [named[name] for name in OURS]
     if (task.shortfall == 0).sum() > 1:
         return _for_a_tie(task, named)
     strongest = max(design["power"] for design in ours)
@@ -39,18 +43,13 @@ def recommend(task: Task, designs: list[dict[str, Any]]) -> tuple[str, str, str]
     if chosen["design"] == "equal" and named["learn"]["regret"] <= chosen["regret"] + 3 * chosen["regret_se"]:
         chosen = named["learn"]  # With two arms they are one design, and with more only chance puts equal ahead.
     advice = "Use an equal split." if chosen["design"] == "equal" else f"Use the {chosen['design']} goal."
-    reason = (
-        f"It names the best arm in {percent(chosen['power'], 0)} of runs, typically after "
-        f"{counted(chosen['median_periods'], 'period')}, at {_loses(task, chosen)}."
-    )
-    learn, earn, classical = named["learn"], named["earn"], named["classical"]
+    reason = f"It names the best arm in {percent(chosen['power'], 0)} of runs, typically after {_takes(task, chosen)}."
+    learn, earn = named["learn"], named["earn"]
     if chosen is earn and learn["median_periods"] < earn["median_periods"]:
-        reason += f" If time matters more, learn takes {counted(learn['median_periods'], 'period')}, at {_loses(task, learn)}."
+        reason += f" If time matters more, learn takes {_takes(task, learn)}."
     elif chosen is not earn and earn["regret"] < chosen["regret"]:
-        reason += f" Earn costs less, but decides within {counted(world.periods, 'period')} in only {percent(earn['power'], 0)}."
-    reason += (
-        f" A fixed-size test takes {counted(classical['median_periods'], 'period')}, at {_loses(task, classical)}."
-    )
+        reason += f" Earn costs less, but decides in time in only {percent(earn['power'], 0)} of runs."
+    reason += f" A fixed-size test takes {_takes(task, named['classical'])}."
     return chosen["design"], advice, reason
 
 
@@ -81,11 +80,20 @@ def _for_too_little(task: Task, named: dict[str, dict[str, Any]], strongest: flo
     if trusted and classical["median_periods"] <= world.periods and classical["power"] >= ENOUGH_POWER:
         reason += f"One look after {length} names it in {percent(classical['power'], 0)}; analyze it with --final."
         return "classical", f"Use a fixed-size test of {task.classical_size:,} units an arm.", reason
-    if classical["median_periods"] > world.periods:
-        factor = math.ceil(classical["median_periods"] / world.periods * 10) / 10
-        reason += f"A fixed-size test takes {length}, or {amount(factor, 2)} times the traffic. "
+    least = task.fixed_size(ENOUGH_POWER)
+    if trusted and classical["power"] >= ENOUGH_POWER and task.length(least) <= world.periods:
+        size = (world.periods - world.delay) * world.per_period // len(world.means)
+        reason += (
+            f"One look at the end has more power: {ENOUGH_POWER:.0%} against the runner-up takes {least:,} units an "
+            "arm. Split the traffic equally, and analyze it once, with --final."
+        )
+        return "classical", f"Use a fixed-size test of {size:,} units an arm.", reason
+    if task.length(least) > world.periods:
+        needed = counted(task.length(least), "period")
+        reason += f"Even a fixed-size test takes {needed} for a power of {ENOUGH_POWER:.0%}. "
     reason += (
         "Run longer with the learn goal, or test a bolder change or fewer arms. If you need results more than a "
-        f"verdict, earn runs at {_loses(task, named['earn'])}, against {amount(named['equal']['regret'], 2)} for an equal split."
+        f"verdict, use earn: {_loses(task, named['earn'])}, against {amount(named['equal']['regret'], 2)} "
+        "for an equal split."
     )
-    return "learn", f"{counted(world.periods, 'period')} at this traffic are too few for a reliable verdict.", reason
+    return "learn", f"At this traffic, a reliable verdict needs more than {counted(world.periods, 'period')}.", reason

@@ -1,10 +1,12 @@
 """The result of `plan`."""
 
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from armwise.analysis.wording import counted, listed, signed_percent
+from armwise.errors import suggestion
 from armwise.planning import advice, charts
 from armwise.planning.designs import LEAST_PERIODS
 from armwise.planning.runs import Outcomes, Task
@@ -28,7 +30,10 @@ class Plan(Result):
     notes: Sequence[str] = ()
 
     def __getitem__(self, design: str) -> dict[str, Any]:
-        return {record["design"]: record for record in self.designs}[design]
+        records = {record["design"]: record for record in self.designs}
+        if design not in records:
+            raise KeyError(f"No design is named {design!r}. {suggestion(design, records)}")
+        return records[design]
 
     @property
     def recommended(self) -> str:
@@ -71,7 +76,11 @@ class Plan(Result):
             return lambda d: MISSING if d[key] is None else f"{d[key] * 100:.1f} ± {d[f'{key}_se'] * 100:.1f}%"
 
         def mean(key: str) -> Cell:
-            return lambda d: with_error(d[key], d[f"{key}_se"] if d[f"{key}_se"] > 1e-9 * abs(d[key]) else None)
+            def error(design: dict[str, Any]) -> float | None:
+                return design[f"{key}_se"] if design[f"{key}_se"] > 1e-9 * abs(design[key]) else None
+
+            typical = statistics.median(design[f"{key}_se"] for design in self.designs)
+            return lambda design: with_error(design[key], error(design), typical)
 
         def bias(design: dict[str, Any]) -> str:
             if design["bias"] is None:
@@ -88,13 +97,19 @@ class Plan(Result):
         if any(design["equivalent_rate"] for design in self.designs):
             answer["Equivalent"] = rate("equivalent_rate")
         if self.task.shortfall.any():
-            answer["If arms were equal"] = rate("false_winner_rate_if_identical")
+            answer["Winner between\nidentical arms"] = rate("false_winner_rate_if_identical")
         cost: dict[str, Cell] = {
-            "Median periods": lambda d: f"{d['median_periods']:,.0f}",
-            "80% of runs": spread,
+            "Median\nperiods": lambda d: (
+                f"{d['median_periods']:,.0f}" + (f" ± {se:.1f}" if (se := d["median_periods_se"]) else "")
+            ),
+            "80% of\nruns": spread,
             advice.loss_noun(self.task).capitalize(): mean("regret"),
-            "Units on a worse arm": mean("inferior_units"),
+            "Units on a\nworse arm": mean("inferior_units"),
         }
+        if self.task.shortfall.any():
+            cost["Periods saved,\non average"] = lambda d: (
+                "" if d["design"] == "classical" else mean("periods_saved")(d)
+            )
         return {
             "Is the answer right?": answer | {"Bias": bias, "Coverage": rate("coverage")},
             "What does it cost?": cost,
@@ -114,8 +129,8 @@ class Plan(Result):
         task, world = self.task, self.task.world
         said = [
             *self.notes,
-            "Power: the best arm is named. False winner: another is. If arms were equal: a winner is named between "
-            "identical arms. Bias and coverage: of the estimated gap between the two best arms, when the test stops.",
+            "Power: the best arm is named. False winner: another is. Bias and coverage: of the estimated gap between "
+            "the two best arms, when the test stops. Periods saved: against the fixed-size test.",
             "Losses count the test, and the periods left over if a worse arm is shipped. A run with no verdict counts "
             f"as {counted(world.periods, 'period')}. ± is one Monte Carlo standard error.",
             f"The fixed-size test looks once, after {task.classical_size:,} units an arm"
@@ -124,6 +139,10 @@ class Plan(Result):
             f"{LEAST_PERIODS} periods.",
             f"The verdicts are drawn from {DATA[world.data]}; see --data.",
         ]
+        if task.settings.values:
+            said.append(f"Arms are ranked by worth, with values of {listed([f'{v:g}' for v in task.settings.values])}.")
+        if task.settings.minimize:
+            said.append("Lower is better.")
         if world.sd is not None:
             shape = "mostly zero, with log-normal orders" if world.revenue else "normal"
             said.append(f"Rewards are drawn as {shape}, with a standard deviation of {amount(world.sd)}.")

@@ -7,11 +7,15 @@ from typing import Self
 import numpy as np
 
 from armwise.inference import Settings, Sums, judge
+from armwise.inference.classical import fixed_size
 from armwise.inference.inputs import ratio
 from armwise.inference.posteriors import Array
+from armwise.inference.verdict import pair_alpha
 from armwise.parallel import DONE, STOP
 from armwise.planning.designs import OURS, Look, Popular, Verdict, look_of, reported_gap
 from armwise.planning.world import World
+
+LARGEST_CLASSICAL = 10**15
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,23 @@ class Task:
     def top_two(self) -> tuple[int, int]:
         best, second = np.argsort(-self.merit, kind="stable")[:2]
         return int(best), int(second)
+
+    def fixed_size(self, power: float) -> int:
+        """Units an arm, to tell the best arm from the next worse one; between equal arms, all that there are."""
+        world, shortfall, arms = self.world, self.shortfall, len(self.world.means)
+        if not shortfall.any():
+            return max(2, world.per_period * (world.periods - world.delay) // arms)
+        pair = [self.top_two[0], int(np.where(shortfall > 0, shortfall, np.inf).argmin())]
+        means, values = np.array(world.means)[pair], np.array(self.settings.values or np.ones(arms))[pair]
+        variance = None
+        if world.sd is not None or self.settings.values:
+            variance = float((values**2 * (means * (1 - means) if world.sd is None else world.sd**2)).mean())
+        first, second = means * values
+        return min(max(2, fixed_size(first, second, power, pair_alpha(arms), variance)), LARGEST_CLASSICAL)
+
+    def length(self, size: int) -> int:
+        """The periods until so many units an arm have their rewards."""
+        return -(-size * len(self.world.means) // self.world.per_period) + self.world.delay
 
 
 @dataclass(frozen=True)
@@ -86,8 +107,7 @@ def run(task: Task, signal: Array | None = None) -> Outcomes:
     found, going = Outcomes.empty(task.runs, arms), np.arange(task.runs)
     shares, levels, weights = np.full((task.runs, arms), 1 / arms), np.zeros(task.runs), np.zeros(task.runs)
     # Rewards on their way: units, total, squares and the level at which they were drawn.
-    nothing = np.zeros((task.runs, arms))
-    waiting = deque([(nothing, nothing, nothing, 1.0)] * world.delay)
+    waiting = deque([(np.zeros((3, task.runs, arms)), 1.0)] * world.delay)
 
     for period in range(1, world.periods + 1):
         units, level = random.multinomial(world.per_period, shares), float(world.level(period - 1))
@@ -95,11 +115,11 @@ def run(task: Task, signal: Array | None = None) -> Outcomes:
         found.regret_in_test[going] += units @ task.shortfall * level
         sent = np.zeros((3, task.runs, arms))
         sent[:, going] = units, *world.rewards(random, units, level)
-        waiting.append((sent[0], sent[1], sent[2], level))
-        *arrived, level = waiting.popleft()
-        trials, total, squares = (part[going, None] for part in arrived)
+        waiting.append((sent, level))
+        arrived, level = waiting.popleft()
+        trials, total, squares = arrived[:, going, None]
         if world.data == "running":
-            trials = units[:, None]
+            trials = units[:, None].astype(float)
         weight = ratio(trials[:, 0, best] * trials[:, 0, second], trials[:, 0, best] + trials[:, 0, second])
         levels[going] += weight * level
         weights[going] += weight
@@ -138,7 +158,7 @@ def _single_look(task: Task, random: np.random.Generator) -> Outcomes:
 
     found, every = Outcomes.empty(task.runs, arms), np.arange(task.runs)
     look = replace(look_of(judged, units), stop=np.ones(task.runs, bool))
-    found.close(task, every, look, every, -(-task.classical_size * arms // world.per_period) + world.delay)
+    found.close(task, every, look, every, task.length(task.classical_size))
     found.units[:], found.regret_in_test[:] = units, units @ task.shortfall * level
     found.gap[:], found.true_gap[:] = reported_gap(judged.evidence, *task.top_two), _first_gap(task) * level
     return found

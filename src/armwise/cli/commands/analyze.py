@@ -11,14 +11,6 @@ def _text(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help)
 
 
-def _per_arm(option: str, text: str | None) -> list[float] | dict[str, float] | None:
-    """`0.9,0.1` in the arms' order, or `A=0.9,B=0.1` by name."""
-    if text is None or "=" not in text:
-        return options.numbers(option, text)
-    names, _, numbers = zip(*(part.rpartition("=") for part in text.split(",")), strict=True)
-    return dict(zip(map(str.strip, names), options.numbers(option, ",".join(numbers)) or [], strict=True))
-
-
 def analyze(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="A table, a file for each arm, or - for stdin.")
@@ -34,6 +26,9 @@ def analyze(
     pooled: Annotated[bool, typer.Option("--pooled", help="Ignore periods.")] = False,
     final: Annotated[bool, typer.Option("--final", help="The single look of a test of fixed size.")] = False,
     cumulative: reading.Cumulative = None,
+    dated_by: Annotated[
+        str | None, _text("assignment|conversion", "Which period a late reward counts in. [default: either]")
+    ] = None,
     planned: Annotated[str | None, _text("S,S,...", "Check the counts against these shares; or ARM=S,...")] = None,
     margin: Annotated[float | None, _text("SHARE", "A relative gap too small to matter. [default: 0.01]")] = None,
     values: options.Values = None,
@@ -63,9 +58,10 @@ def analyze(
         pooled=pooled,
         final=final,
         cumulative=cumulative,
-        planned=_per_arm("--planned", planned),
+        dated_by=dated_by,
+        planned=options.per_arm("--planned", planned),
         margin=margin,
-        values=_per_arm("--values", values),
+        values=options.per_arm("--values", values),
         unit=unit,
         stratum=stratum,
         dates=dates,

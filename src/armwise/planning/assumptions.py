@@ -1,0 +1,91 @@
+"""What a plan takes as true: rates that were typed, or what earlier results show."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from armwise.analysis import analyze
+from armwise.analysis.reading import PerArm
+from armwise.errors import InputError, number, one_of
+from armwise.inference.verdict import ALL_PAIRS_UP_TO
+
+READING = (
+    *("arm", "reward", "trials", "period", "unit", "stratum", "pooled"),
+    *("cumulative", "dates", "success", "sheet", "decimal"),
+)
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    names: Sequence[str]
+    means: tuple[float, ...]
+    per_period: int | None = None
+    sd: float | None = None
+    noise: float = 0.0
+    data: str = "units"
+    values: PerArm | None = None
+    minimize: bool = False
+    margin: float = 0.01
+    notes: Sequence[str] = ()
+
+
+def assumptions(arms: Any, reading: dict[str, Any]) -> Assumptions:
+    given = {one_of("option", name, READING): value for name, value in reading.items() if value is not None}
+    if _is_table(arms):
+        return _from_results(arms, given)
+    if given:
+        raise InputError(f"--{next(iter(given))} applies only to a plan from a file of results. Add --from FILE.")
+    if hasattr(arms, "items"):
+        return Assumptions([str(name) for name, _ in arms.items()], _means([mean for _, mean in arms.items()]))
+    means = _means(arms)
+    return Assumptions([chr(65 + arm) if len(means) <= 26 else str(arm + 1) for arm in range(len(means))], means)
+
+
+def _means(arms: Any) -> tuple[float, ...]:
+    if not isinstance(arms, Sequence | np.ndarray) or not 2 <= len(arms) <= ALL_PAIRS_UP_TO:
+        raise InputError(f"A plan takes from 2 to {ALL_PAIRS_UP_TO} arms, with plausible rates such as 0.04,0.05.")
+    return tuple(number("Each arm's mean", mean) for mean in arms)
+
+
+def _is_table(arms: Any) -> bool:
+    if isinstance(arms, Mapping):
+        return not all(isinstance(value, Real) for value in arms.values())
+    if isinstance(arms, list | tuple):
+        return bool(arms) and all(isinstance(item, str | PathLike) for item in arms)
+    return isinstance(arms, str | PathLike) or hasattr(arms, "columns")
+
+
+def _from_results(table: Any, reading: dict[str, Any]) -> Assumptions:
+    found = analyze(table, **reading).findings
+    sums, settings = found.test.sums, found.test.settings
+    arms = [arm for arm in found.arms if arm["trials"] and arm["status"] != "paused"]
+    means = _means([arm["mean"] if arm["adjusted_mean"] is None else arm["adjusted_mean"] for arm in arms])
+    level, sd = float(np.mean(means)), None
+    if sums.squares is not None:
+        within = sums.squares.sum() - sum(arm["total"] * (arm["mean"] or 0) for arm in found.arms)
+        sd = math.sqrt(max(within, 0) / max(sums.trials.sum() - len(arms), 1))
+    # A live experiment's periods grow, so they are no measure of its traffic.
+    dated = len(found.test.period_names) > 1 and found.test.mature is None
+    pace = max(1, round(float(np.median(sums.by_period(sums.trials).sum(-1))))) if dated else None
+    noise = 0.0
+    if pace and level:
+        variance = level * (1 - level) if sd is None else sd**2
+        noise = min(round(math.sqrt((found.dispersion - 1) * variance * len(arms) / pace) / abs(level), 2), 2)
+    caution = "The file's means are taken as true. Observed gaps tend to overstate real ones, so try smaller ones too."
+    return Assumptions(
+        [arm["arm"] for arm in arms],
+        means,
+        pace,
+        sd,
+        noise,
+        "counts" if sums.counts else "units",
+        settings.values and [arm["value"] for arm in arms],
+        settings.minimize,
+        settings.margin,
+        [*found.test.notes, caution],
+    )
