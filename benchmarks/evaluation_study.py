@@ -92,7 +92,7 @@ def replayed(policy, log, means):
 SIMULATED = {}
 WORST, BEST = partial(always, 0), partial(always, -1)
 USUAL = {"equal": equal, "worst arm": WORST, "best arm": BEST}
-REPLAYS = {f"replay of {policy}": partial(replayed, policy) for policy in ("thompson", "epsilon-greedy")}
+REPLAYS = {f"replay of {policy}": partial(replayed, policy) for policy in ("thompson", "greedy", "ucb1")}
 SCENARIOS = {
     "Even split, 300 rows": (partial(fixed_split, means=FOUR, shares=[0.25] * 4, rows=300), {"best arm": BEST}),
     "Even split, rates of 0.2-0.5%, 5,000 rows": (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from armwise.evaluation.doubts import doubts
 from armwise.evaluation.estimates import Estimate, estimate
 from armwise.evaluation.log import Log
 from armwise.evaluation.model import is_number, predictions
+from armwise.evaluation.order import find_clock
 from armwise.evaluation.overlap import Overlap, measure_overlap
 from armwise.evaluation.per_arm import in_arm_order
 from armwise.evaluation.reading import Wishes, read_log
@@ -72,10 +74,13 @@ def evaluate(
     (0.625, False)
     """
     request, seed = parse_policy(policy), whole_number("seed", seed)
-    mentioned = request.columns + ([] if is_number(model) else [str(model)])
-    wishes = Wishes(arm, reward, probability, context, period, success, dates, request.kind == "policy", mentioned)
     table = read_table(log, sheet=sheet, decimal=decimal)
-    read = read_log(replace(table, notes=list(table.notes)) if table is log else table, wishes)
+    table = replace(table, notes=list(table.notes)) if table is log else table
+    clock = find_clock(table, period, dates)
+    mentioned = request.columns + ([] if is_number(model) else [str(model)])
+    mentioned += [clock.column] if clock.column and request.kind == "policy" else []
+    typed = not isinstance(log, str | PathLike) and not hasattr(type(log), "read")
+    read = read_log(table, Wishes(arm, reward, probability, context, success, typed, mentioned))
     if minimize is not None:
         read = replace(read, minimize=bool(minimize))
     if values is not None:
@@ -83,7 +88,7 @@ def evaluate(
             number("Each of --values", one, 0, 1e15, above=True) for one in in_arm_order("--values", values, read.arms)
         ]
         read = replace(read, values=np.array(each))
-    return _evaluation(target_for(request, read, seed), model, seed)
+    return _evaluation(target_for(request, read, clock, seed), model, seed)
 
 
 def _evaluation(target: Target, model: Any, seed: int) -> Evaluation:

@@ -20,7 +20,7 @@ def doubts(target: Target, overlap: Overlap) -> list[str]:
         _too_few(overlap),
         _short_replay(target),
         _no_variety(target, overlap),
-        "No period has all its rewards yet. Export again once the reward window has closed." * target.log.pending,
+        "Most rewards are still arriving. Export again once the reward window has closed." * target.log.pending,
     )
     return [doubt for doubt in found if doubt]
 

@@ -68,36 +68,51 @@ class _Allowances:
 
     def __init__(self, target: Target, overlap: Overlap, residuals: Array, value: float) -> None:
         self.log = log = target.log
-        self.squares = residuals**2
-        rows, plays = len(log), np.maximum(log.plays, 1)
-        pooled = self.squares.mean()
-        self.variances = (log.by_arm(self.squares) + BORROWED_ROWS * pooled) / (log.plays + BORROWED_ROWS)
+        self.residuals, squares, plays = residuals, residuals**2, np.maximum(log.plays, 1)
+        self.variances = (log.by_arm(squares) + BORROWED_ROWS * squares.mean()) / (log.plays + BORROWED_ROWS)
         self.z = Z + (Z**3 + Z) / (4 * max(overlap.effective_sample_size - 1, 4))  # Student's t, to first order.
 
         # Where an arm's weights miss the target's share of it, the model's own error fills the gap.
         gaps = np.zeros(len(plays)) if overlap.demand is None else overlap.demand - overlap.supply
         self.leverage = gaps**2 / plays
         means = log.by_arm(log.worth) / plays
-        self.luck = 0.0 if target.replay is None else float(means[target.replay.choices].mean(axis=1).var(ddof=1))
+        # A policy's luck in learning goes with the luck of the estimate, so the two errors add up in full.
+        self.luck = 0.0 if target.replay is None else float(means[target.replay.choices].mean(axis=1).std(ddof=1))
 
         lowest, highest = log.worth_range
         level = float(np.clip(value, lowest, highest))
-        if log.binary:
-            self.jump = highest - 2 * level
-        else:
-            scaled = residuals / (pooled**0.5 or 1)
-            self.jump = float(np.clip((scaled**2 @ scaled) / rows * pooled**0.5, lowest - level, highest - level))
+        typical = highest - 2 * level if log.binary else _skew(residuals)
+        self.jump = float(np.clip(typical, lowest - level, highest - level))
+        self.shortfall = max(0.0, 1 - overlap.mean_weight - overlap.unseen)
 
         missing = overlap.impossible - np.minimum(overlap.gaps, 0)
         filled = missing @ np.where(log.plays, means, log.worth.mean()) / missing.sum() if missing.any() else level
         self.below, self.above = overlap.unseen * (filled - lowest), overlap.unseen * (highest - filled)
 
     def interval(self, value: float, weights: Array) -> Estimate:
-        squared = (weights / len(weights)) ** 2
-        expected = self.log.by_arm(squared) @ self.variances
-        variance = max(squared @ self.squares, expected) + self.leverage @ self.variances + self.luck
-        # Where rare rewards make the mean, its variance grows with it, as in Wilson's interval for a rate.
-        lean = self.z**2 * abs(self.jump) * (squared.sum() + self.leverage.sum()) / 2
-        near, far = self.z * variance**0.5, lean + np.hypot(self.z * variance**0.5, lean)
-        down, up = (near, far) if self.jump > 0 else (far, near)
-        return Estimate(value, float(value - down - self.below), float(value + up + self.above))
+        parts = weights / len(weights)
+        squared, errors = parts**2, parts * self.residuals
+        apart = self.leverage @ self.variances
+        seen, expected = errors @ errors + apart, self.log.by_arm(squared) @ self.variances + apart
+        # Skewed terms have a variance that moves with their mean, as in Wilson's interval for a rate.
+        skews = _skew(errors), float(self.jump * np.sign(squared @ parts) * (squared.sum() + self.leverage.sum()))
+        # Weight that is missing belongs to rows like the heaviest, so it would have had their mean residual.
+        shift = float(self.shortfall * (squared @ self.residuals) / (squared.sum() or 1))
+
+        def reach(side: int) -> float:
+            own = self._score_reach(seen, max(0, side * skews[0], side * skews[1]))
+            return max(own, self._score_reach(expected, side * skews[1])) + max(0.0, side * shift) + self.z * self.luck
+
+        return Estimate(value, float(value - reach(-1) - self.below), float(value + reach(1) + self.above))
+
+    def _score_reach(self, variance: float, slope: float) -> float:
+        """The distance d at which d² = z² (variance + slope d)."""
+        lean = self.z**2 * slope / 2
+        return float(lean + np.hypot(self.z * variance**0.5, lean))
+
+
+def _skew(errors: Array) -> float:
+    """The sum of cubes over the sum of squares: the typical size, with its sign, of the errors that matter."""
+    size = float(abs(errors).max())
+    squares = (errors / (size or 1)) ** 2
+    return float(squares @ errors / squares.sum()) if size else 0.0

@@ -32,9 +32,10 @@ def read_export(rows: Rows) -> Log:
 
     # Successes arrive first, so a period counts only once it has matured or all its rewards are in.
     period = np.unique(rows.table.numbers("period"), return_inverse=True)[1]
-    awaited = np.isnan(rows["reward"]) & (replace(rows.table, notes=[]).outcomes("mature") != 1)
-    waiting = np.bincount(period, awaited)[period] > 0
-    if not waiting.all():
+    mature = replace(rows.table, notes=[]).outcomes("mature") == 1
+    waiting = np.bincount(period, np.isnan(rows["reward"]) & ~mature)[period] > 0
+    too_early = not mature.any() and bool(waiting.mean() > 0.5)
+    if not too_early:
         rows.leave_out(waiting, "the period's rewards are still arriving")
     if settings.get("missing") == "zero":
         rows["reward"] = np.nan_to_num(rows["reward"])
@@ -53,7 +54,7 @@ def read_export(rows: Rows) -> Log:
         contexts=_contexts(table),
         values=np.array(settings["values"], float) if settings.get("values") else None,
         minimize=bool(settings.get("minimize")),
-        pending=bool(waiting.all()),
+        pending=too_early,
     )
 
 

@@ -65,6 +65,18 @@ class Log:
     def by_arm(self, amounts: Array) -> Array:
         return np.bincount(self.arm, amounts, len(self.arms)).astype(float, copy=False)
 
+    def reordered(self, order: NDArray[np.intp]) -> "Log":
+        table = replace(self.table, head=self.table.frame[order], rows=np.asarray(self.table.rows)[order])
+        by_row = {
+            name: getattr(self, name) for name in ("arm", "reward", "probability", "offered", "eligible", "contexts")
+        }
+        moved: dict[str, Any] = {
+            name: [part[row] for row in order] if isinstance(part, list) else part[order]
+            for name, part in by_row.items()
+            if part is not None
+        }
+        return replace(self, table=table, **moved)
+
     def with_arms(self, names: list[str]) -> "Log":
         """With further arms, which the log never played."""
         if not (more := [name for name in dict.fromkeys(names) if name not in set(self.arms)]):

@@ -16,14 +16,12 @@ from armwise.evaluation.per_arm import columns_by_arm, fraction, in_arm_order, i
 from armwise.tables import Table, names
 from armwise.tables.distinct import categories
 from armwise.tables.numbers import is_plain
-from armwise.tables.options import is_none
 from armwise.tables.rows import Rows
 from armwise.tables.table import Compact
 
 MOST_ARMS = 100_000
 SMALLEST_PROBABILITY = 1e-50  # So that squared weights stay finite.
 PROBABILITY = (*names.PROBABILITY, "action probability", "arm probability", "logging probability", "p score")
-TIME = ("timestamp", "datetime", "date time", "time", "date", "period", "round")
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,9 @@ class Wishes:
     reward: str | None
     probability: Any
     context: str | Sequence[str] | None
-    period: str | None
     success: str | None
-    dates: Any
-    in_time_order: bool
-    mentioned: Sequence[str]  # Columns that the target or the model reads, alone or as `NAME:ARM`.
+    typed: bool  # The source is a data frame, whose text is a category even where it looks like a number.
+    mentioned: Sequence[str]  # Further columns to load, alone or as `NAME:ARM`.
 
 
 def read_log(table: Table, wishes: Wishes) -> Log:
@@ -55,7 +51,7 @@ def read_log(table: Table, wishes: Wishes) -> Log:
         return log
     from armwise.policies.contexts import Columns
 
-    return replace(log, contexts=Columns.of_table(log.table, context))
+    return replace(log, contexts=Columns.of_table(log.table, context, wishes.typed))
 
 
 def _context_columns(table: Table, context: str | Sequence[str] | None) -> list[str]:
@@ -86,23 +82,24 @@ def _loaded(table: Table, wanted: Sequence[str], numeric: Sequence[str], labels:
 
 def _usual(table: Table, given: str | None, option: str, taken: Sequence[str], *choices: Sequence[str]) -> str:
     """The named column, or the one with a name from the first list that has any."""
-    free = replace(table, head=table.head.drop(taken))
+    if given is not None:
+        return str(table.column(given))
+    free = replace(table, head=table.head[:0, [column for column in table.columns if column not in taken]])
     usual = next((usual for usual in choices if names.named(free.columns, usual)), choices[0])
-    return str(table.column(given) if given is not None else free.column(None, usual, option))
+    return str(free.column(None, usual, option))
 
 
 def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
     arm = _usual(table, wishes.arm, "--arm", context, names.ARM, ("action", "item"), names.ARM_OTHERWISE)
     reward = _usual(table, wishes.reward, "--reward", [*{*context, arm}], names.REWARD, names.REWARD_OTHERWISE)
     probability = _probability_column(table, wishes.probability)
-    period = _time_column(table, wishes, context)
     for column in {arm, reward} & {*context}:
         raise InputError(f"{column!r} was not known when the arm was chosen. Leave it out of --context.")
     if len({arm, reward, probability}) < 3:
         raise InputError("--arm, --reward and --probability must be three different columns. Check their names.")
     trials = names.named(set(table.columns) - {*context, arm, reward}, names.TRIALS)
     numeric = [*_beginning(table, [probability] if probability else []), *[reward] * (wishes.success is None)]
-    wanted = [arm, reward, *numeric, *context, *trials, *_beginning(table, wishes.mentioned), *filter(None, [period])]
+    wanted = [arm, reward, *numeric, *context, *trials, *_beginning(table, wishes.mentioned)]
     rows = Rows(_loaded(table, wanted, numeric, [arm]))
 
     rows.label("arm", *rows.table.labels(arm))
@@ -113,8 +110,6 @@ def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
     else:
         rows["probability"] = _stated_probabilities(wishes.probability, rows.labels["arm"])[rows["arm"]]
     _read_rewards(rows, reward, wishes.success, trials)
-    if period:
-        _sort_rows(rows, period, wishes.dates)
 
     source = f"probability {probability!r}" if probability else "the probabilities as stated"
     read = f"Read {names.counted(len(rows['arm']), 'decision')}: arm {arm!r}, reward {reward!r}, {source}."
@@ -185,38 +180,3 @@ def _read_rewards(rows: Rows, column: str, success: str | None, trials: list[str
                     f"The rows of {rows.table.name} are totals: {column!r} out of {size!r}. "
                     "Give a log with one row for each decision, or use `armwise analyze`."
                 )
-
-
-def _time_column(table: Table, wishes: Wishes, context: list[str]) -> str | None:
-    if is_none(wishes.period):
-        return None
-    if wishes.period is not None:
-        named = table.column(wishes.period)
-        return named if wishes.in_time_order else None
-    free = [column for column in table.columns if column not in context]
-    found = [column for usual in TIME for column in names.named(free, [usual])]
-    # A number under the name "time" may as well be a duration.
-    found = [column for column in found if names.key(column) != "time" or not table.is_numeric(column)]
-    return found[0] if found and wishes.in_time_order else None
-
-
-def _sort_rows(rows: Rows, column: str, dates: Any) -> None:
-    table = rows.table
-    numeric = table.frame[column].dtype.is_numeric() or is_plain(table.sample(column).cast(pl.String))
-    times = table.numbers(column, blanks=True) if numeric else _moments(table, column, dates)
-    rows.refuse(np.isnan(times), f"{column!r} is blank. Fill it in, or pass --period none to keep the file's order.")
-    if (times[1:] < times[:-1]).any():
-        order = np.argsort(times, kind="stable")
-        rows.table = replace(table, head=table.frame[order], rows=np.asarray(table.rows)[order])
-        rows.values = {name: values[order] for name, values in rows.values.items()}
-        table.note(f"Replayed the rows in the order of {column!r}.")
-
-
-def _moments(table: Table, column: str, dates: Any) -> np.ndarray:
-    """`Table.dates` reads each distinct value in Python, so ISO timestamps, which are all distinct, go to Polars."""
-    cells = table.frame[column]
-    if cells.dtype == pl.String:
-        text = cells.str.replace(" ", "T", literal=True).str.replace("Z", "+00:00", literal=True)
-        zone = "%#z" if re.search(r"[-+]\d\d:?\d\d$", text[0] or "") else ""
-        cells = text.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", strict=False)
-    return (cells if cells.dtype == pl.Datetime and not cells.null_count() else table.dates(column, dates)).to_numpy()

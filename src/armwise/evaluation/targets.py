@@ -9,6 +9,7 @@ import numpy as np
 
 from armwise.errors import InputError, suggestion
 from armwise.evaluation.log import Array, Log, Shares
+from armwise.evaluation.order import Clock, in_time_order
 from armwise.evaluation.per_arm import ArmNames, by_name, columns_by_arm
 from armwise.report.numbers import percent
 from armwise.tables import names
@@ -65,7 +66,7 @@ def parse_policy(policy: Any) -> Request:
     return Request("policy", policy)
 
 
-def target_for(request: Request, log: Log, seed: int) -> Target:
+def target_for(request: Request, log: Log, clock: Clock, seed: int) -> Target:
     if request.kind == "equal":
         return _with_shares("equal", log, np.full((1, len(log.arms)), 1 / len(log.arms)))
     if request.kind in ("always", "shares"):
@@ -76,7 +77,7 @@ def target_for(request: Request, log: Log, seed: int) -> Target:
         return _from_choices(request.detail, log)
     if request.kind == "bandit":
         return _from_bandit(request.detail, log)
-    return _from_policy(request.detail, log, seed)
+    return _from_policy(request.detail, log, clock, seed)
 
 
 def _with_shares(name: str, log: Log, shares: Shares) -> Target:
@@ -87,8 +88,7 @@ def _with_shares(name: str, log: Log, shares: Shares) -> Target:
         stranded = names.counted(int((kept == 0).sum()), "row")
         rest = "" if kept.all() else f" In {stranded} where none of its arms was, it does as the log did."
         log.table.note(f"The target chooses among the arms that were eligible for each row.{rest}")
-    rows = np.arange(len(log)) * (shares.shape[0] > 1)
-    return Target(name, log, np.asarray(shares[rows, log.arm]), shares)
+    return Target(name, log, shares[np.arange(len(log)) if shares.shape[0] > 1 else 0, log.arm], shares)
 
 
 def _with_choices(name: str, log: Log, choices: np.ndarray) -> Target:
@@ -122,15 +122,14 @@ def _from_probabilities(given: str, log: Log) -> Target:
     if not table.is_numeric(columns[0]):
         raise InputError(f"{columns[0]!r} holds no probabilities. If it names the target's arm, use choice:{given}.")
     chances = table.matrix(columns)
-    if len(wrong := np.argwhere((chances < 0) | (chances > 1))):
-        row, place = wrong[0]
+    for row, place in np.argwhere((chances < 0) | (chances > 1))[:1]:
         problem = f"{columns[place]!r} is {chances[row, place]:.6g}, but a probability lies in [0, 1]."
         raise table.error(row, f"{problem} If the column names the target's arm, use choice:{given}.")
     if not every:
         return Target(f"column {columns[0]}", log, chances[:, 0], None)
     totals = chances.sum(axis=1)
-    if len(wrong := np.flatnonzero(abs(totals - 1) > ROUNDING)):
-        raise table.error(wrong[0], f"{names.listed(columns)} add up to {totals[wrong[0]]:.6g}. They must make 1.")
+    for row in np.flatnonzero(abs(totals - 1) > ROUNDING)[:1]:
+        raise table.error(row, f"{names.listed(columns)} add up to {totals[row]:.6g}. They must make 1.")
     log = log.with_arms(list(every))
     shares = np.zeros((len(log), len(log.arms)))
     shares[:, _positions(log, list(every))] = chances / totals[:, None]
@@ -166,7 +165,7 @@ def _from_bandit(bandit: Any, log: Log) -> Target:
     return _with_shares(name, log, shares)
 
 
-def _from_policy(given: Any, log: Log, seed: int) -> Target:
+def _from_policy(given: Any, log: Log, clock: Clock, seed: int) -> Target:
     from armwise.evaluation.replay import replay
     from armwise.policies import as_policy
     from armwise.policies.contract import registry
@@ -181,6 +180,6 @@ def _from_policy(given: Any, log: Log, seed: int) -> Target:
             )
         if given in log.arms:
             raise InputError(f"{given!r} is both a policy and an arm. Write {given}: or always:{given}.")
-    policy = as_policy(given)
+    policy, log = as_policy(given), in_time_order(log, clock, seed)
     played = replay(policy, log, seed)
     return replace(_with_choices(str(policy), log, played.choices), replay=played)
