@@ -1,8 +1,8 @@
-"""The slow studies of live experiments: false winners, and cost at ten million decisions.
+"""Studies of live experiments: false winners, false gains by context, and the cost of a large store.
 
-    python benchmarks/live_study.py [winners [RUNS] | size [DECISIONS] [URL]]
+    python benchmarks/live_study.py [winners [RUNS] | gains [RUNS] | size [DECISIONS] [URL]]
 
-Both go through `aw.Experiment` and a real store, with made-up visitors.
+All go through `aw.Experiment` and a real store, with made-up visitors. With no arguments, each runs at a small size.
 """
 
 import os
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from scipy.stats import binomtest
 import armwise as aw
 from armwise.live.store import Store
 
-DAYS, VISITORS_A_DAY, VISITS = 40, 500, 2
+DAYS, VISITORS_A_DAY, VISITS = 30, 300, 2
 DAY = 86_400
 
 
@@ -35,7 +36,7 @@ SCENARIOS = {
     "Both rates triple over the run": (lambda arm, day, segment: 0.03 * (1 + 2 * day / DAYS), 0, 1, {}),
     "One converts up to 6 days later, window 7 days": (steady, 6, 1, {"window": "7d"}),
     "One is eligible only for a better segment": (lambda arm, day, segment: 0.15 if segment else 0.03, 0, 0.3, {}),
-    "4% against 6%, for contrast": (lambda arm, day, segment: 0.06 if arm == "b" else 0.04, 0, 1, {}),
+    "4% against 7%, for contrast": (lambda arm, day, segment: 0.07 if arm == "b" else 0.04, 0, 1, {}),
 }
 
 
@@ -59,7 +60,7 @@ def day_of_winner(path, seed, rate, delay, reach, settings):
     return None
 
 
-def winners(runs=200):
+def winners(runs=20):
     print(f"{DAYS} days, {VISITORS_A_DAY} visitors and one look a day, {runs} runs.\n")
     print("| Two arms | Runs with a winner | 95% interval |\n|---|--:|--:|")
     for name, scenario in SCENARIOS.items():
@@ -69,6 +70,50 @@ def winners(runs=200):
                 found += day_of_winner(Path(folder, "study.db"), seed, *scenario) is not None
         low, high = binomtest(found, int(runs)).proportion_ci()
         print(f"| {name} | {found / int(runs):.1%} | {low:.1%} to {high:.1%} |", flush=True)
+
+
+# Each has the rates of arms a and b, on a desktop and then on a phone.
+SUITS = {
+    "Identical arms; phones convert better": [[0.03, 0.03], [0.09, 0.09]],
+    "Each device has its arm": [[0.1, 0.04], [0.04, 0.1]],
+}
+LOOKS, BATCHES_A_LOOK, BATCH = 6, 10, 100
+
+
+def contextual_run(path, seed, rates, policy):
+    """Whether any look showed a gain or loss, missed the true gain, or parted the visitors into groups."""
+    random, now, true_gains, seen = np.random.default_rng(seed), [0.0], [], np.zeros(3, bool)
+    with Store(path, clock=lambda: now[0], seed=seed) as store:
+        experiment = aw.Experiment.create(store, "study", ["a", "b"], policy=policy)
+        for _ in range(LOOKS):
+            for _ in range(BATCHES_A_LOOK):
+                phone, ages = random.integers(2, size=BATCH), random.integers(18, 70, BATCH).tolist()
+                contexts = [
+                    {"device": ("desktop", "phone")[on], "age": age} for on, age in zip(phone, ages, strict=True)
+                ]
+                decisions = experiment.decide_many([None] * BATCH, contexts=contexts)
+                arm = np.array([decision.arm == "b" for decision in decisions], int)
+                chances = np.array([decision.probability for decision in decisions])
+                true_gains += [*((chances - 0.5) * (rates[phone, arm] - rates[phone, 1 - arm]))]
+                experiment.reward_many(compress(decisions, random.random(BATCH) < rates[phone, arm]))
+            now[0] += 2 * DAY
+            status = experiment.status()
+            mature = status.gain["mature"]
+            missed = not mature["difference_low"] <= np.mean(true_gains) <= mature["difference_high"]
+            seen |= [status.gain["shown"] is not None, missed, len(status.segments) > 1]
+    return seen
+
+
+def gains(runs=10):
+    print(f"{LOOKS * BATCHES_A_LOOK * BATCH:,} visitors and {LOOKS} looks, {runs} runs, half with each policy.\n")
+    print("| Two arms | A gain or loss shown | An interval missed the truth | Groups named |\n|---|--:|--:|--:|")
+    for name, rates in SUITS.items():
+        seen = []
+        for seed in range(int(runs)):
+            with tempfile.TemporaryDirectory() as folder:
+                policy = ("linucb", "linear-thompson")[seed % 2]
+                seen.append(contextual_run(Path(folder, "study.db"), seed, np.array(rates), policy))
+        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in np.mean(seen, axis=0))} |", flush=True)
 
 
 def new_units(count):
@@ -83,7 +128,7 @@ def filled(location, name, decisions):
     return experiment
 
 
-def size(decisions=10_000_000, url=None):
+def size(decisions=1_000_000, url=None):
     sizes = [100_000, int(decisions)]
     with tempfile.TemporaryDirectory() as folder:
         places = [(url or f"{folder}/{count}.db", f"size-{count}") for count in sizes]
@@ -115,7 +160,7 @@ def size(decisions=10_000_000, url=None):
 
 
 def main():
-    studies = {"winners": winners, "size": size}
+    studies = {"winners": winners, "gains": gains, "size": size}
     for name in sys.argv[1:2] or studies:
         studies[name](*sys.argv[2:])
         print()

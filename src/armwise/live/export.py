@@ -17,6 +17,7 @@ from armwise.live.history import History
 from armwise.live.ledger import Ledger
 from armwise.live.metrics import METRICS
 from armwise.live.periods import eligible_arms, restricted
+from armwise.live.shares import set_by_hand
 from armwise.live.store import Store
 from armwise.progress import progress_bar
 
@@ -131,6 +132,7 @@ def _settings(history: History) -> str:
             "arms": settings.names,
             "retired": [arm.name for arm in settings.arms if arm.state != "active"],
             "dropped": [arm.name for arm in settings.arms if arm.dropped],
+            "shares": set_by_hand(settings),
             "kind": "binary" if metric.binary else "continuous",
             "missing": "zero" if metric.silence_is_zero else "unknown",
             **{

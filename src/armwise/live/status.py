@@ -38,10 +38,10 @@ class Status(Result):
 
     @cached_property
     def analysis(self) -> Analysis:
-        history, shares = self.history, self._next_shares()
+        history, settings = self.history, self.history.settings
         periods = [str(period + 1) for period in history.blocks.period.tolist()]
-        arguments = evidence.arguments(history)
-        return summarize(history.settings.names, periods=periods, shares=shares, title=history.name, **arguments)
+        arguments = evidence.arguments(history) | {"shares": self._next_shares(), "contextual": settings.contextual}
+        return summarize(settings.names, periods=periods, title=history.name, **arguments)
 
     def _next_shares(self) -> list[float] | None:
         """Where they are not the goal's, which `summarize` works out."""
