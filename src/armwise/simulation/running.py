@@ -31,10 +31,11 @@ def marks(horizon: int, runs: int = 1) -> np.ndarray:
 
 def _tasks(job: Job, policy: Policy, method: Method) -> list[Task]:
     """The cut depends on the job alone, so that sums are rounded alike wherever the tasks run."""
-    arms = job.problem.arms
-    work = job.runs * job.horizon * (arms + 20)
+    arms, features = job.problem.arms, job.problem.features
+    context_cells = arms * (2 * (features + 2) ** 2 if policy.contextual else features)
+    work = job.runs * job.horizon * (arms + 20 + context_cells / 20)
     count = max(min(USUAL_TASKS, work / SMALLEST_TASK), min(MOST_TASKS, work / LONG_TASK), 1)
-    size = min(job.runs / count, MOST_TASK_CELLS / (4 * arms + 3 * len(job.marks)))
+    size = min(job.runs / count, MOST_TASK_CELLS / (4 * arms + context_cells + 3 * len(job.marks)))
     size = int(max(1, np.ceil(size / method.lanes))) * method.lanes
     return [Task(job, policy, method, first, min(size, job.runs - first)) for first in range(0, job.runs, size)]
 
