@@ -50,6 +50,7 @@ REFUSED = [
     ("arm,Impressions,Link taps,Conversion rate / A,1000,50,10% / B,1200,75,12%", "'Conversion rate' or 'Link taps'"),
     ("arm,Visitors,Average order value,SD / A,1000,52.1,30 / B,1200,61.2,31", "not be a mean over 'Visitors'"),
     ("arm,N,Mean score,SD age / A,50,12.3,4.1 / B,52,14.1,4.4", "spread is unknown"),
+    ("date,arm,n,clicks / 2024-11-03,A,90,5 / 2024-12-03,A,80,4 / 13/03/2024,A,70,5", "swapped its day and month"),
     ("day,arm,users,Cumulative clicks / 1,A,100,5 / 2,A,100,11", "only one of"),
     ("day,arm,Cumulative users,Daily clicks / 1,A,100,5 / 2,A,200,6", "only one of"),
     ("day,arm,Cumulative users,clicks / 1,A,100,5 / 1,A,150,7 / 2,A,200,9", "row 3: .*already has a running total"),
@@ -72,6 +73,16 @@ def test_a_plausible_misreading_is_refused(text, message):
 
 def test_an_arm_may_be_called_average():
     assert list(totals(read("arm,users,clicks / Low,90,5 / High,80,9 / Average,70,2"))) == ["Low", "High", "Average"]
+
+
+def test_a_row_left_out_does_not_reorder_the_arms():
+    assert list(totals(read("day,arm,n,clicks / 1,Old,90, / 1,New,80,9 / 2,Old,70,2"))) == ["Old", "New"]
+
+
+@pytest.mark.parametrize("slip", ["Old.", "Ｏｌｄ", "OLD"])
+def test_a_slip_in_one_row_makes_no_new_arm(slip):
+    text = f"day,arm,n,clicks / 1,{slip},90,1 / 1,New,80,9 / 2,Old,70,2 / 2,New,60,3 / 3,Old,50,2 / 3,New,40,3"
+    assert totals(read(text)) == {"Old": (5, 210), "New": (15, 180)}
 
 
 def test_ratings_may_be_mostly_blank():

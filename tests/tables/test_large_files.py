@@ -95,6 +95,7 @@ def test_a_unit_repeated_across_a_large_and_a_small_file_is_one(frame, tmp_path)
     [
         (b"x,2024-03-01,B,lots", "'revenue' is 'lots'"),
         (b"x,2024-03-01,B,1,234.5", "there are 5 cells"),
+        (b"x,1 September 2024,B,1", "'timestamp' is spelt unlike"),
         (b"x,2024-13-45,B,1", "'timestamp'"),
         (b"x,2024-03-01,Caf\xe9,1", "'variant' has text that is not UTF-8"),
     ],

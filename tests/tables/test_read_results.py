@@ -268,7 +268,6 @@ def test_running_totals_are_differenced_and_allow_late_conversions(text):
     results = read(text, cumulative=True)
     assert results.tests[0].count.tolist() == [[100, 100], [100, 110], [100, 2]]
     assert results.tests[0].total.tolist() == [[5, 4], [7, 5], [6, 6]]
-    assert results.dated_by_conversion
     assert totals(read(text, cumulative=True, pooled=True)) == {"A": (18, 300), "B": (15, 212)}
 
 
@@ -294,7 +293,6 @@ def test_steady_daily_counts_are_seldom_taken_for_running_totals():
 
 def test_totals_dated_by_conversion_may_exceed_a_days_trials():
     results = read("conversion date,arm,n,conversions / 2024-03-01,A,90,1 / 2024-03-02,A,2,5")
-    assert results.dated_by_conversion
     assert totals(results) == {"A": (6, 92)}
 
 

@@ -45,6 +45,12 @@ def moments(values: Sequence[Any], order: Order | None) -> Moments:
         return Moments(_read(texts, False))
     only_day = [at for at, match in pairs.items() if int(match[1]) > 12]
     only_month = [at for at, match in pairs.items() if int(match[3]) > 12]
+    converted = [at for at, text in enumerate(texts) if _ISO.match(text)]
+    swappable = converted and all(texts[at][8:10] <= "12" for at in converted)
+    if swappable and len(only_day) + len(only_month) == len(pairs) and _jumps([texts[at] for at in converted]):
+        # Excel makes dates of those that fit its own order, and leaves the others as text.
+        problem = "but other rows hold text, so a spreadsheet may have swapped its day and month. Write all in one way."
+        raise CellError(converted[0], f"is {texts[converted[0]][:10]}, {problem}")
     dotted = all(match[2] == "." for match in pairs.values())
     if order is None and (only_day or only_month or dotted):
         order = "month-first" if len(only_month) > len(only_day) else "day-first"
@@ -53,6 +59,11 @@ def moments(values: Sequence[Any], order: Order | None) -> Moments:
     for at in only_month if order == "day-first" else only_day:
         raise CellError(at, f"is {quoted(texts[at])}, but the dates are read {order}. Write them as in 2024-03-31.")
     return Moments(_read(texts, order == "day-first"), order)
+
+
+def _jumps(dates: list[str]) -> bool:
+    """Whether ISO dates change their month more often than their day, as swapped ones do."""
+    return len({text[5:7] for text in dates}) > len({text[8:10] for text in dates})
 
 
 def from_number(value: float) -> datetime | None:

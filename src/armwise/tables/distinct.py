@@ -94,7 +94,7 @@ def labels(
         if "\ufffd" in text:
             raise CellError(distinct.position(texts.index(text)), "has text that is not UTF-8. Save the file as UTF-8.")
         if (folded := text.casefold()) not in blank:
-            spellings[folded.removesuffix(".0")].append(text)
+            spellings[unicodedata.normalize("NFKC", folded).removesuffix(".0").removesuffix(".")].append(text)
     merged = []
     if merge and len(spellings) > 1 and any(len(group) > 1 for group in spellings.values()):
         merged = _slips(list(spellings.values()), texts, np.bincount(distinct.codes, copies)[distinct.ids])

@@ -61,7 +61,7 @@ def read_export(table: Table, pooled: bool) -> Results:
     if settings.get("contextual"):
         mature[:] = False
         notes.append("Arms were chosen by context, so their means do not compare. Use `armwise evaluate` on this file.")
-    sums = replace(_with_every_arm(sums, settings["arms"]), mature=mature, retired=tuple(settings.get("retired", ())))
+    sums = replace(_with_every_arm(sums, settings["arms"]), mature=mature)
     columns = {"arm": "arm", "reward": "reward", "period": "period", "stratum": "eligible"}
     return Results(
         (sums,),

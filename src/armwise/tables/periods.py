@@ -12,11 +12,12 @@ import polars as pl
 from armwise.tables import names
 from armwise.tables.cells import grouped
 from armwise.tables.dates import NO_YEAR, Order, epoch_scale, from_number, looks_like_date
-from armwise.tables.distinct import NO_LABEL, Codes, Distinct, as_label
+from armwise.tables.distinct import NO_LABEL, CellError, Codes, Distinct, as_label
 from armwise.tables.names import counted, natural
 from armwise.tables.rows import Rows
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_ISO_HOUR, _ISO_LENGTH = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:"), 14
 _ROWS_AN_HOUR = 100
 _MOST_RUNS = 50
 _FEWEST_DAYS_TO_JOIN = 3
@@ -39,8 +40,8 @@ def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
         return lambda cells: cells.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False) // (3600 * scale) * 3600
     if sample.dtype != pl.String or not any(":" in text and looks_like_date(text) for text in texts):
         return None
-    if all(re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:", text) for text in texts):
-        return lambda cells: cells.str.slice(0, pl.when(cells.str.slice(13, 1) == ":").then(14))
+    if all(map(_ISO_HOUR.match, texts)):
+        return lambda cells: cells.str.slice(0, _ISO_LENGTH)
     if all(re.fullmatch(r"[^:]*(:[\d:.]+(Z| UTC)?)?", text) for text in texts):
         return lambda cells: cells.str.slice(0, cells.str.find(":", literal=True) + 1)
     return lambda cells: cells.str.replace(r":\d\d(:\d\d([.,]\d+)?)?", ":00")
@@ -53,6 +54,7 @@ def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -
         cells = cells.to_frame().select(cut(pl.first())).to_series()
     with table.reading(column):
         distinct = Distinct.of(cells)
+        _refuse_cut_dates(distinct)
     texts = ["" if (text := as_label(value)).casefold() in NO_LABEL else text for value in distinct.values]
     filled = [text for text in texts if text]
     numeric = all(map(_NUMBER.fullmatch, filled))
@@ -77,6 +79,14 @@ def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -
     labels = [spelling[text] for text in ranked]
     codes = distinct.spread([rank.get(text.casefold(), -1) for text in texts])
     return labels, codes, _phrase(labels, "period") + ("" if numbered else ", in the order of the rows")
+
+
+def _refuse_cut_dates(distinct: Distinct) -> None:
+    """Among ISO timestamps, `December 1, 2024` was cut to their length, and would be read as 2020."""
+    cut = [at for at, value in enumerate(distinct.values) if isinstance(value, str) and len(value) == _ISO_LENGTH]
+    odd = [at for at in cut if ":" not in distinct.values[at]]
+    if odd and any(_ISO_HOUR.match(distinct.values[at]) for at in cut):
+        raise CellError(distinct.position(odd[0]), "is spelt unlike the rows above. Write it as in 2024-03-31 14:05.")
 
 
 def within_calendar(

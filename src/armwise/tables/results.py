@@ -73,14 +73,11 @@ def read_results(
         rows.labels.pop("period", None)
         roles.period, periods = None, "ignored, as asked" if periods else None
     in_file_order = not roles.per_unit or arm_column not in tables[0].columns
-    tests = arrange(cells, rows.labels, _arm_ranks(cells, rows.labels["arm"], in_file_order))
+    tests = arrange(cells, rows.labels, _arm_ranks(cells, rows.labels, in_file_order))
     layout: Layout = "units" if roles.per_unit else "summaries" if roles.spread else "counts"
-    late = bool(options.cumulative) or (not roles.per_unit and dates_conversions(roles.period))
     added = {EACH_COLUMN, arm_column} - {*tables[0].columns}
     notes = [*_account(rows, roles, options, tests, periods, {*columns} - added), *rows.table.notes]
-    return Results(
-        tests, kind, layout, roles.columns(), tuple(notes), tuple(rows.left_out), bool(options.cumulative), late
-    )
+    return Results(tests, kind, layout, roles.columns(), tuple(notes), tuple(rows.left_out), bool(options.cumulative))
 
 
 def _tables(data: Any, sheet: str | None, decimal: Mark | None) -> list[Table]:
@@ -147,10 +144,12 @@ def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kin
     return cells, kind, periods
 
 
-def _arm_ranks(cells: Cells, arms: list[str], in_file_order: bool) -> np.ndarray:
+def _arm_ranks(cells: Cells, labels: dict[str, list[str]], in_file_order: bool) -> np.ndarray:
     """Which unit came first is chance, so arms of single units are put in the order of their names."""
     if in_file_order:
-        return cells.arm if cells.position is None else cells.position
+        # Codes count rows that were left out too, so a blank cell cannot swap the arms under --values or --planned.
+        return cells.position if "test" in labels and cells.position is not None else cells.arm
+    arms = labels["arm"]
     return np.argsort(sorted(range(len(arms)), key=lambda at: names.natural(arms[at])))[cells.arm]
 
 

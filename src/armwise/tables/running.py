@@ -61,7 +61,7 @@ def refuse_running_totals(cells: Cells, rows: Rows) -> None:
             f"The rows of {rows.table.name} look like running totals: arm {arm} reads {shown}. "
             "Pass --cumulative if they are, or --no-cumulative if each row counts its own period."
         )
-    if rising.all():
+    if rising.all() and gain.sum() > start.sum() / 4:
         rows.table.note("The two periods are added up. If the second includes the first, pass --cumulative.")
 
 

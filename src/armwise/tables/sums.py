@@ -35,8 +35,6 @@ class Sums:
     """For each block, its stratum's label."""
     mature: NDArray[np.bool_] | None = None
     """For each block, whether its outcomes are final. Only a live experiment's export says."""
-    retired: tuple[str, ...] = ()
-    """The arms that a live experiment no longer offers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +54,6 @@ class Results:
     """Each reason for leaving rows out, with their number."""
     cumulative: bool = False
     """The table held running totals. The sums are their differences, so a total may exceed its count."""
-    dated_by_conversion: bool = False
-    """A period's total may include outcomes of units that were assigned earlier."""
     control: str | None = None
     """The arm that a live experiment's export names as its control."""
     settings: dict[str, Any] = field(default_factory=dict)

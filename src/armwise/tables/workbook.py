@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import logging
 from dataclasses import replace
 
 import fastexcel
@@ -10,6 +11,8 @@ from armwise.tables.header import ROWS_SEARCHED, Header, find_header
 from armwise.tables.names import key, listed
 from armwise.tables.table import Table
 from armwise.tables.tidy import tidy
+
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # It would print a warning for each empty column.
 
 
 def read_workbook(data: bytes, blank: Table, header: bool | None, sheet: str | None) -> Table:
