@@ -133,11 +133,14 @@ class Bandit:
         allowed = _ALLOWED[self._player.problem.rewards]
         return InputError(f"The reward {reward!r}{place} was not taken: this bandit's rewards are {allowed}.")
 
-    def probabilities(self, context: Any = None) -> dict[Any, float]:
-        """Each arm's chance of being the next choice: exact, or else estimated from 100,000 trial choices."""
+    def probabilities(self, context: Any = None, *, count: int = 1) -> dict[Any, float]:
+        """Each arm's chance of being the next choice: exact, or else estimated from 100,000 trial choices.
+
+        To split a batch of traffic, give its size as `count`: `auto` spreads a batch by turns, not by chance.
+        """
         with self._lock:
             if context is None and self._reader is None:
-                chances = self._player.chances()
+                chances = self._player.shares(whole_number("count", count, 1, LONGEST_HORIZON))
             else:
                 chances = self._with_context().chances(self._reader.features(context))[0]
         return dict(zip(self.arms, chances.tolist(), strict=True))

@@ -11,7 +11,7 @@ from armwise.policies.parameters import as_text, checked, parameter
 from armwise.policies.problem import KINDS, Problem
 from armwise.policies.rule import Rule
 
-HOOKS = ("score", "weight", "choose", "exploration", "learn", "refresh", "survey", "review")
+HOOKS = ("score", "weight", "choose", "exploration", "learn", "refresh", "survey", "recap", "resurvey", "review")
 DECLARATIONS = ("fields", "shared", "tallies")
 registry: dict[str, type["Policy"]] = {}
 

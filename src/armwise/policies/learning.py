@@ -124,7 +124,8 @@ def _resetting(rule: Rule) -> Step:
 
 def learning(rule: Rule, layout: Layout) -> Learning:
     own_learning, survey, review = hooks = cast(tuple[Step, Step, Step], (rule.learn, rule.survey, rule.review))
-    learns, surveys, reviews = map(bool, hooks)
+    recap, resurvey = later_hooks = cast(tuple[Step, Step], (rule.recap, rule.resurvey))
+    learns, surveys, reviews, recaps, resurveys = map(bool, (*hooks, *later_hooks))
     refresh, lanes, has_tallies = rule.refresh or _no_refresh, layout.lanes, bool(rule.tallies)
     forgets, keeps_pending, brackets = rule.forgets, "pending" in rule.fields, layout.brackets
     add, forget, reset = _adding(rule), _forgetting(rule, layout), _resetting(rule)
@@ -171,6 +172,13 @@ def learning(rule: Rule, layout: Layout) -> Learning:
             for position in range(len(arms)):
                 for lane in each_lane(lanes):
                     survey(self, in_lane(arms[position], lane), seen_from(now, lane, position))
+        if recaps:
+            for lane in each_lane(lanes):
+                recap(self, seen_from(now, lane, 0))
+        if resurveys:
+            for position in range(len(arms)):
+                for lane in each_lane(lanes):
+                    resurvey(self, in_lane(arms[position], lane), seen_from(now, lane, position))
         if reviews:
             for lane in range(lanes):
                 review(self, in_lane(arms, lane), seen_from(now, lane, 0))

@@ -14,6 +14,7 @@ from armwise.policies.problem import Problem
 from armwise.policies.serving import DESK, LARGEST_REWARD
 
 TRIALS = 100_000  # Choices tried to estimate chances that have no formula: a standard error of at most 0.0016.
+BATCH_STEPS = 1000  # A larger batch is dealt out in this many lumps to find its shares.
 
 
 def _address(array: np.ndarray | None) -> int:
@@ -104,6 +105,21 @@ class Player:
         if not answered or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
             raise no_choice(self.policy)
         return weights / weights.sum()
+
+    def shares(self, count: int) -> np.ndarray:
+        """Of the next `count` choices, with no reward in between. Only a rule that counts those changes its mind."""
+        if count == 1 or "pending" not in self.rule.fields:
+            return self.chances()
+        twin, steps = self._twin(), min(count, BATCH_STEPS)
+        pending, weights = twin.state()["arm.pending"], twin.memory.scores.ravel()
+        weigh, shares = twin.kernel(serving.weigher), np.zeros(len(pending))
+        for size in np.diff(np.arange(steps + 1) * count // steps):
+            if not weigh(twin.address):
+                raise no_choice(self.policy)
+            lump = size * weights / weights.sum()
+            shares, pending[:] = shares + lump / count, pending + lump
+            twin.memory.clock("pending")[0] += size
+        return shares
 
     def snapshot(self) -> dict[str, np.ndarray]:
         return self._twin().state()

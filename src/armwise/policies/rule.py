@@ -45,6 +45,8 @@ class Rule:
     learn: Function | None = None  # (self, arm, reward, now): for state that the sums cannot give.
     refresh: Function | None = None  # (self, arm): derives fields from the sums of an arm that changed.
     survey: Function | None = None  # (self, arm, now): visits every arm, to change it or add it to the tallies.
+    recap: Function | None = None  # (self, now): derives shared fields from the survey's tallies.
+    resurvey: Function | None = None  # (self, arm, now): visits every arm again, for tallies that need the first ones.
     review: Function | None = None  # (self, arms, now): anything else across arms, one run at a time.
 
     constants: Mapping[str, Any] = field(default_factory=dict)  # Read as `self.name`: floats, ints, flat arrays.
