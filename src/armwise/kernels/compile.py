@@ -142,7 +142,16 @@ class _DigestCache(caching.NullCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         if data.library.has_dynamic_globals:
             return
-        write_cached(self._path(sig, data.codegen), numba.core.serialize.dumps(data._reduce()))
+        *parts, environments = data._reduce()
+        payload = (*parts, tuple(map(_homeless, environments)))
+        write_cached(self._path(sig, data.codegen), numba.core.serialize.dumps(payload))
+
+
+def _homeless(environment: Any) -> Any:
+    """Loading would import each callee's module, and a user's script or notebook cannot be imported."""
+    copy = type(environment)({"__name__": "builtins"})
+    copy.consts[:], copy.env_name = environment.consts, environment.env_name
+    return copy
 
 
 def write_cached(path: Path, content: bytes) -> None:
