@@ -14,6 +14,6 @@ result.chart("automaton.png")
 # Both are compiled by now. `rounds` makes every decision, where `auto` would let KL-UCB skip most of them.
 for policy in POLICIES:
     aw.simulate(ARMS, policy, 10, RUNS, method="rounds")
-    began = time.perf_counter()
+    began = time.process_time()
     aw.simulate(ARMS, policy, HORIZON, RUNS, threads=1, method="rounds")
-    print(f"{policy}: {HORIZON * RUNS / (time.perf_counter() - began) / 1e6:,.0f} million decisions a second")
+    print(f"{policy}: {HORIZON * RUNS / (time.process_time() - began) / 1e6:,.0f} million decisions a second")

@@ -3,6 +3,7 @@
 import numpy as np
 
 import armwise as aw
+from armwise.report import Chart, charts
 
 HORIZON, GAP = 5_000, 0.3
 policies = {
@@ -15,4 +16,16 @@ print(result, end="\n\n")
 for found in result.policies:
     locked = np.mean(found.regrets > 0.95 * GAP * HORIZON)
     print(f"{found.name}: {locked:.1%} of the runs gave over 95% of their rounds to the worse arm")
-result.chart("locking.png", "spread")
+
+
+def draw(axes):
+    for found in result.policies:
+        shares, edges = np.histogram(found.regrets / (GAP * HORIZON), 20, (0, 1 + 1e-9))
+        axes.stairs(shares / len(found.regrets), edges, label=found.name, linewidth=2)
+    axes.set(xlabel="A run's share of rounds on the worse arm", ylabel="Runs")
+    charts.percent_axis(axes.xaxis)
+    charts.percent_axis(axes.yaxis)
+    charts.legend(axes)
+
+
+charts.save(Chart("locking", "How often a run locks on the worse arm", draw, wide=True), "locking.png")

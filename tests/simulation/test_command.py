@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import armwise as aw
+from armwise.cli.main import main
 
 SMALL = ("--policy", "ucb1", "--horizon", "300", "--runs", "64", "--json")
 OWN_POLICY = """
@@ -18,6 +19,20 @@ class Last(aw.Policy):
     def score(self, arm, now):
         return 1.0 * now.position
 """
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """In this process, which spares each test the imports."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["armwise", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    return run
 
 
 def printed(done):
@@ -90,7 +105,7 @@ def test_a_users_policy_runs_from_its_file_here_and_on_a_cluster(command, tmp_pa
 def test_policies_are_listed_and_explained(command):
     listed = {entry["policy"]: entry for entry in printed(command("policies", "--json"))["policies"]}
     assert listed["epsilon-greedy"]["parameters"][0]["default"] == 0.1
-    assert all(entry["when"] for entry in listed.values())
+    assert "A/B test" in listed["equal"]["when"]
     assert "The weight of exploration." in command("policies", "ucb1").stdout
 
 

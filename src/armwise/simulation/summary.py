@@ -143,7 +143,7 @@ def _arms(result: "Simulation") -> list[Block]:
     if problem.values and known:
         columns["Worth"] = _distinct(worths[listed].tolist(), False)
     cells = [*columns.values(), *([_pulls(pulls) for pulls in found.pulls[listed]] for found in policies)]
-    titles = [*columns, *("\n".join(shortened(part, 18) for part in found.name.split(":", 1)) for found in policies)]
+    titles = [*columns, *("\n".join(shortened(part, 22) for part in found.name.split(":", 1)) for found in policies)]
     top = list(listed).index(int(worths.argmax())) if steady and np.ptp(worths) else None
     blocks: list[Block] = [Table(titles, list(zip(*cells, strict=True)), highlight=top)]
     if len(listed) < len(arms) or len(policies) < len(result.policies):
