@@ -21,6 +21,7 @@ _ISO_HOUR, _ISO_LENGTH = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:"), 14
 _ROWS_AN_HOUR = 100
 _MOST_RUNS = 50
 _FEWEST_DAYS_TO_JOIN = 3
+_TRICKLE = 6  # With this many units a period, arms fail to meet only by design, and joining would hide that.
 _LONGER: dict[str, Callable[[datetime], datetime]] = {
     "week": lambda day: day - timedelta(day.weekday()),
     "month": lambda day: day.replace(day=1),
@@ -157,7 +158,7 @@ def _by_time(
     # A unit that is alone on its day could be compared with none.
     if per_unit and "frequency" not in rows.values and len(dated) > _FEWEST_DAYS_TO_JOIN:
         for longer, start in _LONGER.items():
-            if rows.table.count() >= 4 * len(rows.labels["arm"]) * len(labels) or _share_compared(rows, codes) > 0.9:
+            if rows.table.count() >= _TRICKLE * len(labels) or _share_compared(rows, codes) > 0.9:
                 break
             (labels, codes), unit = _in_order(distinct, [day and start(day) for day in days], _day), longer
     return labels, codes, unit
