@@ -77,10 +77,12 @@ def evaluate(
     table = read_table(log, sheet=sheet, decimal=decimal)
     table = replace(table, notes=list(table.notes)) if table is log else table
     clock = find_clock(table, period, dates)
-    mentioned = request.columns + ([] if is_number(model) else [str(model)])
+    mentioned = request.columns("column") + ([] if is_number(model) else [str(model)])
     mentioned += [clock.column] if clock.column and request.kind == "policy" else []
     typed = not isinstance(log, str | PathLike) and not hasattr(type(log), "read")
-    read = read_log(table, Wishes(arm, reward, probability, context, success, typed, mentioned))
+    read = read_log(
+        table, Wishes(arm, reward, probability, context, success, typed, request.columns("choice"), mentioned)
+    )
     if minimize is not None:
         read = replace(read, minimize=bool(minimize))
     if values is not None:
@@ -97,7 +99,7 @@ def _evaluation(target: Target, model: Any, seed: int) -> Evaluation:
     curves, logged = None, float(log.worth.mean())
     if overlap.effective_sample_size:
         estimates = estimate(target, overlap, predictions(target, model, seed))
-        value = estimates.dr._replace(value=float(np.clip(estimates.dr.value, *log.worth_range)))
+        value = estimates.dr.within(*log.worth_range)
         gain = estimates.gain._replace(value=value.value - logged)
         found = {"value": value, "ips": estimates.ips, "snips": estimates.snips, "dr": estimates.dr, "gain": gain}
         curves = Curves.of(estimates.by_row, log.worth, overlap.weights)

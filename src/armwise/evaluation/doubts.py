@@ -79,6 +79,9 @@ def _short_replay(target: Target) -> str:
 
 
 def _no_variety(target: Target, overlap: Overlap) -> str:
-    if target.log.binary or np.ptp(target.log.worth[overlap.weights > 0]):
+    log = target.log
+    if not np.ptp(log.reward):
+        return f"Every reward is {log.reward[0]:,.10g}. Check --reward, and that the log holds failures and successes."
+    if log.binary or np.ptp(log.worth[overlap.weights > 0]):
         return ""
-    return "Every row that the target would repeat has the same reward, so the error is unknown. Check --reward."
+    return "Every row that the target would repeat has the same reward, so the error is unknown. Use a longer log."

@@ -24,6 +24,11 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def within(self, lowest: float, highest: float) -> "Estimate":
+        """With its value held to these limits, and still inside the interval."""
+        value = min(max(self.value, lowest), highest)
+        return Estimate(value, min(self.low, value), max(self.high, value))
+
 
 @dataclass(frozen=True, eq=False)
 class Estimates:

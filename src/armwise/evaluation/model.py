@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from armwise.errors import InputError
+from armwise.evaluation.chance import generator
 from armwise.evaluation.log import Array, Log, Shares
 from armwise.evaluation.per_arm import ArmNames, columns_by_arm, fraction
 from armwise.evaluation.targets import Target
@@ -31,7 +32,7 @@ def predictions(target: Target, model: Any, seed: int) -> Predictions:
     log = target.log
     if model is not None:
         return _given(target, model)
-    fold = np.random.default_rng(seed).integers(FOLDS, size=len(log), dtype=np.int8)
+    fold = generator(seed, "folds").integers(FOLDS, size=len(log), dtype=np.int8)
     if target.shares is None:
         # Which other arms the target would play is unknown, so the model cannot tell arms apart.
         blind = _fitted(log, np.zeros(len(log), np.intp), 1, np.ones((1, 1)), fold, target.chance / log.probability)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from armwise.evaluation.chance import generator
 from armwise.evaluation.log import Log
 from armwise.tables import Table, names
 from armwise.tables.numbers import is_plain
@@ -33,7 +34,7 @@ def in_time_order(log: Log, clock: Clock, seed: int) -> Log:
         log, times = log.reordered(order), times[order]
         log.table.note(f"Replayed the rows in the order of {clock.column!r}.")
     if (times[1:] == times[:-1]).mean() > 0.5 and _is_sorted(log):
-        log = log.reordered(np.lexsort((np.random.default_rng(seed).random(len(log)), times)))
+        log = log.reordered(np.lexsort((generator(seed, "order").random(len(log)), times)))
         within = f" within each {clock.column!r}" if clock.column else ""
         log.table.note(f"The rows seem sorted by arm or by reward, so they were shuffled{within} for the replay.")
     return log

@@ -43,7 +43,7 @@ def _beyond_chance(expected: Array, mean: Array, square: Array, rows: int) -> Ar
     z = -NormalDist().inv_cdf(FALSE_ALARM / 2 / max(1, int(np.count_nonzero(expected))))
     gap = mean - expected
     excess = np.maximum(abs(gap) - z * _standard_error(expected, mean, square, rows), 0)
-    return np.where((abs(gap) > ROUNDING * expected) & (mean > 0), np.sign(gap) * excess, 0)
+    return np.where((excess > ROUNDING * expected) & (mean > 0), np.sign(gap) * excess, 0)
 
 
 def measure_overlap(target: Target) -> Overlap:

@@ -34,13 +34,18 @@ class Wishes:
     context: str | Sequence[str] | None
     success: str | None
     typed: bool  # The source is a data frame, whose text is a category even where it looks like a number.
+    labels: Sequence[str]  # Further columns to load as text.
     mentioned: Sequence[str]  # Further columns to load, alone or as `NAME:ARM`.
 
 
 def read_log(table: Table, wishes: Wishes) -> Log:
     context = _context_columns(table, wishes.context)
     if live_export.is_export(table, wishes.arm, wishes.reward, wishes.probability):
-        wanted = [*live_export.COLUMNS, *context, *_beginning(table, ["probability", *wishes.mentioned])]
+        wanted = [
+            *live_export.COLUMNS,
+            *context,
+            *_beginning(table, ["probability", *wishes.mentioned, *wishes.labels]),
+        ]
         numeric = [column for column in wanted if column.startswith("probability")]
         rows = Rows(_loaded(table, wanted, numeric, ["mature", "eligible", "settings"]))
         rows["probability"] = _logged_probabilities(rows, "probability")
@@ -75,7 +80,8 @@ def _loaded(table: Table, wanted: Sequence[str], numeric: Sequence[str], labels:
     # Where 1.234 may be a thousand, the text is kept.
     if table.separator == "," and table.decimal != "comma":
         for column in numeric:
-            if table.sample(column).dtype == pl.String and is_plain(table.sample(column)):
+            sample = table.sample(column)
+            if column not in labels and sample.dtype == pl.String and sample.count() and is_plain(sample):
                 plan[column] = Compact(pl.Float64())
     return table.loader(plan)
 
@@ -85,8 +91,9 @@ def _usual(table: Table, given: str | None, option: str, taken: Sequence[str], *
     if given is not None:
         return str(table.column(given))
     free = replace(table, head=table.head[:0, [column for column in table.columns if column not in taken]])
-    usual = next((usual for usual in choices if names.named(free.columns, usual)), choices[0])
-    return str(free.column(None, usual, option))
+    found = ((among, usual) for among in (free, table) for usual in choices if names.named(among.columns, usual))
+    among, usual = next(found, (table, choices[0]))
+    return str(among.column(None, usual, option))
 
 
 def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
@@ -99,8 +106,10 @@ def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
         raise InputError("--arm, --reward and --probability must be three different columns. Check their names.")
     trials = names.named(set(table.columns) - {*context, arm, reward}, names.TRIALS)
     numeric = [*_beginning(table, [probability] if probability else []), *[reward] * (wishes.success is None)]
-    wanted = [arm, reward, *numeric, *context, *trials, *_beginning(table, wishes.mentioned)]
-    rows = Rows(_loaded(table, wanted, numeric, [arm]))
+    numeric += [*context, *_beginning(table, wishes.mentioned)]
+    labels = [str(table.column(name)) for name in wishes.labels]
+    wanted = [arm, reward, *numeric, *trials, *labels]
+    rows = Rows(_loaded(table, wanted, numeric, [arm, *labels]))
 
     rows.label("arm", *rows.table.labels(arm))
     rows.leave_out(rows["arm"] < 0, "no arm is named")

@@ -12,6 +12,7 @@ import numpy as np
 from numba import float64, int32
 
 from armwise.errors import InputError
+from armwise.evaluation.chance import generator
 from armwise.evaluation.log import Array, Log
 from armwise.kernels.compile import kernel
 from armwise.kernels.records import Cells, view
@@ -23,7 +24,7 @@ from armwise.policies.learning import learning
 from armwise.policies.memory import Layout, Memory
 from armwise.policies.moments import views
 
-MOST_RUNS, FEWEST_RUNS = 32, 2
+MOST_RUNS, FEWEST_RUNS = 32, 4
 ROWS_IN_ALL_RUNS, SCORES_IN_ALL_RUNS = 4_000_000, 30_000_000
 CAPPED_SHARE = 0.01  # Of an arm's weight, so that one freak row does not starve the policy.
 _NUMBERS, _POSITIONS = np.zeros(0), np.zeros(0, np.int32)
@@ -122,7 +123,7 @@ def replay(policy: Policy, log: Log, seed: int) -> Replay:
 
     def play(run: int, signal: np.ndarray) -> int:
         memory = Memory(rule, problem, seed, first_run=run)
-        kept = np.random.default_rng([seed, run]).random(len(log)) < teaches
+        kept = generator(seed, "lessons", run).random(len(log)) < teaches
         parts = {"rows": len(log), "width": width, "hold": hold} | {
             "lessons": np.where(kept, log.arm, -1).astype(np.int32),
             "choices": choices[run],

@@ -26,9 +26,8 @@ class Request:
     kind: Kind
     detail: Any = None
 
-    @property
-    def columns(self) -> list[str]:
-        return [self.detail] if self.kind in ("column", "choice") else []
+    def columns(self, kind: Kind) -> list[str]:
+        return [self.detail] if self.kind == kind else []
 
 
 @dataclass(frozen=True, eq=False)
