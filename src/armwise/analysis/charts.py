@@ -21,7 +21,11 @@ def charts(found: Findings) -> list[Chart]:
     count, test = len(shown(found)), found.test
     if not count:
         return []
-    some = f" The {count} likeliest arms are shown." if sum(bool(arm["trials"]) for arm in found.arms) > count else ""
+    some = (
+        " The likeliest and the largest arms are shown."
+        if sum(bool(arm["trials"]) for arm in found.arms) > count
+        else ""
+    )
     looks = "for the one planned look" if test.settings.final else "that hold at every look"
     height = 2.8 if count <= 4 else 3.6
     result = [
@@ -37,7 +41,9 @@ def charts(found: Findings) -> list[Chart]:
 
 def shown(found: Findings) -> list[int]:
     seen = [position for position, arm in enumerate(found.arms) if arm["trials"]]
-    return sorted(sorted(seen, key=lambda position: -found.arms[position]["p_best"])[:MOST_ARMS])
+    likeliest = sorted(seen, key=lambda position: -found.arms[position]["p_best"])[: MOST_ARMS // 2]
+    largest = sorted(seen, key=lambda position: -found.arms[position]["trials"])
+    return sorted(list(dict.fromkeys([*likeliest, *largest]))[:MOST_ARMS])
 
 
 def leaders_chart(tests: list[Findings]) -> Chart:

@@ -94,6 +94,7 @@ class Analysis(Result):
         blocks += [
             Heading("How to read this", in_terminal=False),
             *(Text(note, "note") for note in wording.notes(found)),
+            Text(f"Expected loss: how far an arm's {test.measure} lies from the best, on average.", "note", False),
         ]
         size = [counted(len(self.arms), "arm"), counted(sum(arm["trials"] for arm in self.arms), "trial")]
         size += [counted(periods, "period")] if (periods := len(test.period_names)) > 1 else []
@@ -154,6 +155,8 @@ class Analysis(Result):
 def _range(show: Callable[[float | None], str], low: float | None, high: float | None) -> str:
     if low is None:
         return MISSING
+    if high is None and show is signed_percent and low <= -1:
+        return MISSING
     return f"{show(low)} or more" if high is None else f"{show(low)} to {show(high)}"
 
 
@@ -193,13 +196,15 @@ class Analyses(Result, Mapping[str, Analysis]):
         words = {"winner": "with a winner", "continue": "undecided"}
         tally = [f"{count:,} {words.get(name, name)}" for name, count in self.verdicts.items() if count]
         columns = ["Test", "Verdict", "Leader", "Arms", "Trials", "Leader's mean", "P(best)", "More trials"]
-        rows = [_row(name, test) for name, test in self.tests.items()]
+        rows = sorted((_row(name, test) for name, test in self.tests.items()), key=lambda row: row[1] == "continue")
         blocks: list[Block] = [Text(f"{counted(len(self), 'test')}: {wording.listed(tally)}.", "lead")]
+        blocks.append(charts.leaders_chart([test.findings for test in self.tests.values()]))
         blocks.append(Table(columns, rows[:MOST_IN_TERMINAL], text_columns=3))
         if rest := rows[MOST_IN_TERMINAL:]:
-            blocks.append(Text(f"{len(rest):,} more follow in --report and --json.", "note"))
-        blocks.append(charts.leaders_chart([test.findings for test in self.tests.values()]))
-        blocks += [Table(columns, rest, text_columns=3, in_terminal=False)] if rest else []
+            blocks.append(Table(columns, rest, text_columns=3, in_terminal=False))
+            blocks.append(
+                Text(f"A terminal shows {MOST_IN_TERMINAL} tests; --report and --json hold them all.", "note")
+            )
         warnings = [f"{name}: {text}" for name, test in self.tests.items() for text in wording.warnings(test.findings)]
         blocks += [Text(text, "warning", in_terminal=position < 10) for position, text in enumerate(warnings)]
         first = next(iter(self.tests.values())).findings

@@ -36,6 +36,17 @@ def _with_status(found: Findings, *statuses: str) -> list[str]:
     return [called(arm["arm"]) for arm in found.arms if arm["status"] in statuses]
 
 
+def _leads_for_want_of_data(found: Findings) -> bool:
+    """Whether the arm with the highest P(best) is behind on its results."""
+    sign = -1 if found.test.settings.minimize else 1
+    merits = {
+        position: sign * arm.get("value", 1) * (arm["mean"] if arm["adjusted_mean"] is None else arm["adjusted_mean"])
+        for position, arm in enumerate(found.arms)
+        if arm["trials"] and arm["status"] == "contending"
+    }
+    return bool(merits) and (found.leader not in merits or merits[found.leader] < max(merits.values()))
+
+
 def headline(found: Findings) -> str:
     leader, settings = found.arms[found.leader], found.test.settings
     if found.verdict == "untrustworthy":
@@ -53,7 +64,8 @@ def headline(found: Findings) -> str:
         return "Continue: fewer than two arms are running, so there is nothing to compare."
     if settings.final:
         return "No winner: the planned test does not single out one arm."
-    if sum(arm["p_best"] > leader["p_best"] - 0.005 for arm in found.arms if arm["status"] == "contending") > 1:
+    level = sum(arm["p_best"] > leader["p_best"] - 0.005 for arm in found.arms if arm["status"] == "contending")
+    if level > 1 or _leads_for_want_of_data(found):
         return "Continue: no arm leads yet."
     return f"Continue: {called(leader['arm'])} leads, but it is too early to call."
 
@@ -188,6 +200,8 @@ def notes(found: Findings) -> list[str]:
     trials = [arm["trials"] for arm in found.arms if arm["trials"]]
     if test.periods is None and not settings.planned and trials and max(trials) > 1.5 * min(trials):
         said.append("The arms' shares are unequal, and are taken as constant. If they moved, analyze by period.")
+    if found.verdict == "continue" and _leads_for_want_of_data(found):
+        said.append("An arm with few trials can have the highest P(best), since its results rule out so little.")
     if found.verdict == "winner" and not settings.final:
         said.append("A test tends to stop while the gap looks large, so expect a somewhat smaller one afterwards.")
     if test.mature is not None and (young := test.sums.trials[~test.mature].sum()):

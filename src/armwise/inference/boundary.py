@@ -13,8 +13,9 @@ from armwise.inference.inputs import ratio
 from armwise.inference.posteriors import Array
 
 TYPICAL_LIFT = 0.25
+BOLD = 3.5  # Times the typical effect.
 LARGE_EFFECT = 0.8  # In standard deviations; this part of the average decides small, clear experiments.
-LARGE_WEIGHT = 0.12
+WEIGHTS = (0.77, 0.16, 0.07)  # On typical, bold and large effects.
 CLEAN_WEIGHT = 2.0  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.
 
 
@@ -34,11 +35,13 @@ def log_evidence(z2: Array, units: Array, effect: Array, noise: tuple[Array, Arr
     if noise is not None:
         df = np.minimum(noise[1], 2000)
         residual, fit = df * np.maximum(noise[0], 0.5), _fit_with_noise((df + 1) / 2)
-    parts = [
+    typical, bold, large = (
         np.log(weight) - np.log1p(gain) / 2 + fit(residual + z2 / (1 + gain))
-        for weight, gain in ((1 - LARGE_WEIGHT, units * effect), (LARGE_WEIGHT, units * LARGE_EFFECT**2))
-    ]
-    return np.logaddexp(*parts) - fit(residual + z2)
+        for weight, gain in zip(
+            WEIGHTS, (units * effect, units * effect * BOLD**2, units * LARGE_EFFECT**2), strict=True
+        )
+    )
+    return np.logaddexp(np.logaddexp(typical, bold), large) - fit(residual + z2)
 
 
 def _fit(squares: Array) -> Array:

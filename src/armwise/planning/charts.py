@@ -54,8 +54,8 @@ def _duration(task: Task, designs: Designs, outcomes: dict[str, Outcomes], axes:
         label = design["label"] + ("" if ended.any() or design["design"] != "classical" else " (ends later)")
         style = "-" if design["design"] in OURS else ":" if design["design"] == "classical" else "--"
         # With two arms, learn is an equal split; the wider line keeps both in sight.
-        width = 4 if design["design"] == "equal" else 1.8
-        axes.plot(periods, ended, style, drawstyle="steps-post", color=colour(position), lw=width, label=label)
+        line: dict[str, Any] = {"lw": 6, "alpha": 0.3} if design["design"] == "equal" else {}
+        axes.plot(periods, ended, style, drawstyle="steps-post", color=colour(position), label=label, **line)
     axes.set(xlabel="Period", xlim=(0, periods[-1]), ylim=(-0.01, 1.02))
     axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     axes.locator_params(axis="x", integer=True)

@@ -82,6 +82,9 @@ class Plan(Result):
             typical = statistics.median(design[f"{key}_se"] for design in self.designs)
             return lambda design: with_error(design[key], error(design), typical)
 
+        def saved(key: str) -> Cell:
+            return lambda design: "" if design["design"] == "classical" else mean(key)(design)
+
         def bias(design: dict[str, Any]) -> str:
             if design["bias"] is None:
                 return MISSING
@@ -103,13 +106,13 @@ class Plan(Result):
                 f"{d['median_periods']:,.0f}" + (f" ± {se:.1f}" if (se := d["median_periods_se"]) else "")
             ),
             "80% of\nruns": spread,
-            advice.loss_noun(self.task).capitalize(): mean("regret"),
+            advice.loss_noun(self.task).capitalize().replace(" ", "\n"): mean("regret"),
             "Units on a\nworse arm": mean("inferior_units"),
         }
-        if self.task.shortfall.any():
-            cost["Periods saved,\non average"] = lambda d: (
-                "" if d["design"] == "classical" else mean("periods_saved")(d)
-            )
+        # A run that is cut off long before the fixed-size test would end has saved nothing.
+        if self.task.shortfall.any() and self["classical"]["median_periods"] <= 1.1 * self.task.world.periods:
+            cost["Periods\nsaved"] = saved("periods_saved")
+            cost["Loss avoided\nin the test"] = saved("conversions_saved")
         return {
             "Is the answer right?": answer | {"Bias": bias, "Coverage": rate("coverage")},
             "What does it cost?": cost,
@@ -130,7 +133,7 @@ class Plan(Result):
         said = [
             *self.notes,
             "Power: the best arm is named. False winner: another is. Bias and coverage: of the estimated gap between "
-            "the two best arms, when the test stops. Periods saved: against the fixed-size test.",
+            "the two best arms, when the test stops. Savings are means, against the fixed-size test.",
             "Losses count the test, and the periods left over if a worse arm is shipped. A run with no verdict counts "
             f"as {counted(world.periods, 'period')}. ± is one Monte Carlo standard error.",
             f"The fixed-size test looks once, after {task.classical_size:,} units an arm"
