@@ -20,7 +20,7 @@ from armwise.policies.player import Player
 from armwise.policies.problem import LONGEST_HORIZON, MOST_ARMS, checked_levels, checked_values, reward_kind
 from armwise.policies.serving import ONLY_CHECK
 
-DEFAULT_POLICY, DEFAULT_WITH_CONTEXT = "thompson", "linear-thompson"
+DEFAULT_POLICY, DEFAULT_WITH_CONTEXT = "auto", "linear-thompson"
 LARGEST_BATCH = 100_000_000
 _ALLOWED = {
     "bernoulli": "0 or 1. For other rewards, create it with rewards='normal' or another kind",

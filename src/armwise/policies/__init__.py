@@ -1,5 +1,6 @@
 """The policies, and the contract for writing one. A policy exported here is enrolled in the conformance suite."""
 
+from armwise.policies.auto import Auto
 from armwise.policies.catalogue import as_policy
 from armwise.policies.contract import Forgetful, Policy
 from armwise.policies.equal import Equal, ExploreThenCommit
@@ -20,6 +21,7 @@ from armwise.policies.ucb import UCB1, UCBTuned
 __all__ = [
     "KLUCB",
     "UCB1",
+    "Auto",
     "EpsilonDecreasing",
     "EpsilonGreedy",
     "Equal",
