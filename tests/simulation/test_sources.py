@@ -114,7 +114,7 @@ def test_amounts_become_normal_arms_with_the_pooled_spread():
 
 
 def test_a_replay_pays_the_tables_own_rewards_in_order():
-    table = {"round": [1, 2, 3, 4, 5], "a": [5.5, 0, -1, 0, 0], "b": [1, 2, 3, 0, 40]}
+    table = {"round": [1, 2, 3, 4, 5], "a": [5.5, 0, -1, 0, 0], "b": [1, 2, 3, 0, 40], "note": [*"vwxyz"]}
     result = aw.simulate(replay=table, policies=First, horizon=4, runs=64)
     assert [arm["arm"] for arm in result.arms] == ["a", "b"]
     assert result[0].reward == 4.5
@@ -129,7 +129,7 @@ def test_a_replay_pays_the_tables_own_rewards_in_order():
         ({"a": [1, 3.5], "b": [0, 1]}, {"rewards": "bernoulli"}, "Round 2 of 'a' is 3.5"),
         ({"a": [1, 0], "b": [0, 1]}, {"horizon": 3}, "has 2 rows"),
         ({"a": [1, 0], "b": [0, 1]}, {"drift": 2}, "does not apply"),
-        ({"group": ["yes", "no"], "x": [0, 1]}, {}, "use --from"),
+        ({"group": ["a", "b"], "x": [0, 1], "y": [1, 1]}, {}, "use --from"),
         (COUNTS, {}, "use --from"),
         ([[0, 1], [1]], {}, "differ in length"),
         (np.array([[0, np.nan]]), {}, "finite number"),

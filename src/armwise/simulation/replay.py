@@ -14,7 +14,7 @@ from armwise.policies.rule import Constants
 from armwise.simulation.source import Scene, Source, Truth, World
 from armwise.simulation.wishes import Arms, Wishes
 from armwise.tables import Table, names, read_table
-from armwise.tables.dates import looks_like_date
+from armwise.tables.roles import holds_outcomes
 
 _BOOKKEEPING = (*names.PERIOD, *names.UNIT, "t", "time", "step", "trial", "id", "index", "row")
 
@@ -114,7 +114,7 @@ def _from_array(cells: np.ndarray) -> np.ndarray:
 def _from_table(table: Table, success: str | None) -> tuple[list[str], np.ndarray]:
     others = [column for column in table.columns if _is_bookkeeping(table, column)]
     columns = [column for column in table.columns if column not in others]
-    names_arms = any(not table.is_numeric(column) for column in names.named(columns, names.ARM))
+    names_arms = any(not holds_outcomes(table, column) for column in names.named(table.columns, names.ARM))
     if names_arms or names.named(columns, (*names.REWARD, *names.TRIALS, "arm")) or len(columns) < 2:
         raise InputError(
             f"To replay {table.name}, it needs a column of rewards for each arm, but it has "
@@ -130,9 +130,9 @@ def _from_table(table: Table, success: str | None) -> tuple[list[str], np.ndarra
 
 
 def _is_bookkeeping(table: Table, column: str) -> bool:
-    """A column of dates, ids or row numbers."""
+    """A column of dates, ids, row numbers or remarks."""
     first = [str(cell).strip() for cell in table.sample(column).head(20)]
     counts_up = len(first) > 3 and any(first == [str(start + row) for row in range(len(first))] for start in (0, 1))
     if counts_up or names.is_named(column, _BOOKKEEPING):
         return True
-    return bool(first) and not table.is_numeric(column) and all(map(looks_like_date, first))
+    return table.sample(column).count() > 0 and not holds_outcomes(table, column)
