@@ -42,6 +42,18 @@ def test_an_experiment_from_start_to_roll_out(run, location, monkeypatch):
     assert "Decisions: 3" in run("status shop")
 
 
+def test_a_context_is_given_as_json(run):
+    run("create personal --arms a,b --policy linucb")
+    for device in ("phone", "desktop"):
+        units = "\n".join(f"{device}-{number}" for number in range(20))
+        for decision in run(f"""decide personal - --context '{{"device": "{device}"}}' --json""", units)["decisions"]:
+            run(f"reward personal {decision['id']} {int((decision['arm'] == 'a') == (device == 'phone'))}")
+    decision = run("""decide personal u --context '{"device": "phone"}' --json""")
+    assert (decision["arm"] == "a") == (decision["probability"] > 0.5)
+    assert run("status personal --json")["gain"]["units"] == 41
+    assert "Which arm suits whom" in run("status personal")
+
+
 def test_a_fixed_split_can_be_ramped_up(run):
     run("create ramp --arms old,new --shares 99%,1%")
     assert run("set-shares ramp 0.5,0.5 --json")["shares"] == [0.5, 0.5]

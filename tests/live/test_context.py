@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -209,6 +210,14 @@ def test_an_ordinary_experiment_logs_a_context_that_it_is_given(create, tmp_path
     experiment = create()
     experiment.decide_many(["u", "v"], contexts=[PHONE, None])
     assert exported(experiment, tmp_path)["context"].to_list() == ['{"device":"phone","age":30}', None]
+
+
+@pytest.mark.parametrize("library", [pl, pd])
+def test_a_batch_takes_its_contexts_from_a_data_frame(create_in_file, tmp_path, library):
+    experiment = create_in_file(policy="linucb")
+    experiment.decide_many(["u", "v"], contexts=library.DataFrame({"device": ["phone", None], "age": [None, 30.5]}))
+    stored = list(map(json.loads, exported(experiment, tmp_path)["context"]))
+    assert stored == [{"device": "phone", "age": None}, {"device": None, "age": 30.5}]
 
 
 def test_status_says_when_no_context_is_passed(create_in_file):

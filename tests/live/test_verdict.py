@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from armwise.inference import FLOOR
 from armwise.live import periods
 
 
@@ -135,9 +136,19 @@ def test_ten_million_decisions_make_few_periods():
     assert count < 120
 
 
-@pytest.mark.parametrize("policy", ["thompson", "ucb1", "epsilon-greedy:epsilon=0.3", "kl-ucb"])
+@pytest.mark.parametrize("policy", ["thompson", "ucb1:window=900", "epsilon-greedy:epsilon=0.3", "narendra-shapiro"])
 def test_a_policy_drives_the_shares_above_the_floor(create_in_file, traffic, policy):
     experiment = create_in_file(["a", "b", "c"], policy=policy)
     decisions = traffic(experiment, {"a": 0.1, "b": 0.1, "c": 0.7}, 2_000)
-    assert min(decision.probability for decision in decisions) >= 0.2 / 3 - 1e-12
+    assert min(decision.probability for decision in decisions) >= FLOOR / 3 - 1e-12
     assert sum(decision.arm == "c" for decision in decisions[1_000:]) > 600
+
+
+def test_a_policy_to_which_order_matters_replays_only_the_latest_rewards(create_in_file, monkeypatch):
+    monkeypatch.setattr("armwise.live.policy.MOST_REPLAYED", 50)
+    experiment = create_in_file(policy="ucb1:window=300", metric="revenue")
+    for best in "ab":
+        for _ in range(15):
+            decisions = experiment.decide_many([None] * 100)
+            experiment.reward_many(decisions, [9.5 if each.arm == best else 0.5 for each in decisions])
+        assert column(experiment, "next_share")["ab".index(best)] == pytest.approx(1 - FLOOR / 2)

@@ -151,6 +151,24 @@ def test_names_stay_text_and_fit_a_phone(page, server, name):
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
 
 
+def test_a_contextual_experiment_shows_who_suits_whom_as_text(page, server, name):
+    enter(page, "/new")
+    page.locator("[name=name]").fill(name)
+    page.locator("[name=arms]").fill("a\nb")
+    page.locator("[name=split]").select_option("policy")
+    page.locator("[name=policy]").fill("linucb")
+    press(page, "Create")
+    expect(page.locator("h1")).to_contain_text("Personalising")
+    path, plans = f"/v1/experiments/{name}", ("<img src=x>", "pro")
+    items = [{"unit": unit, "context": {"plan": plans[unit % 2]}} for unit in range(300)]
+    decisions = server.admin.post(f"{path}/decisions/batch", json={"decisions": items}).json()["decisions"]
+    rewards = [{"unit": unit} for unit, decision in enumerate(decisions) if decision["arm"] == "ab"[unit % 2]]
+    server.admin.post(f"{path}/rewards/batch", json={"rewards": rewards}).raise_for_status()
+    expect(page.get_by_role("row", name="plan is <img src=x>").get_by_role("cell").nth(1)).to_have_text("a")
+    expect(page.locator("#status")).to_contain_text("Gain over an equal split")
+    assert page.locator("main img").count() == 0
+
+
 def signed_in(server):
     client = server.client()
     assert client.post("/sign-in", data={"token": ADMIN}).status_code == 303

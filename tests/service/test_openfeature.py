@@ -49,6 +49,20 @@ def test_attributes_are_not_stored_unless_a_policy_uses_them(server, flags, path
     assert "mail.example" not in log
 
 
+def test_attributes_are_the_context_of_a_contextual_experiment(server, flags, name):
+    path = server.create(name, policy="linear-thompson")
+    items = [{"unit": unit, "context": {"user": {"plan": ("free", "pro")[unit % 2]}}} for unit in range(200)]
+    decisions = server.admin.post(f"{path}/decisions/batch", json={"decisions": items}).json()["decisions"]
+    rewards = [{"unit": unit} for unit, decision in enumerate(decisions) if decision["arm"] == "ab"[unit % 2]]
+    server.admin.post(f"{path}/rewards/batch", json={"rewards": rewards}).raise_for_status()
+    for plan, suited in (("free", "a"), ("pro", "b")):
+        details = flags.get_string_details(name, "default", EvaluationContext(plan, {"user": {"plan": plan}}))
+        assert details.flag_metadata["probability"] == pytest.approx(0.85 if details.value == suited else 0.15)
+    assert '"{""user"":{""plan"":""pro""}}"' in server.admin.get(f"{path}/export").text.splitlines()[-1]
+    refused = server.admin.post(f"{path}/decisions", json={"unit": "u", "context": [1, 2]})
+    assert (refused.status_code, refused.json()["field"]) == (400, "context")
+
+
 @pytest.mark.parametrize(
     ("suffix", "context", "code"),
     [

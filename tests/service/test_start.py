@@ -96,3 +96,27 @@ def test_the_demo_learns_and_touches_no_real_store(tmp_path):
         assert "Traceback" not in server.log
     assert not list(tmp_path.iterdir())
     assert not Path(server.facts["store"]).parent.exists()
+
+
+OWN_POLICY = """
+import armwise as aw
+
+class Last(aw.Policy):
+    def score(self, arm, now):
+        return now.position
+"""
+
+
+def test_a_users_own_policy_is_served_from_its_file_and_missed_without_it(tmp_path):
+    (tmp_path / "own.py").write_text(OWN_POLICY)
+    batch = {"decisions": [{"unit": unit} for unit in range(200)]}
+    with Server("--policy-file", "own.py", cwd=tmp_path) as server:
+        path = server.create("own", policy="last")
+        decisions = server.admin.post(f"{path}/decisions/batch", json=batch).json()["decisions"]
+        assert {each["probability"] for each in decisions[100:] if each["arm"] == "b"} == {0.85}
+        assert "85.0%" in server.admin.get(f"{path}/report").text
+    with Server(cwd=tmp_path) as server:
+        refused = server.admin.post(f"{path}/decisions", json={"unit": "new"})
+        assert (refused.status_code, "--policy-file" in refused.json()["error"]) == (409, True)
+        assert "cannot take new units" in server.log
+        assert server.admin.post(f"{path}/decisions", json={"unit": 7}).json() == decisions[7]

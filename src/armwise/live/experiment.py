@@ -115,9 +115,11 @@ class Experiment:
     def decide_many(
         self, units: Iterable[Id | None], eligible: Sequence[str] | None = None, contexts: Iterable[Any] | None = None
     ) -> list[Decision]:
-        """Decisions for up to 100,000 units with one sync. `contexts`, if given, has one for each unit."""
+        """Decisions for up to 100,000 units with one sync. `contexts` is a list or data frame with one for each."""
         units = listed("units", units)
         eligible = None if eligible is None else listed("eligible", eligible)
+        if hasattr(contexts, "columns"):
+            contexts = _records(contexts)
         described = _one_each("contexts", contexts, len(units))
         return self._ask([Decide(self.name, unit, eligible, row) for unit, row in zip(units, described, strict=True)])
 
@@ -244,6 +246,10 @@ class Experiment:
 
 def _id_of(decision: str | Decision | None) -> str | None:
     return decision.id if isinstance(decision, Decision) else decision
+
+
+def _records(frame: Any) -> list[dict[str, Any]]:
+    return frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")  # Polars, or else pandas.
 
 
 def _one_each(field: str, given: Iterable[Any] | None, count: int, default: Any = None) -> list[Any]:

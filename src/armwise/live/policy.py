@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from armwise.errors import InputError
 from armwise.live.bandit import Bandit
+from armwise.live.errors import ConflictError
 from armwise.live.history import History
 from armwise.live.learner import new_model
 from armwise.live.metrics import METRICS
 from armwise.live.settings import Settings
 from armwise.policies import Forgetful, Policy, as_policy
+from armwise.policies.contract import registry
 
 MOST_REPLAYED = 100_000
 
@@ -86,6 +88,8 @@ def _latest(sums: NDArray[np.float64], most: float, binary: bool) -> NDArray[np.
 
 
 def _bandit(settings: Settings, arms: list[int], noise: float) -> Bandit:
+    if (name := str(settings.policy).partition(":")[0]) not in registry:
+        raise ConflictError(f"The policy {name!r} is not defined in this process. Import it, or give --policy-file.")
     values = settings.values
     return Bandit(
         arms,

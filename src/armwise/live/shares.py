@@ -1,7 +1,6 @@
 """The shares of the next period, from the same inference as `analyze`."""
 
 import sys
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -47,14 +46,22 @@ def require_warm(settings: Settings) -> None:
     """The caller holds the write lock, which must not wait for SciPy to load or for Numba to compile."""
     if settings.policy is None:
         require_loaded("armwise.live.evidence")
-        return
-    key = (settings.policy, settings.metric, settings.horizon, len(settings.arms), settings.values is None)
+    elif _kind(settings) not in _warm:
+        raise NotWarmError(partial(warm_up, settings))
 
-    def warm_up() -> None:
-        import_module("armwise.live.evidence")
-        with suppress(InputError):  # It is raised again for the requests that need the policy, and only for them.
+
+def warm_up(settings: Settings) -> InputError | None:
+    """Loads what the end of a period needs. An error is not raised here, but for each request that needs the policy."""
+    import_module("armwise.live.evidence")
+    fault = None
+    if settings.policy is not None and _kind(settings) not in _warm:
+        try:
             import_module("armwise.live.policy").rehearse(settings)
-        _warm.add(key)
+        except InputError as error:
+            fault = error
+        _warm.add(_kind(settings))
+    return fault
 
-    if key not in _warm:
-        raise NotWarmError(warm_up)
+
+def _kind(settings: Settings) -> object:
+    return settings.policy, settings.metric, settings.horizon, len(settings.arms), settings.values is None

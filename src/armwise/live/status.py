@@ -40,7 +40,8 @@ class Status(Result):
     def analysis(self) -> Analysis:
         history, settings = self.history, self.history.settings
         periods = [str(period + 1) for period in history.blocks.period.tolist()]
-        arguments = evidence.arguments(history) | {"shares": self._next_shares(), "contextual": settings.contextual}
+        arguments = evidence.arguments(history)
+        arguments.update(shares=self._next_shares(), contextual=settings.contextual)
         return summarize(settings.names, periods=periods, title=history.name, **arguments)
 
     def _next_shares(self) -> list[float] | None:

@@ -9,7 +9,7 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
@@ -19,12 +19,14 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from armwise.errors import InputError
+from armwise.live.shares import warm_up
 from armwise.live.store import Store
 from armwise.service import tokens
 from armwise.service.app import create_app
 from armwise.service.dashboard.session import ticket
 from armwise.service.demo import prepare
 from armwise.service.packets import JoiningProtocol
+from armwise.service.problems import log
 from armwise.service.service import Service
 
 SHUTDOWN_SECONDS = 20
@@ -41,8 +43,14 @@ def serve(
     origins: Sequence[str] = (),
     demo: bool = False,
     as_json: bool = False,
+    set_up: Callable[[], object] | None = None,
 ) -> None:
-    """Serves until Ctrl+C or SIGTERM, then answers the requests under way. No `store` means a throw-away one."""
+    """Serves until Ctrl+C or SIGTERM, then answers the requests under way. No `store` means a throw-away one.
+
+    `set_up` runs first in each of the server's processes, to define the user's own policies.
+    """
+    if set_up:
+        set_up()
     origins = [_origin(origin) for origin in origins]
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with ExitStack() as cleanup:
@@ -50,7 +58,7 @@ def serve(
         location = store or str(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="armwise-")), "demo.db"))
         # The store is opened first, so that a mistyped one leaves no token file behind.
         opened = cleanup.enter_context(Store(location))
-        service = Service(opened, location, tokens.load(token_file or tokens.default_file(location)), demo)
+        service = Service(opened, location, tokens.load(token_file or tokens.default_file(location)), demo, set_up)
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             service.tokens.require_strong()
         if demo:
@@ -66,13 +74,21 @@ def serve(
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        import_module("armwise.live.evidence")  # Or the end of the first period would wait for SciPy.
+        _warm_up(opened)
         gc.freeze()  # What is loaded by now lives for ever, and need not be searched for garbage.
         # uvicorn raises the signal again once it has shut down. Either one should then unwind, and exit with 0.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             _announce(service, _url(listener), throw_away=store is None, as_json=as_json)
             uvicorn.Server(config).run([listener])
+
+
+def _warm_up(store: Store) -> None:
+    """Or every request would wait, at the end of some period, for SciPy to load or a policy to compile."""
+    import_module("armwise.live.evidence")
+    for name in store.names():
+        if fault := warm_up(store.read(name, lambda ledger: ledger.settings)):
+            log.warning("The experiment %r cannot take new units. %s", name, fault)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -26,15 +26,22 @@ T = TypeVar("T")
 class Service:
     """Nothing here blocks the event loop: the store is reached through a thread, and drawn from another process."""
 
-    def __init__(self, store: Store, location: str, tokens: Tokens, is_demo: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        location: str,
+        tokens: Tokens,
+        is_demo: bool = False,
+        set_up: Callable[[], object] | None = None,
+    ) -> None:
         self.store = store
         self.tokens = tokens
         self.is_demo = is_demo
         self.metrics = Metrics()
         self._gatherer = Gatherer(self.store)
         # Two workers, so that a long export does not freeze the dashboard.
-        self._painter = Worker(location)
-        self._exporter = Worker(location)
+        self._painter = Worker(location, set_up)
+        self._exporter = Worker(location, None)
         self._drawing: dict[str, asyncio.Task[jobs.Drawing]] = {}
         self._descriptions: dict[str, dict[str, Any]] = {}
 

@@ -20,8 +20,8 @@ T = TypeVar("T")
 class Worker:
     """Starts on first use, does one job at a time, and gives its memory back when it has been idle."""
 
-    def __init__(self, location: str) -> None:
-        self._location = location
+    def __init__(self, location: str, set_up: Callable[[], object] | None) -> None:
+        self._location, self._set_up = location, set_up
         self._pool: ProcessPoolExecutor | None = None
         self._turn = asyncio.Lock()
         self._idle: asyncio.TimerHandle | None = None
@@ -33,7 +33,9 @@ class Worker:
             if self._idle:
                 self._idle.cancel()
             if self._pool is None:
-                self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _serve_parent)
+                self._pool = ProcessPoolExecutor(
+                    1, multiprocessing.get_context("spawn"), _serve_parent, (self._set_up,)
+                )
             try:
                 return await loop.run_in_executor(self._pool, _run, job, self._location, *arguments)
             except BrokenExecutor:
@@ -48,11 +50,13 @@ class Worker:
             self._pool = None
 
 
-def _serve_parent() -> None:
+def _serve_parent(set_up: Callable[[], object] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which first finishes its requests.
     if hasattr(os, "nice"):
         os.nice(5)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if set_up:
+        set_up()
 
 
 def _end_with_parent() -> None:

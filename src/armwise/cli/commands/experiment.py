@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from armwise.cli.options import ChartFile, Json, Report, Values, emit, note, numbers, print_json
+from armwise.cli.options import ChartFile, Json, Report, Values, emit, note, numbers, print_json, run_policy_file
 from armwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 STORE = "armwise.db"
 Store = Annotated[
     str, typer.Option(metavar="FILE|URL", envvar="ARMWISE_STORE", help="A SQLite file, or a postgresql:// URL.")
+]
+PolicyFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", envvar="ARMWISE_POLICY_FILE", help="A Python file that defines your own policy."),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The experiment's name.")]
 Arm = Annotated[str, typer.Argument(metavar="ARM")]
@@ -26,9 +30,11 @@ def register(app: typer.Typer) -> None:
     app.add_typer(group, name="experiment")
 
 
-def _open(store: str, name: str) -> "Experiment":
+def _open(store: str, name: str, policy_file: Path | None = None) -> "Experiment":
     from armwise.live.experiment import Experiment
 
+    if policy_file:
+        run_policy_file(policy_file)
     return Experiment.open(store, name)
 
 
@@ -59,6 +65,7 @@ def create(
     goal: Annotated[str, typer.Option(metavar="earn|learn", help="Earn most meanwhile, or decide soonest.")] = "earn",
     shares: Annotated[str | None, typer.Option(metavar="S,S,...", help="A fixed split instead.")] = None,
     policy: Annotated[str | None, typer.Option(metavar="NAME", help="One of `armwise policies` instead.")] = None,
+    policy_file: PolicyFile = None,
     horizon: Annotated[int | None, typer.Option(metavar="N", help="Planned units, if the policy asks.")] = None,
     metric: Annotated[str, typer.Option(metavar="KIND", help="conversion, revenue, rating or cost.")] = "conversion",
     window: Annotated[str, typer.Option(metavar="TIME", help="How long a reward counts: 30m, 12h, 7d.")] = "1d",
@@ -72,6 +79,8 @@ def create(
     """Create an experiment. Repeating this changes nothing."""
     from armwise.live.experiment import Experiment
 
+    if policy_file:
+        run_policy_file(policy_file)
     with Experiment.create(
         store,
         name,
@@ -114,7 +123,8 @@ def decide(
     name: Name,
     units: Annotated[list[str], typer.Argument(metavar="UNIT...", help="Who is asking; - reads one from each line.")],
     eligible: Annotated[str | None, typer.Option(metavar="A,B,...", help="Offer only these arms.")] = None,
-    context: Annotated[str | None, typer.Option(metavar="JSON", help="The unit's features, for linucb.")] = None,
+    context: Annotated[str | None, typer.Option(metavar="JSON", help='What is known of the unit: {"age": 31}')] = None,
+    policy_file: PolicyFile = None,
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
@@ -129,7 +139,7 @@ def decide(
     one = len(units) == 1 and units != ["-"]
     if units == ["-"]:
         units = [line.strip().removeprefix("\ufeff") for line in sys.stdin if line.strip()]
-    with _open(store, name) as experiment:
+    with _open(store, name, policy_file) as experiment:
         decisions = experiment.decide_many(
             units, None if eligible is None else _names(eligible), [features] * len(units)
         )
@@ -196,10 +206,15 @@ def link(
 
 @group.command()
 def status(
-    name: Name, store: Store = STORE, as_json: Json = False, report: Report = None, chart: ChartFile = None
+    name: Name,
+    store: Store = STORE,
+    as_json: Json = False,
+    report: Report = None,
+    chart: ChartFile = None,
+    policy_file: PolicyFile = None,
 ) -> None:
     """Show the verdict, the arms and their shares."""
-    with _open(store, name) as experiment:
+    with _open(store, name, policy_file) as experiment:
         emit(experiment.status(), as_json, report, chart)
 
 
@@ -210,7 +225,7 @@ def export(
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
-    """Write the log, a row for each unit, for `analyze` and `evaluate`."""
+    """Write the log, for `analyze` and `evaluate`."""
     with _open(store, name) as experiment:
         rows = experiment.export(file)
     if as_json:
@@ -231,10 +246,13 @@ def add_arm(
     arm: Arm,
     value: Annotated[float | None, typer.Option(metavar="NUMBER", help="Its worth per success.")] = None,
     share: Annotated[float | None, typer.Option(metavar="SHARE", help="Its part of a fixed split.")] = None,
+    policy_file: PolicyFile = None,
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
     """Add an arm. The others keep their history."""
+    if policy_file:
+        run_policy_file(policy_file)
     _change(store, name, as_json, f"Added {arm}.", "add_arm", arm, value, share)
 
 

@@ -1,12 +1,14 @@
 """`armwise serve`: live experiments over HTTP, with a dashboard."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from armwise.cli.commands.experiment import STORE
+from armwise.cli.commands.experiment import STORE, PolicyFile
+from armwise.cli.options import run_policy_file
 
 
 def register(app: typer.Typer) -> None:
@@ -28,6 +30,7 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, typer.Option(metavar="ORIGIN", help="Let this site's pages call the API. May be repeated.")
     ] = None,
+    policy_file: PolicyFile = None,
     demo: Annotated[bool, typer.Option("--demo", help="Watch bandits learn from made-up visitors.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the address and the token file as JSON.")] = False,
 ) -> None:
@@ -40,4 +43,7 @@ def serve(
 
     # Made-up visitors go into a real store only when it is named on the command line.
     store = store or (None if demo else os.environ.get("ARMWISE_STORE") or STORE)
-    server.serve(store, host, port, token_file=token_file, origins=allow_origin or (), demo=demo, as_json=as_json)
+    set_up = partial(run_policy_file, policy_file) if policy_file else None
+    server.serve(
+        store, host, port, token_file=token_file, origins=allow_origin or (), demo=demo, as_json=as_json, set_up=set_up
+    )
