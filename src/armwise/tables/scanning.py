@@ -35,7 +35,7 @@ def scanned(
                 if frame is None:
                     frame = _equal_rows(_scan(source, separator, header, plan, typed), header, plan)
             if frame is None:
-                frame = _every_row(_scan(source, separator, header, plan, typed), plan or {})
+                frame = _coded(_scan(source, separator, header, plan, typed), plan or {}).collect(engine="streaming")
             table = _as_table(frame, blank, header)
             # Polars ends no line at a lone carriage return, and then finds too few rows.
             if not frame[_SURPLUS].count() and table.count() >= sample.height:
@@ -70,10 +70,11 @@ def _scan(source: Path | bytes, separator: str, header: Header, plan: Plan | Non
     return scan.select(*kept(plan), _SURPLUS) if plan else scan
 
 
-def _every_row(scan: pl.LazyFrame, plan: Plan) -> pl.DataFrame:
+def _coded(scan: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
+    """With codes for text, which take less memory."""
     types = scan.collect_schema()
     coded = [column for column, compact in plan.items() if types[column] == pl.String != compact.dtype]
-    return scan.cast({column: categories() for column in coded}).collect(engine="streaming")
+    return scan.cast({column: categories() for column in coded})
 
 
 def _tally(numbered: pl.LazyFrame, columns: list[str]) -> pl.LazyFrame:
@@ -95,6 +96,7 @@ def _equal_rows(scan: pl.LazyFrame, header: Header, plan: Plan) -> pl.DataFrame 
     """Counts rows that are equal but for their identifier. None where an identifier is repeated."""
     identifiers = [column for column, compact in plan.items() if compact.identifier]
     columns = [*(column for column in plan if column not in identifiers), _SURPLUS]
+    scan = _coded(scan, plan) if identifiers else scan  # Rows wait in memory for the second query.
     queries = [_tally(scan.with_row_index(_ROW, header.body + 1), columns)]
     queries += [scan.select(column).drop_nulls() for column in identifiers]
     frame, *others = pl.collect_all(queries, engine="streaming")
