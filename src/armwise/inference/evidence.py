@@ -1,6 +1,8 @@
 """Running sums from which the verdict follows. They take one period at a time, or many, with the same result."""
 
 import copy
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from armwise.inference.pairs import Pairs
 from armwise.inference.posteriors import Array
 
 CELLS_AT_ONCE = 30_000
-NEGLIGIBLE = 0.25  # Of an interval's radius.
+NEGLIGIBLE = 1.0  # In standard errors.
 _BY_EXPERIMENT = (
     *("trials", "total", "squares", "within", "within_df"),
     *("past_trials", "past_worth", "exposure", "excess", "overlap"),
@@ -99,6 +101,10 @@ class Evidence:
 
     def pairs(self) -> Pairs:
         found = Pairs.from_terms(self.terms).likeliest(self.arms)
+        if found.dispersion is not None:  # Where there is a delay, it is seldom one of those listed.
+            for experiment, pair, fit in self._fits(found, found.delay[..., 0, :] > 0):
+                found.difference[(*experiment, 0, pair)], left = fit.centre()
+                found.dispersion[(*experiment, 0, pair)] *= left
         if not self.settings.final:
             return found
         variances = None if self.binary else self.own_variances() * self.values**2
@@ -106,28 +112,32 @@ class Evidence:
 
     def with_any_delay(self, found: Pairs, wanted: Array, alpha: float) -> Pairs:
         """Adds the lowest and highest reading that a mixture of delays allows, for the `wanted` [..., pair]."""
-        if not self.delayed or not wanted.any():
+        if not self.delayed:
             return found
-        *lead, pair = np.nonzero(wanted)
-        some = found.map(lambda part: part[..., 0, :][wanted])
-        radius = some.radius(alpha)
-        by_delay = ratio(self.terms[1], self.terms[0]).swapaxes(-1, -2)[wanted]
-        # Where the shares stood still, every delay gives the same difference.
-        matters = np.flatnonzero(np.ptp(by_delay, axis=-1) > NEGLIGIBLE * radius)
         readings = found.map(lambda part: part.repeat(3, -2))
+        for experiment, pair, fit in self._fits(found, wanted):
+            radius = found.map(itemgetter((*experiment, 0, pair))).radius(alpha)
+            bounded = np.isfinite(radius)
+            low, high = fit.ends(np.where(bounded, radius, 1)).T
+            for reading, end in ((1, low + radius), (2, high - radius)):
+                readings.difference[(*experiment, reading, pair)] = np.where(bounded, end, (low + high) / 2)
+        return readings
+
+    def _fits(self, found: Pairs, wanted: Array) -> Iterator[tuple[Any, Array, mixtures.Fit]]:
+        """In batches. Where the shares stood still, every delay gives the same difference and needs no fit."""
+        if not wanted.any():
+            return
+        spread = np.ptp(ratio(self.terms[1], self.terms[0]), axis=-2)
+        matters = (found.z2(spread[..., None, :]) > NEGLIGIBLE**2)[..., 0, :]
+        where, strata = np.nonzero(wanted & matters), self.past_strata if len(self.past_strata) else None
         size = max(1, CELLS_AT_ONCE // max(self.rows, len(lags.PERIODS)))
-        for start in range(0, len(matters), size):
-            at = matters[start : start + size]
-            experiment: Any = tuple(axis[at] for axis in lead)
+        for start in range(0, len(where[0]), size):
+            *experiment, pair = (axis[start : start + size] for axis in where)
             trials, worth = (
-                np.stack([part.swapaxes(-1, -2)[(*experiment, side[pair[at]])] for side in self.pair], -1)
+                np.stack([part.swapaxes(-1, -2)[(*experiment, side[pair])] for side in self.pair], -1)
                 for part in (self.past_trials, self.past_worth)
             )
-            strata = self.past_strata if len(self.past_strata) else None
-            low, high = mixtures.reach(trials, worth, strata, some.delay[at], radius[at]).T
-            readings.difference[(*experiment, 1, pair[at])] = low + radius[at]
-            readings.difference[(*experiment, 2, pair[at])] = high - radius[at]
-        return readings
+            yield experiment, pair, mixtures.Fit(trials, worth, strata, found.delay[..., 0, :][(*experiment, pair)])
 
 
 def _squares_of_events(trials: Array, total: Array) -> Array:

@@ -85,12 +85,12 @@ def mean_intervals(evidence: Evidence, pairs: Pairs, largest: Array | None = Non
     # zero reaches further. `jump` is the size of those values; above the largest, rewards must take both signs.
     jump = variance / np.maximum(np.abs(mean), 1e-150)
     if largest is None:
-        jump = np.minimum(jump, 3 * np.sqrt(variance))
+        jump = np.minimum(jump, np.sqrt(variance * np.clip(units / 4, 9, 400)))
     else:
         jump = np.minimum(jump, largest[..., None]) * (
             ratio(evidence.squares, np.abs(evidence.total)) <= 2 * largest[..., None]
         )
-    outward = reach * jump / 2 + np.hypot(radius, reach * jump / 2)
+    outward = reach * jump + np.hypot(radius, reach * jump)  # For jumps of twice the size: the largest come last.
     return mean - np.where(mean < 0, outward, radius), mean + np.where(mean < 0, radius, outward)
 
 

@@ -12,7 +12,7 @@ from armwise.inference.posteriors import Array
 
 LONGEST = 56
 FIXED = (1, 2, 3, 4, 5, 7, 10, 14, 21, 28)
-SPREAD = (1, 3, 8, 24)  # The means of geometric delays.
+SPREAD = (1, 2, 4, 8, 24)  # The means of geometric delays.
 PERIODS = np.array([0, *FIXED, *SPREAD])
 # Any share of the conversions may follow these. The longer fixed delays count only where they fit best.
 COMMON = np.flatnonzero([True, *(lag <= 14 for lag in FIXED), *(True for _ in SPREAD)])

@@ -1,7 +1,7 @@
 """How far a difference can move when conversions follow any mixture of the delays in `lags`.
 
 Real delays fall between the listed ones, and with much traffic even a small error in the delay looks like an effect.
-A period's score is linear in the mixture, so the differences that some mixture fits form an interval, whose ends are
+A period's score is nearly linear in the mixture, so the differences that some mixture fits form an interval, whose ends are
 found by least squares on the simplex.
 """
 
@@ -13,29 +13,40 @@ from armwise.inference.posteriors import Array
 
 NEWTON_STEPS = 3
 MOST_PIVOTS = 60
+LEAST_LEFT = 0.5  # Scores are only nearly linear when traffic varies, so a mixture never gets all the credit.
 
 
-def reach(trials: Array, worth: Array, stratum: Array | None, delay: Array, radius: Array) -> Array:
-    """[comparison, (low, high)]: the profile-likelihood interval of the first arm's worth less the second's.
+class Fit:
+    """For comparisons of two arms. `trials` and `worth` are [comparison, row, 2]; `delay` is the likeliest listed."""
 
-    `trials` and `worth` are [comparison, row, 2]. `radius` is the interval's half width if `delay` were known to hold.
-    """
-    exposure = lags.exposures(trials, trials[:, :0], stratum)
-    share = ratio(exposure[..., 0], exposure.sum(-1))
-    weights = share * exposure[..., 1]
-    weight = weights[np.arange(len(delay)), delay]
-    mixed = np.column_stack([delay, np.tile(lags.COMMON, (len(delay), 1))])
-    share = np.take_along_axis(share, mixed[..., None], 1)
-    scores = worth[:, None, :, 0] - share * worth.sum(-1)[:, None]
-    # A period in which the likeliest delay expects almost nothing must not outweigh the rest.
-    precision = ratio(weight > 0, np.maximum(weight, weights.mean(1) / 5))
-    information = (weight**2 * precision).sum(-1)
-    estimates = (scores * (weight * precision)[:, None]).sum(-1) / information[:, None]
-    # From here on, differences are in radii and a misfit of 1 is the most that the data allow.
-    residuals = (scores - estimates[..., None] * weight[:, None]) * np.sqrt(precision)[:, None]
-    misfit = residuals @ residuals.swapaxes(-1, -2) / (weight.sum(-1) * radius**2)[:, None, None]
-    estimates, scale = estimates / radius[:, None], np.sqrt(information / weight.sum(-1))[:, None]
-    return _ends(misfit, estimates * scale) * radius[:, None] / scale
+    def __init__(self, trials: Array, worth: Array, stratum: Array | None, delay: Array) -> None:
+        exposure = lags.exposures(trials, trials[:, :0], stratum)
+        share = ratio(exposure[..., 0], exposure.sum(-1))
+        weights = share * exposure[..., 1]
+        weight = weights[np.arange(len(delay)), delay]
+        mixed = np.column_stack([delay, np.tile(lags.COMMON, (len(delay), 1))])
+        scores = worth[:, None, :, 0] - np.take_along_axis(share, mixed[..., None], 1) * worth.sum(-1)[:, None]
+        # A period in which the likeliest delay expects almost nothing must not outweigh the rest.
+        precision = ratio(weight > 0, np.maximum(weight, weights.mean(1) / 5))
+        self.units, self.information = weight.sum(-1), (weight**2 * precision).sum(-1)
+        self.estimates = (scores * (weight * precision)[:, None]).sum(-1) / self.information[:, None]
+        self.residuals = (scores - self.estimates[..., None] * weight[:, None]) * (weight > 0)[:, None]
+        self.misfit = (self.residuals * precision[:, None]) @ self.residuals.swapaxes(-1, -2)
+        self.rows = (weight > 0).sum(-1)
+
+    def centre(self) -> tuple[Array, Array]:
+        """The difference under the mixture that fits best, and the share of the listed delay's misfit that is left."""
+        mixture, _ = smallest_mixture(ratio(self.misfit * self.rows[:, None, None], self.misfit[:, :1, :1]))
+        squares = np.square((mixture[..., None] * self.residuals).sum(1)).sum(-1)
+        free = self.rows - (mixture > 0).sum(-1) - 1
+        left = ratio(squares * (self.rows - 1), np.square(self.residuals[:, 0]).sum(-1) * free)
+        return (mixture * self.estimates).sum(-1), np.where(free > 0, left.clip(LEAST_LEFT, 1), 1)
+
+    def ends(self, radius: Array) -> Array:
+        """[comparison, (low, high)]: the profile-likelihood interval, given its half width under a known delay."""
+        allowed = self.units * radius**2
+        scale = np.sqrt(self.information / allowed)[:, None]
+        return _ends(self.misfit / allowed[:, None, None], self.estimates * scale) / scale
 
 
 def _ends(misfit: Array, estimates: Array) -> Array:
