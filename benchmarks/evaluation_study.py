@@ -6,7 +6,7 @@ LOGS is the number of logs for each line, and WORD picks the lines that contain 
 """
 
 import sys
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import special
@@ -14,7 +14,7 @@ from scipy import special
 import armwise as aw
 from armwise.inference import Beta, Normal, p_best
 
-LOGS = 300
+LOGS = 200
 FOUR = np.array([0.1, 0.1, 0.48, 0.5])
 
 
@@ -58,12 +58,15 @@ def thompson(random, logs, means, rows, floor=0.0, normal=False, rise=1.0):
         yield made(*log, means)
 
 
+def merits(x):
+    return x[:, None] * [1.0, -1.0, 0.0] + [0.0, 0.3, 0.5]
+
+
 def by_context(random, logs, rows, sharpness):
     """The log favours the arm that suits each visitor, so that raw means mislead."""
     for _ in range(logs):
         x = random.normal(size=rows)
-        merit = x[:, None] * [1.0, -1.0, 0.0] + [0.0, 0.3, 0.5]
-        means, chances = special.expit(merit - 1), special.softmax(sharpness * merit, axis=1)
+        means, chances = special.expit(merits(x) - 1), special.softmax(sharpness * merits(x), axis=1)
         arm = draw(random, chances)
         yield made(arm, (random.random(rows) < means[np.arange(rows), arm]) * 1.0, chances, means, x=x)
 
@@ -80,16 +83,35 @@ def always(arm, log, means, **options):
     return aw.evaluate(log, f"always:{arm % means.shape[1]}", **options), means[:, arm].mean()
 
 
+@cache
+def simulated(policy, means, rounds):
+    regret = aw.simulate(list(means), [policy], horizon=rounds, runs=20_000).to_dict()["policies"][0]["regret"]
+    return max(means) - regret / rounds
+
+
 def replayed(policy, log, means):
     """The truth is what the policy earns in the simulator, over as many rounds as the replay had."""
-    rounds = round(len(means) * log["probability"].min())
-    if (key := (policy, rounds, *means[0])) not in SIMULATED:
-        regret = aw.simulate(list(means[0]), [policy], horizon=rounds, runs=20_000).to_dict()["policies"][0]["regret"]
-        SIMULATED[key] = means[0].max() - regret / rounds
-    return aw.evaluate(log, policy), SIMULATED[key]
+    return aw.evaluate(log, policy), simulated(policy, tuple(means[0]), round(len(means) * log["probability"].min()))
 
 
-SIMULATED = {}
+@cache
+def linucb_by_round(rounds=700, runs=300):
+    """What `aw.Bandit` earns in each round, among the visitors of `by_context`."""
+    random, earned = np.random.default_rng(0), np.zeros(rounds)
+    for run in range(runs):
+        bandit, x, luck = aw.Bandit(3, "linucb", seed=run), random.normal(size=rounds), random.random(rounds)
+        for at, means in enumerate(special.expit(merits(x) - 1)):
+            arm = bandit.choose(x[at : at + 1])
+            bandit.update(arm, float(luck[at] < means[arm]), x[at : at + 1])
+            earned[at] += means[arm] / runs
+    return earned
+
+
+def linucb_replayed(log, means):
+    result = aw.evaluate(log, "linucb", context="x")
+    return result, linucb_by_round()[: result.replay["rounds"]].mean()
+
+
 WORST, BEST = partial(always, 0), partial(always, -1)
 USUAL = {"equal": equal, "worst arm": WORST, "best arm": BEST}
 REPLAYS = {f"replay of {policy}": partial(replayed, policy) for policy in ("thompson", "greedy", "ucb1")}
@@ -119,6 +141,10 @@ SCENARIOS = {
     "Chosen by context, 3,000 rows": (
         partial(by_context, rows=3000, sharpness=1.5),
         {"one arm": WORST, "one arm, with `--context`": partial(always, 0, context="x")},
+    ),
+    "Chosen by context more evenly, 3,000 rows": (
+        partial(by_context, rows=3000, sharpness=0.4),
+        {"replay of linucb": linucb_replayed},
     ),
 }
 

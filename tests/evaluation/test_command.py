@@ -28,4 +28,4 @@ def test_the_hillstrom_example_learns_a_policy_that_beats_the_test_itself(shared
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/hillstrom.py"))
     example["main"](shared / "data/experiments/hillstrom_email.csv")
     printed = " ".join(capsys.readouterr().out.split())
-    assert "32,000 decisions" in printed and "would have earned 18." in printed and "better than" in printed
+    assert "32,000 decisions" in printed and "would have earned a rate of 18." in printed and "better than" in printed

@@ -65,14 +65,16 @@ def test_the_target_keeps_to_the_eligible_arms(run):
     assert only_c.reliable and "does as the log did" in only_c.notes[-1]
 
 
-def test_stored_contexts_serve_the_model_and_the_replay(run):
+@pytest.mark.parametrize("more", [{}, {"user": {"tags": ["new"]}}])
+def test_stored_contexts_serve_the_model_and_the_replay(run, more):
     def decide(random):
-        return {"contexts": [{"device": random.choice(["a", "b"]).item()}] * 50}
+        return {"contexts": [{"device": random.choice(["a", "b"]).item(), **more}] * 50}
 
     def rate(arm, contexts):
         return 0.7 if arm == contexts[0]["device"] else 0.1
 
     log = run(["a", "b"], rate, decide=decide, policy="linear-thompson")
     equal, replayed = aw.evaluate(log, "equal"), aw.evaluate(log, "linucb")
+    assert aw.evaluate(log, "equal", context="none").high > equal.high
     assert equal.verdict == "worse" and equal.low < 0.4 < equal.high
     assert replayed.reliable and replayed.value == pytest.approx(0.67, abs=0.05)

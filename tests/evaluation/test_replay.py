@@ -28,6 +28,12 @@ def test_replay_shares_no_random_numbers_with_a_log_of_the_same_seed(split):
     assert result.replay["rounds"] == pytest.approx(60_000, rel=0.01)
 
 
+def test_a_choice_that_stands_for_several_rows_is_not_misled_by_bursts(shared, monkeypatch):
+    monkeypatch.setattr("armwise.evaluation.replay.SCORES_IN_ALL_RUNS", 1000)
+    result = aw.evaluate(shared / "data/experiments/obd_men_random.csv", "thompson")
+    assert result.reliable and result.mean_weight == pytest.approx(1, abs=0.03)
+
+
 def test_a_contextual_policy_finds_which_arm_suits_whom():
     random = np.random.default_rng(0)
     arm, phone = (random.random(20_000) < 0.25) * 1, random.random(20_000) < 0.5

@@ -41,7 +41,11 @@ def charts(result: "Evaluation") -> list[Chart]:
         return []
     some = f" The target's top {MOST_ARMS} arms are shown." if len(result.arms) > MOST_ARMS else ""
     parts = {
-        "estimates": (_estimates, "The estimates, with their intervals", "All three estimate the same number."),
+        "estimates": (
+            _estimates,
+            "The estimates, with their intervals",
+            "All three estimate one number, so the lower two intervals include the first.",
+        ),
         "running": (_running, "The estimate as the log goes on", "Running means. A jump is a single heavy row."),
         "weights": (_weights, "How few rows carry the weight", "The nearer the two curves, the more the log can say."),
         "shares": (_shares, "Each arm's share", f"Weighting should turn the log's shares into the target's.{some}"),

@@ -73,8 +73,9 @@ def _short_replay(target: Target) -> str:
     if target.replay is None or target.replay.rounds >= max(FEWEST_ROUNDS, ROUNDS_AN_ARM * len(target.log.arms)):
         return ""
     return (
-        f"The policy could learn from only {counted(target.replay.rounds, 'row')} without bias, since the log's "
-        f"probabilities go down to {amount(target.log.probability.min())}. Use a longer or more even log."
+        f"The policy could learn from only {counted(target.replay.rounds, 'row')}, too few for {len(target.log.arms):,} "
+        f"arms. An unbiased replay keeps a share of the rows near the smallest probability, here "
+        f"{amount(target.log.probability.min())}. Use a longer or more even log."
     )
 
 

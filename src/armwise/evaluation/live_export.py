@@ -1,11 +1,13 @@
 """A live experiment's export as a log, with no options."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from armwise.evaluation.log import Log
@@ -24,7 +26,7 @@ def is_export(table: Table, *named: Any) -> bool:
     return own and {*COLUMNS} <= {*table.columns}
 
 
-def read_export(rows: Rows) -> Log:
+def read_export(rows: Rows, with_contexts: bool) -> Log:
     settings = stored_settings(rows.table)
     arms, index = tuple(settings["arms"]), rows.table.numbers("arm_index")
     rows.refuse((index < 0) | (index >= len(arms)), "'arm_index' is {}, which is no arm. Export again.", index)
@@ -51,7 +53,7 @@ def read_export(rows: Rows) -> Log:
         rows["probability"],
         offered=table.matrix(offers) if {*offers} <= {*table.columns} else None,
         eligible=_eligible(table, arms),
-        contexts=_contexts(table),
+        contexts=_contexts(table) if with_contexts else None,
         values=np.array(settings["values"], float) if settings.get("values") else None,
         minimize=bool(settings.get("minimize")),
         pending=too_early,
@@ -71,10 +73,18 @@ def _eligible(table: Table, arms: tuple[str, ...]) -> NDArray[np.bool_] | None:
     return masks[sets.spread(range(len(masks)))]
 
 
-def _contexts(table: Table) -> list[Any] | None:
+def _contexts(table: Table) -> Any:
     cells = table.frame["context"]
     if cells.null_count() == len(cells):
         return None
+    from armwise.policies.contexts import Columns
+
+    # Flat objects of one shape, the usual case, are read by column, which is many times quicker.
+    with suppress(pl.exceptions.PolarsError):
+        parsed = cells.str.json_decode(infer_schema_length=None)
+        frame = parsed.struct.unnest() if parsed.dtype == pl.Struct else pl.DataFrame()
+        if frame.width and not any(kind.is_nested() for kind in frame.dtypes):
+            return Columns.of_table(replace(table, head=frame), frame.columns, typed=True)
     contexts = []
     for at, text in enumerate(cells):
         try:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from armwise.errors import InputError
 from armwise.tables import Table
 
 if TYPE_CHECKING:
     from armwise.policies.encoder import Contexts
 
+MOST_FEATURE_CELLS = 500_000_000
+CHUNK = 2**14  # Rows whose features are worked on together.
 Array = NDArray[np.float64]
 Shares = Any  # `[row, arm]`, dense or sparse. A single row stands for all rows.
 
@@ -60,7 +63,15 @@ class Log:
 
         encoder = Encoder()
         encoder.learn_many(self.contexts)
-        return encoder.encode_many(self.contexts) if encoder.width else None
+        if len(self) * encoder.width > MOST_FEATURE_CELLS:
+            raise InputError(
+                f"The context makes {encoder.width:,} features for each of {len(self):,} rows, and the limit is "
+                f"{MOST_FEATURE_CELLS:,} in all. Name fewer columns with --context, or pass --context none."
+            )
+        features = np.empty((len(self), encoder.width))
+        for start in range(0, len(self), CHUNK):
+            features[start : start + CHUNK] = encoder.encode_many(self.contexts[start : start + CHUNK])
+        return features if encoder.width else None
 
     def by_arm(self, amounts: Array) -> Array:
         return np.bincount(self.arm, amounts, len(self.arms)).astype(float, copy=False)
@@ -79,12 +90,13 @@ class Log:
 
     def with_arms(self, names: list[str]) -> "Log":
         """With further arms, which the log never played."""
-        if not (more := [name for name in dict.fromkeys(names) if name not in set(self.arms)]):
+        arms = tuple(dict.fromkeys([*self.arms, *names]))
+        if arms == self.arms:
             return self
-        wider = ((0, 0), (0, len(more)))
+        wider = ((0, 0), (0, len(arms) - len(self.arms)))
         return replace(
             self,
-            arms=(*self.arms, *more),
+            arms=arms,
             offered=None if self.offered is None else np.pad(self.offered, wider),
             eligible=None if self.eligible is None else np.pad(self.eligible, wider, constant_values=True),
             values=None if self.values is None else np.pad(self.values, wider[1], "mean"),

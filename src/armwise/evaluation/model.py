@@ -7,7 +7,7 @@ import numpy as np
 
 from armwise.errors import InputError
 from armwise.evaluation.chance import generator
-from armwise.evaluation.log import Array, Log, Shares
+from armwise.evaluation.log import CHUNK, Array, Log, Shares
 from armwise.evaluation.per_arm import ArmNames, columns_by_arm, fraction
 from armwise.evaluation.targets import Target
 from armwise.tables.names import listed
@@ -15,7 +15,6 @@ from armwise.tables.names import listed
 FOLDS = 5
 PENALTY = 10.0  # On standardised features, in rows' worth; each feature adds one more.
 FURTHEST = 5.0  # In standard deviations, so that a freak feature cannot make a wild prediction.
-CHUNK = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +62,18 @@ def _fitted(log: Log, arm: np.ndarray, arms: int, shares: Shares, fold: np.ndarr
     expected = np.broadcast_to(shares @ means, (len(log), FOLDS))[np.arange(len(log)), fold]
     if log.features is None:
         return Predictions(logged, expected)
-    design = _standardised(log.features)
+    design = _Design(log.features)
     slopes = _slopes(design, log.worth, arm, means, fold)
     for held in range(FOLDS):
-        members = np.flatnonzero(fold == held)
-        for rows in np.array_split(members, len(members) // CHUNK + 1):
-            mix = shares if shares.shape[0] == 1 else shares[rows]
-            logged[rows] += np.einsum("ij,ij->i", design[rows], slopes[held][arm[rows]])
-            expected[rows] += np.einsum("ij,ij->i", design[rows], mix @ slopes[held])
+        for rows in _chunks(np.flatnonzero(fold == held)):
+            x, mix = design[rows], shares if shares.shape[0] == 1 else shares[rows]
+            logged[rows] += np.einsum("ij,ij->i", x, slopes[held][arm[rows]])
+            expected[rows] += np.einsum("ij,ij->i", x, mix @ slopes[held])
     return Predictions(logged, expected)
+
+
+def _chunks(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
 
 
 def _means(worth: Array, weights: Array, arm: np.ndarray, arms: int, fold: np.ndarray) -> Array:
@@ -86,25 +88,34 @@ def _means(worth: Array, weights: Array, arm: np.ndarray, arms: int, fold: np.nd
     return (total + prior * overall) / (count + prior)
 
 
-def _standardised(features: Array) -> Array:
-    """With a first column of ones."""
-    design = np.ones((len(features), features.shape[1] + 1))
-    scaled = np.subtract(features, features.mean(axis=0), out=design[:, 1:])
-    scaled /= np.maximum(np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(scaled)), 1e-100)
-    np.clip(scaled, -FURTHEST, FURTHEST, out=scaled)
-    return design
+class _Design:
+    """Rows of a one and the standardised features, made on demand so that the features are not held twice."""
+
+    def __init__(self, features: Array) -> None:
+        self.features, self.centre, self.width = features, features.mean(axis=0), features.shape[1] + 1
+        parts = (features[start : start + CHUNK] - self.centre for start in range(0, len(features), CHUNK))
+        squares = np.sum([np.einsum("ij,ij->j", part, part) for part in parts], axis=0)
+        self.scale = np.maximum(np.sqrt(squares / len(features)), 1e-100)
+
+    def __getitem__(self, rows: np.ndarray) -> Array:
+        scaled = np.clip((self.features[rows] - self.centre) / self.scale, -FURTHEST, FURTHEST)
+        return np.column_stack([np.ones(len(rows)), scaled])
 
 
-def _slopes(design: Array, worth: Array, arm: np.ndarray, means: Array, fold: np.ndarray) -> Array:
+def _slopes(design: _Design, worth: Array, arm: np.ndarray, means: Array, fold: np.ndarray) -> Array:
     """`[fold, arm, feature]`: ridge regressions of what the means leave unexplained."""
-    arms, width = len(means), design.shape[1]
+    arms, width = len(means), design.width
     penalty = np.diag([1.0] + [PENALTY + width] * (width - 1))
     cell = arm * FOLDS + fold
     groups = np.split(np.argsort(cell, kind="stable"), np.bincount(cell, minlength=arms * FOLDS).cumsum()[:-1])
     slopes = np.zeros((FOLDS, arms, width))
     for position in range(arms):
-        parts = [(design[rows], worth[rows]) for rows in groups[position * FOLDS : (position + 1) * FOLDS]]
-        squares, products = np.array([x.T @ x for x, _ in parts]), np.array([y @ x for x, y in parts])
+        squares, products = np.zeros((FOLDS, width, width)), np.zeros((FOLDS, width))
+        for held in range(FOLDS):
+            for rows in _chunks(groups[position * FOLDS + held]):
+                x = design[rows]
+                squares[held] += x.T @ x
+                products[held] += worth[rows] @ x
         squares, products = squares.sum(axis=0) - squares, products.sum(axis=0) - products
         unexplained = products - means[position][:, None] * squares[:, 0]
         slopes[:, position] = np.linalg.solve(squares + penalty, unexplained[..., None])[..., 0]

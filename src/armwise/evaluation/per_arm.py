@@ -60,7 +60,7 @@ def by_name(option: str, given: Any, arms: Sequence[str]) -> dict[str, float]:
 def in_arm_order(option: str, given: Any, arms: Sequence[str]) -> list[float]:
     found = by_name(option, given, arms)
     if missing := [arm for arm in arms if arm not in found]:
-        unknown = [name for name in found if name not in arms]
+        unknown = sorted({*found} - {*arms})
         advice = f"There is no arm {unknown[0]!r}. {suggestion(unknown[0], missing)}" if unknown else "Add it."
         raise InputError(f"{option} has no number for {names.listed(missing)}. {advice}")
     return [found[arm] for arm in arms]

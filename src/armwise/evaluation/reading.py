@@ -16,6 +16,7 @@ from armwise.evaluation.per_arm import columns_by_arm, fraction, in_arm_order, i
 from armwise.tables import Table, names
 from armwise.tables.distinct import categories
 from armwise.tables.numbers import is_plain
+from armwise.tables.options import is_none
 from armwise.tables.rows import Rows
 from armwise.tables.table import Compact
 
@@ -49,7 +50,9 @@ def read_log(table: Table, wishes: Wishes) -> Log:
         numeric = [column for column in wanted if column.startswith("probability")]
         rows = Rows(_loaded(table, wanted, numeric, ["mature", "eligible", "settings"]))
         rows["probability"] = _logged_probabilities(rows, "probability")
-        log = live_export.read_export(rows)
+        # The stored contexts are used unless the user names other columns, or none.
+        stored = wishes.context is None or context == ["context"]
+        log, context = live_export.read_export(rows, stored), [] if stored else context
     else:
         log = _read_plain(table, wishes, context)
     if not context:
@@ -61,6 +64,8 @@ def read_log(table: Table, wishes: Wishes) -> Log:
 
 def _context_columns(table: Table, context: str | Sequence[str] | None) -> list[str]:
     if isinstance(context, str):
+        if is_none(context):
+            return []
         context = [context] if context in table.columns else [part.strip() for part in context.split(",")]
     if context is not None and not (isinstance(context, Iterable) and all(isinstance(name, str) for name in context)):
         raise InputError("context names columns of the log, as in context=['age', 'device']. Add the features to it.")

@@ -49,7 +49,7 @@ def _replayer(rule: Rule, layout: Layout) -> Any:
     def replay_rows(seat_address: int, tape_address: int) -> bool:
         seat, tape = view(seat_cells, seat_address), view(_TAPE, tape_address)
         self, event = view(constants, seat.constants), view(entry, tape.event)
-        changed, held = True, 0
+        changed, held, shown = True, tape.hold, int32(0)
         for row in range(tape.rows):
             if changed:
                 settle(self, seat, event, row == 0)
@@ -58,10 +58,12 @@ def _replayer(rule: Rule, layout: Layout) -> Any:
                     event[feature] = tape.features[row * tape.width + feature]
                 if not choose(self, seat, moment(seat, seat.seen, event), event):
                     return False
-                held = 0
+            # The choice to evaluate is renewed at fixed rows, since real logs repeat an arm in bursts.
+            if held == tape.hold:
+                held, shown = 0, int32(event.arm)
             held += 1
-            tape.choices[row] = int32(event.arm)
-            changed = tape.choices[row] == tape.lessons[row]
+            tape.choices[row] = shown
+            changed = int32(event.arm) == tape.lessons[row]
             if changed:
                 count_pending(seat, event)
                 event.reward = tape.rewards[row]

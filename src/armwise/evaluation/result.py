@@ -77,7 +77,8 @@ class Evaluation(Result):
         blocks: list[Block] = [*self._answer(), *self._estimates(), *drawn[:2], *self._overlap(), *drawn[2:]]
         blocks += [*self._arms(), Heading("How the log was read", in_terminal=False)]
         blocks += [Text(note, "note") for note in self.notes]
-        subtitle = f"{self.source}: {counted(self.rows, 'decision')}, {counted(len(self.arms), 'arm')}"
+        size = f"{counted(self.rows, 'decision')}, {counted(len(self.arms), 'arm')}"
+        subtitle = size if self.source == "the table" else f"{self.source}: {size}"
         return Document(f"What “{shortened(self.policy, 60)}” would have earned", subtitle, blocks)
 
     def _shown(self, value: float | None, signed: bool = False) -> str:
@@ -106,10 +107,11 @@ class Evaluation(Result):
             "worse": "That is worse than",
             "unclear": "That is not clearly different from",
         }[self.verdict]
+        outcome = f"a rate of {self._shown(self.value)}" if self.is_rate else f"{self._shown(self.value)} a decision"
         text = (
-            f"{name} would have {'averaged' if self.minimize else 'earned'} {self._shown(self.value)} a decision (95% "
-            f"interval {self._span('value')}). {comparison} the log's own {self._shown(self.logged)}: "
-            f"{self._shown(self.gain, True)} ({self._span('gain')}){', where lower is better' * self.minimize}."
+            f"{name} would have {'had' if self.minimize else 'earned'} {outcome} (95% interval {self._span('value')}). "
+            f"{comparison} the log's own {self._shown(self.logged)}{', where lower is better' * self.minimize}. "
+            f"The difference is {self._shown(self.gain, True)} ({self._span('gain')})."
         )
         return [Text(text, "good" if self.verdict == "better" else "lead")]
 
@@ -130,19 +132,20 @@ class Evaluation(Result):
     def _overlap(self) -> list[Block]:
         chance = "p < 0.001" if self.mean_weight_p_value < 0.001 else f"p = {self.mean_weight_p_value:.2g}"
         total = self.mean_weight * self.rows
+        heaviest = f"{percent(self.largest_weight / total)} of all weight" if total else ""
+        size = self.effective_sample_size
         rows = [
-            ("Effective sample size", f"{percent(self.effective_sample_size / self.rows)} of the rows"),
-            ("Largest weight", f"{percent(self.largest_weight / total)} of all weight" if total else ""),
-            ("Mean weight", f"should be 1; {chance}"),
-            ("Decisions that the log cannot judge", "the intervals allow them any reward"),
+            ("Effective sample size", f"{size:,.1f}", f"{percent(size / self.rows)} of the rows"),
+            ("Largest weight", amount(self.largest_weight), heaviest),
+            ("Mean weight", amount(self.mean_weight), f"tested against 1: {chance}"),
         ]
-        figures = [f"{self.effective_sample_size:,.1f}", amount(self.largest_weight), amount(self.mean_weight)]
-        figures += [percent(self.unseen_share)] * bool(self.unseen_share)
+        if self.unseen_share:
+            rows.append(("Unseen decisions", percent(self.unseen_share), "the intervals allow them any reward"))
         meaning = "A row's weight is the target's probability of its arm, divided by the logged probability."
         return [
             Heading("Does the log cover the target?", in_terminal=False),
             Text(meaning, in_terminal=False),
-            Table(("Overlap", "", "Value"), [(*row, cell) for row, cell in zip(rows, figures, strict=False)], 2),
+            Table(("Overlap", "Value", ""), rows, text_columns=3),
         ]
 
     def _arms(self) -> list[Block]:

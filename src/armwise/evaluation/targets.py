@@ -106,7 +106,7 @@ def _fixed(given: Any, log: Log) -> Target:
     if not stated or min(stated.values()) < 0 or abs(total - 1) > ROUNDING:
         raise InputError(f"The shares in --policy must be at least 0 and add up to 1; they add up to {total:.6g}.")
     used = {arm: share / total for arm, share in stated.items() if share}
-    for unknown in [arm for arm in used if arm not in log.arms][:3]:
+    for unknown in sorted({*used} - {*log.arms})[:3]:
         log.table.note(f"The log has no arm {unknown!r}. {suggestion(unknown, log.arms)}")
     log = log.with_arms(list(used))
     parts = [f"{arm} {percent(share).replace('.0%', '%')}" for arm, share in used.items()]
