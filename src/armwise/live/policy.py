@@ -13,6 +13,7 @@ from armwise.live.errors import ConflictError
 from armwise.live.history import History
 from armwise.live.learner import new_model
 from armwise.live.metrics import METRICS
+from armwise.live.periods import capacity
 from armwise.live.settings import Settings
 from armwise.policies import Forgetful, Policy, as_policy
 from armwise.policies.contract import registry
@@ -42,7 +43,7 @@ def rehearse(settings: Settings) -> None:
         return
     bandit = _bandit(settings, list(range(arms)), 1.0)
     bandit.absorb(*np.ones((3, arms)))
-    bandit.probabilities()
+    bandit.probabilities(count=capacity(arms, 0))
 
 
 def policy_shares(history: History, contending: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -65,7 +66,8 @@ def policy_shares(history: History, contending: NDArray[np.bool_]) -> NDArray[np
     sums = np.array([count, total, squares])[..., arms]
     bandit.absorb(*_latest(sums, _memory(bandit.policy), METRICS[settings.metric].binary))
     shares = np.zeros(len(contending))
-    shares[arms] = list(bandit.probabilities().values())
+    size = capacity(len(arms), history.decisions)  # A policy such as `auto` spreads a period's units over the arms.
+    shares[arms] = list(bandit.probabilities(count=size).values())
     return shares
 
 
