@@ -46,10 +46,20 @@ def precise(suits, random):
     return means, means + random.normal(0, 0.01, (ROUNDS, 1))
 
 
+def niche(suits, random):
+    """The last arm is the worst, except for the few oldest visitors, for whom it is much the best."""
+    return coin(np.where(is_senior(suits)[:, None], [0.5, 0.4, 0.9], [0.5, 0.4, 0.1]), random)
+
+
+def is_senior(suits):
+    return suits[:, 1] > 0.95
+
+
 CASES = {
     "0/1 rewards of 10-50%": ("bernoulli", lambda suits, random: coin(0.1 + 0.4 * suits, random), False),
     "The same, with untidy contexts": ("bernoulli", lambda suits, random: coin(0.1 + 0.4 * suits, random), True),
     "Clicks of 1-6%": ("bernoulli", lambda suits, random: coin(0.01 + 0.05 * suits, random), False),
+    "An arm that suits only 5% of visitors": ("bernoulli", niche, False),
     "Revenue, mostly zero": ("normal", revenue, False),
     "Rewards near a million, noise 0.01": ("normal", precise, False),
 }
@@ -60,6 +70,8 @@ def share_of_equal_regret(policy, kind, rewards_of, messy, seed):
     contexts, suits = visitors(random)
     means, rewards = rewards_of(suits, random)
     bandit, chosen = aw.Bandit(3, policy, seed, rewards=kind), []
+    if rewards_of is niche:
+        contexts = [context | {"senior": senior} for context, senior in zip(contexts, is_senior(suits), strict=True)]
     if not bandit.policy.contextual:
         contexts = [None] * ROUNDS
     elif messy:

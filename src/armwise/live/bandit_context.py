@@ -32,19 +32,24 @@ class Reader:
     def __init__(self, player: Player, encoder: Encoder) -> None:
         self.player, self.encoder = player, encoder
         self._grows = isinstance(player.policy, linear.Linear)
+        self._fitting = encoder.to_dict()  # To go back to, should the encoder outgrow what the policy can hold.
         self._follow()
 
     def _follow(self) -> None:
         old, width = self.player, self.encoder.width
         if width != old.problem.features:
-            new = Player(old.policy, replace(old.problem, features=width), 0)
+            try:
+                new = Player(old.policy, replace(old.problem, features=width), 0)
+            except InputError:
+                self.encoder = Encoder.from_dict(self._fitting)
+                raise
             target = stored_parts(new, new.state())
             kept = stored_parts(old, old.state()).items()
             ridge.copy_parts({name: part for name, part in kept if self._grows or "slots" not in name}, target)
             if self._grows:
                 target["model.totals"][ridge.NEXT_FIT] = 0
             new.catch_up()
-            self.player = new
+            self.player, self._fitting = new, self.encoder.to_dict()
         self._write, self._target = struct.Struct(f"{width}d").pack_into, self.player.context.data
         # An array of this length needs no encoding.
         self._as_given = width if self.encoder.is_identity else -1
@@ -147,7 +152,7 @@ def _as_contexts(given: Any) -> Contexts:
         from armwise.tables.frames import as_frame
 
         # Not `read_table`, which would drop a row in which all is missing.
-        frame = as_frame(given)
+        frame = as_frame(given.reset_index(drop=True) if hasattr(given, "reset_index") else given)
         return Columns.of_table(Table("the contexts", frame, range(1, frame.height + 1)), frame.columns, typed=True)
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "biuf":
         return Columns.of_matrix(given)

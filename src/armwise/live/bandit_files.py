@@ -32,7 +32,7 @@ def describe(arms: Sequence[Hashable], player: Player, encoder: Encoder | None) 
     return {
         "format": FORMAT,
         "version": VERSION,
-        "arms": list(arms),
+        "arms": [name.item() if isinstance(name, np.generic) else name for name in arms],
         "policy": str(player.policy),
         "settings": {
             name: list(value) or None if isinstance(value, tuple) else value for name, value in settings.items()
@@ -95,6 +95,8 @@ def write(path: str | os.PathLike[str], stored: Mapping[str, Any]) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose a folder that can be written to.") from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -104,5 +106,7 @@ def read(path: str | os.PathLike[str]) -> Any:
         return json.loads(Path(path).read_bytes())
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give the path of a readable file.") from None
     except ValueError:
         raise InputError(f"Cannot read {path}. {_NOT_OURS}") from None

@@ -91,6 +91,11 @@ def too_large(key: str) -> InputError:
 
 def plain(context: Any) -> Any:
     """A context that `pairs` accepts, as JSON values that it reads alike."""
+    kind = type(context)
+    if kind is str or kind is int or (kind is float and context == context):
+        return context
+    if kind is dict:
+        return {str(key): plain(value) for key, value in context.items()}
     context = context.tolist() if isinstance(context, np.ndarray | np.generic) else context
     if isinstance(context, Enum):
         return str(context.value)
@@ -99,7 +104,7 @@ def plain(context: Any) -> Any:
     if isinstance(context, Real | Decimal):
         return None if math.isnan(context) else float(context)
     if is_named(context):
-        return {str(key): plain(value) for key, value in context.items()}
+        return plain(dict(context.items()))
     if isinstance(context, set | frozenset):
         return sorted(map(str, context))
     return list(map(plain, context)) if isinstance(context, Iterable) else None
@@ -149,6 +154,12 @@ class Columns:
             kind = table.frame[column].dtype
             if kind.is_numeric() or kind.to_python() is bool or (not typed and table.is_numeric(column)):
                 by_key[column] = table.numbers(column, blanks=True)
-            else:
-                by_key[column] = Categories(*table.labels(column, merge=False, blank=("",)))
+                continue
+            labels, codes = ([], np.zeros(0)) if kind.is_nested() else table.labels(column, merge=False, blank=("",))
+            if kind.is_nested() or kind.is_temporal() or (labels and all(text[0] in "[{" for text in labels[:20])):
+                raise InputError(
+                    f"The context column {column!r} holds dates or lists. Give numbers or text instead, such "
+                    "as the weekday, or a column for each item."
+                )
+            by_key[column] = Categories(labels, codes)
         return cls(len(table), by_key)

@@ -10,7 +10,7 @@ Each arm has two symmetric matrices:
 A reward changes the fit by one outer product (Sherman and Morrison). Now and then the fit is made again from the
 sums, which clears rounding errors and lets the prior follow the features' ranges.
 
-The whole model is one flat array. `self` holds the `layout` and the `prior`.
+The whole model is one flat array. `self` holds its `layout` and the constants of the policy.
 """
 
 from typing import Any
@@ -26,7 +26,7 @@ from armwise.policies.rule import Constants
 Model = Any
 REWARD, ONE, FEATURES = range(3)  # Places in a row.
 COUNT, NEXT_FIT, SPREAD, RESIDUAL = range(4)  # Places in the model. SPREAD is the variance of all rewards.
-ROWS = ("row", "step", "centre", "origin", "low", "high", "reach")
+ROWS = ("row", "step", "centre", "origin", "low", "high", "reach")  # `reach` is high - low at the last fit.
 GROUP = 4
 MOST_CELLS = 2**27
 LONGEST_UNFITTED = 2.0**16
@@ -199,16 +199,31 @@ def _pool(self: Constants, model: Model) -> None:
 
 
 @scalar
+def _variation(self: Constants, model: Model) -> float:
+    """The sum of the features' variances, each in units of half its range."""
+    summed = 0.0
+    for place in range(FEATURES, self.size):
+        squares, half, centre = 0.0, model[self.reach + place] / 2, model[self.centre + place]
+        for arm in range(self.arms):
+            squares += model[self.sums + arm * self.area + place * (self.stride + 1)]
+        if half * half > 0.0:
+            summed += (squares / max(model[COUNT], 1.0) - centre * centre) / (half * half)
+    return summed
+
+
+@scalar
 def refit(self: Constants, model: Model) -> None:
     """The prior: at the mean context an arm earns the mean reward, and half a feature's range changes nothing.
 
-    Each of those holds to within the rewards' standard deviation, over √ridge.
+    Each of those holds to within the rewards' standard deviation, over √ridge. All features together are
+    expected to explain no more than the rewards' variance, so many of them share that allowance.
     """
     _pool(self, model)
     weight = self.ridge
     if self.standardize:
         learnt = min(1.0, (model[RESIDUAL] / model[SPREAD] + DOUBT) / (model[COUNT] + DOUBT))
         weight *= self.known_noise * self.known_noise / model[SPREAD] if self.known_noise else learnt
+    slopes = weight * max(1.0, _variation(self, model)) if self.standardize else weight
     model[RESIDUAL] = 0.0
     for arm in range(self.arms):
         fit, sums = self.fits + arm * self.area, self.sums + arm * self.area
@@ -220,7 +235,7 @@ def refit(self: Constants, model: Model) -> None:
         for place in range(FEATURES, self.size):
             half, corner = model[self.reach + place] / 2 if self.standardize else 1.0, fit + place * (self.stride + 1)
             # The floor keeps columns that repeat one another apart, however many rewards there are.
-            model[corner] -= max(weight * half * half, -self.floor * model[corner])
+            model[corner] -= max(slopes * half * half, -self.floor * model[corner])
         for pivot in range(ONE, self.size):
             usable = model[fit + pivot * (self.stride + 1)] < -1e-250 and (pivot != ONE or self.standardize != 0)
             _sweep(self, model, fit, pivot, usable)

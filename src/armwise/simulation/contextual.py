@@ -159,7 +159,8 @@ class LabelledRows(Source):
             raise InputError(f"The context columns of {table.name} are blank. Name others.")
         if len(contexts) * encoder.width > MOST_TABLE_CELLS:
             raise InputError(f"{len(contexts):,} rows of {encoder.width:,} features need over 1 GB. Use fewer.")
-        notes = [f"The context is {', '.join(columns)}. Regret counts the wrong labels.", *table.notes]
+        shown = ", ".join(columns[:8]) + (f" and {len(columns) - 8:,} more" if len(columns) > 8 else "")
+        notes = [f"The context is {shown}. Regret counts the wrong labels.", *table.notes]
         notes += [f"Left out {blank:,} of the rows, which have no label."] if (blank := (codes < 0).sum()) else []
         return cls(tuple(names), np.column_stack([encoder.encode_many(contexts), codes[codes >= 0]]), tuple(notes))
 

@@ -1,0 +1,93 @@
+"""Saving, loading and pickling a `Bandit`."""
+
+import copy
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import armwise as aw
+
+POLICIES = ["thompson", "epsilon-greedy", "thompson:window=30", "linucb", "linear-thompson"]
+
+
+def play(bandit, turns):
+    chosen = []
+    for turn in turns:
+        random = np.random.default_rng(turn)
+        context = {"age": random.uniform(18, 80), "town": f"t{random.integers(16)}"} | (
+            {"x": turn} if turn > 150 else {}
+        )
+        context = context if bandit.policy.contextual else None
+        chosen.append(arm := bandit.choose(context))
+        bandit.update(arm, random.random() < 0.3 + 0.1 * bandit.arms.index(arm), context)
+    return chosen
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_restart_changes_no_choice(policy, tmp_path):
+    straight, stopped = (aw.Bandit(["a", 2, ("c", 3)], policy, seed=0) for _ in range(2))
+    expected = play(straight, range(200))[100:]
+    play(stopped, range(100))
+    stopped.save(tmp_path / "bandit.json")
+    for revived in (aw.Bandit.load(tmp_path / "bandit.json"), pickle.loads(pickle.dumps(stopped)), copy.copy(stopped)):
+        assert play(revived, range(100, 200)) == expected
+        assert revived.to_dict() == straight.to_dict()
+
+
+def test_copies_with_their_own_seeds_choose_apart():
+    stored = aw.Bandit(5, "thompson", seed=0).to_dict()
+    first, second = (aw.Bandit.from_dict(stored, seed=seed).choose_many(30) for seed in (1, 2))
+    assert first != second
+
+
+def test_files_of_the_first_format_still_open():
+    folder = Path(__file__).parent / "bandits"
+    assert aw.Bandit.load(folder / "thompson-1.json").probabilities() == pytest.approx({"a": 2 / 3, "b": 1 / 3})
+    found = aw.Bandit.load(folder / "linucb-1.json").predict({"age": 60, "device": "phone"})
+    assert [found[arm]["mean"] for arm in "ab"] == pytest.approx([6, 2], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda stored: stored.update(version=2), "newer armwise"),
+        (lambda stored: stored.pop("format"), "not the whole state"),
+        (lambda stored: stored.pop("encoder"), "not the whole state"),
+        (lambda stored: stored["encoder"]["names"].pop(), "not the whole state"),
+        (lambda stored: stored["state"].pop("model.sums"), "does not fit"),
+        (lambda stored: stored["arms"].append("c"), "does not fit"),
+    ],
+)
+def test_a_damaged_or_newer_state_is_refused(damage, cause):
+    bandit = aw.Bandit(["a", "b"], "linucb")
+    play(bandit, range(5))
+    damage(stored := json.loads(json.dumps(bandit.to_dict())))
+    with pytest.raises(aw.InputError, match=cause):
+        aw.Bandit.from_dict(stored)
+
+
+def test_a_file_that_is_missing_or_cut_short(tmp_path):
+    with pytest.raises(aw.InputError, match="There is no file"):
+        aw.Bandit.load(tmp_path / "none.json")
+    (tmp_path / "cut.json").write_text('{"format": "armwise-ban')
+    for path in (tmp_path / "cut.json", tmp_path):
+        with pytest.raises(aw.InputError, match="Cannot read"):
+            aw.Bandit.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    aw.Bandit(["a", "b"]).save(tmp_path / "bandit.json")
+    with pytest.raises(aw.InputError, match="text or numbers"):
+        aw.Bandit([min, max]).save(tmp_path / "bandit.json")
+    with pytest.raises(aw.InputError, match="Cannot write"):
+        aw.Bandit(2).save(tmp_path / "nowhere" / "bandit.json")
+    assert aw.Bandit.load(tmp_path / "bandit.json").arms == ("a", "b")
+    assert [path.name for path in tmp_path.iterdir()] == ["bandit.json"]
+
+
+def test_arms_named_by_numpy_numbers_can_be_saved(tmp_path):
+    aw.Bandit(list(np.arange(3))).save(tmp_path / "bandit.json")
+    assert aw.Bandit.load(tmp_path / "bandit.json").arms == (0, 1, 2)

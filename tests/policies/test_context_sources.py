@@ -1,0 +1,81 @@
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import armwise as aw
+from armwise.simulation.contextual import LinearArms
+
+
+def regrets(*given, **options):
+    return [policy.regret for policy in aw.simulate(*given, **options).policies]
+
+
+def test_an_equal_split_on_linear_arms_loses_what_the_formula_says():
+    # The means are ±s, with s standard normal, so half the rounds lose 2|s|.
+    for features in (1, 4, 19):
+        weights = np.outer([1, -1], [0] + [features**-0.5] * features)
+        source = LinearArms(("a", "b"), features, "normal", weights=weights)
+        assert regrets(source, "equal", 2000, 64)[0] == pytest.approx(2000 * math.sqrt(2 / math.pi), rel=0.015)
+
+
+@pytest.mark.parametrize("rewards", ["normal", "bernoulli"])
+def test_context_pays_on_linear_arms(rewards):
+    linucb, equal = regrets("linear:4", ["linucb", "equal"], 3000, 16, rewards=rewards, features=3)
+    assert linucb < 0.15 * equal
+
+
+def test_a_run_depends_on_the_seed_alone():
+    def first(policy, runs, threads):
+        result = aw.simulate("linear:3", policy, 300, runs, rewards="normal", threads=threads)
+        return result.policies[0].regrets[:3].tolist()
+
+    for policy in ("linucb", "equal"):
+        assert first(policy, 3, 1) == first(policy, 70, 2)
+
+
+def test_delayed_rewards_keep_their_own_contexts():
+    late, equal = regrets("linear:4", ["linucb", "equal"], 3000, 16, rewards="normal", batch=20, delay=30)
+    assert late < 0.15 * equal
+
+
+@pytest.fixture
+def labelled():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"income": random.uniform(1e4, 9e4, 900), "device": random.choice(["phone", "desk"], 900)})
+    return table.assign(wants=np.where(table.device == "phone", "app", np.where(table.income > 5e4, "gold", "basic")))
+
+
+def test_regret_on_a_labelled_table_counts_wrong_labels(labelled):
+    linucb, equal = regrets(labelled, ["linucb", "equal"], runs=64, label="wants")
+    assert equal == pytest.approx(600, rel=0.02)
+    assert linucb < 60
+    assert regrets(labelled, "linucb", runs=8, label="wants", context=["device"])[0] > 180
+
+
+def test_a_labelled_file_from_the_shell(labelled, command, tmp_path):
+    labelled.to_csv(tmp_path / "people.csv", index=False, sep=";", decimal=",")
+    done = command("simulate", "--from", "people.csv", "--label", "Wants", "--policy", "linucb", "--runs", 8, "--json")
+    assert json.loads(done.stdout)["policies"][0]["regret"] < 60
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"label": "want"}, "wants"),
+        ({"label": "wants", "context": ["wants"]}, "other than 'wants'"),
+        ({"label": "same"}, "from 2 to 1,000"),
+    ],
+)
+def test_a_table_that_cannot_serve_is_refused(labelled, options, cause):
+    with pytest.raises(aw.InputError, match=cause):
+        aw.simulate(labelled.assign(same="x"), "equal", **options)
+
+
+def test_linear_arms_refuse_what_they_cannot_give():
+    with pytest.raises(aw.InputError, match="0/1 or normal"):
+        aw.simulate("linear:3", rewards="poisson")
+    with pytest.raises(aw.InputError, match="features must be"):
+        aw.simulate("linear:3", features=0)
