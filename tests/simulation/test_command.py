@@ -102,6 +102,13 @@ def test_a_users_policy_runs_from_its_file_here_and_on_a_cluster(command, tmp_pa
         assert printed(command(*line, "--scheduler", cluster.scheduler_address)) == here
 
 
+def test_the_report_is_written_although_nobody_reads_the_output(tmp_path):
+    line = [sys.executable, "-m", "armwise", "simulate", "--arms", "0.1,0.2", *SMALL, "--report", "report.html"]
+    with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert "ucb1 loses" in (tmp_path / "report.html").read_text()
+
+
 def test_policies_are_listed_and_explained(command):
     listed = {entry["policy"]: entry for entry in printed(command("policies", "--json"))["policies"]}
     assert listed["epsilon-greedy"]["parameters"][0]["default"] == 0.1

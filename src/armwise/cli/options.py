@@ -113,13 +113,21 @@ def emit(
     result: "Result", as_json: bool, report: Path | None = None, chart: Path | None = None, name: str | None = None
 ) -> None:
     """`name` says which chart to write."""
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        from armwise.report.terminal import show
+    try:
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            from armwise.report.terminal import show
 
-        show(result.document())
-    sys.stdout.flush()
+            show(result.document())
+        sys.stdout.flush()
+    except BrokenPipeError:  # As with `| head`. The files are still wanted.
+        _write(result, report, chart, name)
+        raise
+    _write(result, report, chart, name)
+
+
+def _write(result: "Result", report: Path | None, chart: Path | None, name: str | None) -> None:
     if report:
         result.report(report)
         note(f"Wrote {report}")

@@ -50,7 +50,7 @@ def _answer(result: "Simulation") -> str:
     rivals = sorted((found for found in result.policies if found is not best), key=lambda found: found.regret)
     yardstick = "the best column" if result.job.source.ends else "the best arm"
     yardstick += " for the context" if result.job.problem.features else ""
-    unit = " successes" if result.job.problem.rewards == "bernoulli" and not result.job.problem.values else ""
+    unit = " successes" if result.job.problem.rewards == "bernoulli" and not result.job.problem.values else " in reward"
     loss = f"{amount(best.regret)}{unit} a run, compared with always playing {yardstick}"
     if not any(found.regrets.any() for found in result.policies):
         return "No policy lost anything: every arm that was played was a best one."
