@@ -4,6 +4,7 @@ Numba keys its own cache on one source file, so it misses an edit to a callee in
 all the code and constants that a kernel reaches, and the files lie in the user's cache folder.
 """
 
+import functools
 import hashlib
 import os
 import sys
@@ -19,6 +20,8 @@ from numba.core import caching
 from numba.core.runtime import rtsys
 from numba.extending import overload
 from platformdirs import user_cache_path
+
+from armwise.kernels.inlining import InlinedCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +44,7 @@ def _narrowed(function: Any) -> Any:
     return types.FunctionType(code.replace(co_consts=constants), *parts)
 
 
+_INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False, "pipeline_class": InlinedCompiler}
 _registered: "weakref.WeakSet[Any]" = weakref.WeakSet()
 
 
@@ -53,7 +57,7 @@ def scalar(function: Function) -> Function:
     if function not in _registered:
         _registered.add(function)
 
-        @overload(function, jit_options={"forceinline": True, "error_model": "numpy", "_nrt": False}, strict=False)
+        @overload(function, jit_options=_INLINED, strict=False)
         def _(*kinds: Any, **named: Any) -> Any:
             return _narrowed(function) if any(map(_is_single, (*kinds, *named.values()))) else function
 
@@ -113,9 +117,16 @@ def with_helpers(function: Callable[..., Any]) -> None:
                 with_helpers(reached)
 
 
+@functools.cache
+def _toolchain() -> bytes:
+    """What compiled code depends on without naming it: the compiler, and this package's own extensions of it."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(f"{numba.__version__} {sys.version}".encode() + sources).digest()
+
+
 def digest(*values: Any) -> str:
     """Changes when any code or constant that the values reach changes."""
-    parts: list[Any] = [numba.__version__, sys.version]
+    parts: list[Any] = [_toolchain()]
     _describe(values, parts, set())
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 

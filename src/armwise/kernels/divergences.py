@@ -42,9 +42,18 @@ def bernoulli_bound(mean: float, budget: float) -> float:
 
 
 @scalar
+def poisson_divergence(mean: float, other: float) -> float:
+    return other - mean - _times_log1p(mean, other - mean)
+
+
+@scalar
+def exponential_divergence(mean: float, other: float) -> float:
+    return mean / other - 1.0 - log_positive(mean / other)
+
+
+@scalar
 def _poisson_step(mean: float, budget: float, q: float) -> float:
-    gap = q - mean
-    excess = gap - _times_log1p(mean, gap) - budget
+    gap, excess = q - mean, poisson_divergence(mean, q) - budget
     better = q - 2.0 * excess * gap * q / (2.0 * gap * gap - excess * mean)
     return select(better > mean, better, q)
 

@@ -11,12 +11,13 @@ LANES = 64
 WHOLE = ir.IntType(64)
 
 
-class _LaneIterator(types.SimpleIteratorType):
-    def __init__(self) -> None:
-        super().__init__("LaneIterator", types.int64)
+class _Counter(types.SimpleIteratorType):
+    def __init__(self, over_lanes: bool) -> None:
+        self.over_lanes = over_lanes
+        super().__init__(f"Counter({over_lanes})", types.int64)
 
 
-@register_model(_LaneIterator)
+@register_model(_Counter)
 class _Model(models.StructModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, [("next", types.EphemeralPointer(types.int64)), ("count", types.int64)])
@@ -35,53 +36,70 @@ class _Distinct(ir.values.MDValue):
         super().descr(buffer)
 
 
-def _declare_independent(builder: Any) -> None:
+def _hint(jump: Any, *hints: list[Any]) -> None:
+    loop = _Distinct(jump.module)
+    loop.operands = (loop, *map(jump.module.add_metadata, hints))
+    jump.set_metadata("llvm.loop", loop)
+
+
+def keep_rolled(jump: Any) -> None:
+    """Leaves as it is the loop that this jump closes."""
+    _hint(jump, ["llvm.loop.unroll.disable"], ["llvm.loop.isvectorized", ir.IntType(32)(1)])
+
+
+def _declare_independent(jump: Any, written: dict[Any, int]) -> None:
+    accesses = _Distinct(jump.module)
+    afterwards = ["llvm.loop.vectorize.followup_vectorized", jump.module.add_metadata(["llvm.loop.isvectorized"])]
+    # A sampler is one long chain of steps that wait for each other. Four vectors at a time fill the waits.
+    interleaved = ["llvm.loop.interleave.count", ir.IntType(32)(4)]
+    _hint(jump, ["llvm.loop.parallel_accesses", accesses], ["llvm.loop.unroll.disable"], afterwards, interleaved)
+    for block in jump.function.blocks[1:]:
+        for instruction in block.instructions[written.get(block, 0) :]:
+            if instruction.opname in ("load", "store", "call"):
+                instruction.set_metadata("llvm.access.group", accesses)
+
+
+def _tag_loop(builder: Any, over_lanes: bool) -> None:
     """Tags the loop that starts here, once its body has been written and branches back."""
-    module, header, branch = builder.module, builder.block, builder.branch
+    header, branch = builder.block, builder.branch
     written = {block: len(block.instructions) for block in builder.function.blocks}
-    accesses, loop = _Distinct(module), _Distinct(module)
-    hints = [["llvm.loop.parallel_accesses", accesses], ["llvm.loop.unroll.disable"]]
-    hints += [["llvm.loop.vectorize.followup_vectorized", module.add_metadata(["llvm.loop.isvectorized"])]]
-    loop.operands = (loop, *map(module.add_metadata, hints))
 
     def branch_and_tag(target: Any) -> Any:
         jump = branch(target)
         if target is header:
-            jump.set_metadata("llvm.loop", loop)
-            for block in builder.function.blocks[1:]:
-                for instruction in block.instructions[written.get(block, 0) :]:
-                    if instruction.opname in ("load", "store", "call"):
-                        instruction.set_metadata("llvm.access.group", accesses)
+            _declare_independent(jump, written) if over_lanes else keep_rolled(jump)
         return jump
 
     builder.branch = branch_and_tag
 
 
-@imputils.lower_builtin("iternext", _LaneIterator)
+@imputils.lower_builtin("iternext", _Counter)
 @imputils.iternext_impl(imputils.RefType.UNTRACKED)
-def _next_lane(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
-    _declare_independent(builder)
+def _next(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+    _tag_loop(builder, signature.args[0].over_lanes)
     counter, count = cgutils.unpack_tuple(builder, arguments[0], 2)
-    lane = builder.load(counter)
-    result.set_valid(builder.icmp_signed("<", lane, count))
-    result.yield_(lane)
-    builder.store(builder.add(lane, WHOLE(1), flags=["nsw"]), counter)
+    turn = builder.load(counter)
+    result.set_valid(builder.icmp_signed("<", turn, count))
+    result.yield_(turn)
+    builder.store(builder.add(turn, WHOLE(1), flags=["nsw"]), counter)
 
 
-def _use_widest_vectors(function: Any) -> None:
+def _start(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     # LLVM keeps to 256 bits on some processors unless told. llvmlite's own `add` knows no attribute with a value.
-    set.add(function.attributes, '"prefer-vector-width"="512"')
+    set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+    return cgutils.make_anonymous_struct(builder, [cgutils.alloca_once_value(builder, WHOLE(0)), values[0]])
 
 
 @intrinsic
 def each_lane(_: Any, count: Any) -> Any:
     """Like `range(count)`, with the promise that no turn reads what another writes."""
+    return _Counter(True)(types.int64), _start
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        _use_widest_vectors(builder.function)
-        return cgutils.make_anonymous_struct(builder, [cgutils.alloca_once_value(builder, WHOLE(0)), values[0]])
 
-    return _LaneIterator()(types.int64), build
+@intrinsic
+def in_turn(_: Any, count: Any) -> Any:
+    """Like `range(count)`, for a loop around vector code: unrolling it would only cost time to compile."""
+    return _Counter(False)(types.int64), _start
 
 
 @intrinsic

@@ -4,9 +4,12 @@ import math
 from collections.abc import Callable
 from typing import Any, cast
 
+from numba import int32
+
+from armwise.kernels.bits import WORD_BITS, count_bits, nth_bit
 from armwise.kernels.compile import scalar
-from armwise.kernels.lanes import each_lane, lanes_with_nan, lowest_bit
-from armwise.kernels.maths import round_down, select
+from armwise.kernels.lanes import each_lane, in_turn, lanes_with_nan, lowest_bit
+from armwise.kernels.maths import multiply_add, round_down, select
 from armwise.kernels.random import uniform
 from armwise.kernels.records import Record, in_lane, local, real, rows
 from armwise.policies.memory import Layout
@@ -26,7 +29,7 @@ def _scoring(rule: Rule, layout: Layout) -> Step:
     @scalar
     def score_all(self: Constants, seat: Seat, now: Now, best: Any) -> bool:
         arms, scores = arms_of(seat), rows(row, seat.scores, seat.count, 0)
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             for lane in each_lane(lanes):
                 arm = in_lane(arms[position], lane)
                 in_lane(scores[position], lane).x = score(self, arm, seen_from(now, lane, position)) * arm.value
@@ -59,14 +62,14 @@ def _bracketed_scoring(rule: Rule, layout: Layout) -> Step:
     @scalar
     def score_contenders(self: Constants, seat: Seat, now: Now, best: Any) -> bool:
         arms, scores, rival = arms_of(seat), rows(row, seat.scores, seat.count, 0), local(row)
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             for lane in each_lane(lanes):
                 arm, top = in_lane(arms[position], lane), in_lane(best, lane)
                 low = in_lane(scores[position], lane).x = select(arm.early < arm.late, arm.early, arm.late)
                 top.x = select(low > top.x, low, top.x)
         for lane in each_lane(lanes):
             in_lane(rival, lane).x = 0.0
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             for lane in each_lane(lanes):
                 arm, floor = in_lane(arms[position], lane), in_lane(best, lane).x
                 overlaps = (arm.early >= floor) != (arm.late >= floor)
@@ -76,7 +79,7 @@ def _bracketed_scoring(rule: Rule, layout: Layout) -> Step:
             one = lowest_bit(unsure)
             unsure &= unsure - 1
             floor, highest = in_lane(best, one).x, real(best, -math.inf)
-            for position in range(len(arms)):
+            for position in in_turn(len(arms)):
                 arm, value = in_lane(arms[position], one), real(best, -math.inf)
                 if (arm.early >= floor) | (arm.late >= floor):
                     value = real(best, score(self, arm, seen_from(now, one, position)) * arm.value)
@@ -86,6 +89,26 @@ def _bracketed_scoring(rule: Rule, layout: Layout) -> Step:
         return True
 
     return score_contenders
+
+
+def _interpolated_scoring(rule: Rule, layout: Layout) -> Step:
+    """Over a bracket's span, the line between its ends is off by about as much as single precision rounds."""
+    row, lanes, (arms_of, _) = layout.row, layout.lanes, views(rule, layout)
+
+    @scalar
+    def score_between(self: Constants, seat: Seat, now: Now, best: Any) -> bool:
+        arms, scores, start = arms_of(seat), rows(row, seat.scores, seat.count, 0), seat.bracket_start + 1
+        share = math.log((seat.seen + 1) / start) / math.log(max(seat.bracket_end + 1, start + 1) / start)
+        # Neither weight is zero, since an arm not yet tried has infinite ends.
+        late, early = real(best, max(share, 1e-9)), real(best, max(1 - share, 1e-9))
+        for position in in_turn(len(arms)):
+            for lane in each_lane(lanes):
+                arm, top = in_lane(arms[position], lane), in_lane(best, lane)
+                value = in_lane(scores[position], lane).x = multiply_add(arm.early, early, arm.late * late)
+                top.x = select(value > top.x, value, top.x)
+        return True
+
+    return score_between
 
 
 @scalar
@@ -99,44 +122,71 @@ def _chance_to_explore(exploration: float, best: float) -> float:
     return select(best == math.inf, 0.0, exploration)
 
 
+def _breaking_ties(layout: Layout) -> Step:
+    """Sets `event.arm` to one of the arms with the best score, by `draws`. The scores are overwritten."""
+    row, lanes = layout.row, layout.lanes
+    word_row, search = Record("x", int32, lanes), Record(("count", "leaders", "rank", "first"), int32, lanes)
+
+    @scalar
+    def pick_leader(seat: Seat, best: Any, draws: Any, event: Event) -> None:
+        scores, found = rows(row, seat.scores, seat.count, 0), local(search)
+        words = rows(word_row, seat.scores, (seat.count + WORD_BITS - 1) // WORD_BITS, 0)
+        for lane in each_lane(lanes):
+            in_lane(found, lane).count, in_lane(found, lane).leaders = 0, 0
+        for word in in_turn(len(words)):
+            for bit in in_turn(min(WORD_BITS, seat.count - word * WORD_BITS)):
+                for lane in each_lane(lanes):
+                    leads = in_lane(scores[word * WORD_BITS + bit], lane).x == in_lane(best, lane).x
+                    leaders = in_lane(found, lane).leaders
+                    in_lane(found, lane).leaders = select(leads, leaders | int32(1 << bit), leaders)
+            for lane in each_lane(lanes):
+                here = in_lane(found, lane)
+                in_lane(words[word], lane).x = here.leaders
+                here.count, here.leaders = here.count + count_bits(here.leaders), 0
+        for lane in each_lane(lanes):
+            here = in_lane(found, lane)
+            here.count, here.rank, here.first = int32(in_lane(draws, lane).x * real(draws, here.count)), 0, 0
+        for word in in_turn(len(words)):
+            for lane in each_lane(lanes):
+                here, leaders = in_lane(found, lane), in_lane(words[word], lane).x
+                ahead = here.count >= 0
+                here.leaders, here.rank = select(ahead, leaders, here.leaders), select(ahead, here.count, here.rank)
+                here.first = select(ahead, word * WORD_BITS, here.first)
+                here.count -= count_bits(leaders)
+        for lane in each_lane(lanes):
+            here = in_lane(found, lane)
+            in_lane(event, lane).arm = int32(here.first + nth_bit(here.leaders, here.rank))
+
+    return pick_leader
+
+
 def _by_score(rule: Rule, layout: Layout) -> Step:
-    score_all = (_bracketed_scoring if layout.brackets else _scoring)(rule, layout)
-    exploration, explores = rule.exploration or _never, rule.exploration is not None
-    row, lanes, ties = layout.row, layout.lanes, Record(("count", "skip", "place"), layout.row.item, layout.lanes)
+    bracketed = _interpolated_scoring if rule.smooth and layout.row.item.bitwidth == 32 else _bracketed_scoring
+    score_all, pick_leader = (bracketed if layout.brackets else _scoring)(rule, layout), _breaking_ties(layout)
+    exploration, explores, row, lanes = rule.exploration or _never, bool(rule.exploration), layout.row, layout.lanes
 
     @scalar
     def choose(self: Constants, seat: Seat, now: Now, event: Event) -> bool:
-        scores, best, tied = rows(row, seat.scores, seat.count, 0), local(row), local(ties)
+        best, draws, random_arm = local(row), local(row), local(row)
         for lane in each_lane(lanes):
-            in_lane(best, lane).x, in_lane(tied, lane).count, in_lane(tied, lane).place = -math.inf, 0.0, 0.0
+            in_lane(best, lane).x = -math.inf
         if not score_all(self, seat, now, best):
             return False
-        for position in range(len(scores)):
-            for lane in each_lane(lanes):
-                tie, leads = in_lane(tied, lane), in_lane(scores[position], lane).x == in_lane(best, lane).x
-                tie.count = select(leads, tie.count + 1.0, tie.count)
-                tie.place = select(leads, real(tie, position), tie.place)
-        several = local(row)
         for lane in each_lane(lanes):
-            tie, here = in_lane(tied, lane), seen_from(now, lane, 0)
+            here = seen_from(now, lane, 0)
             draw = uniform(here.random)
             if explores:
-                chance = real(tie, _chance_to_explore(exploration(self, here), in_lane(best, lane).x))
+                # One draw decides whether to explore; what is left of it picks the arm.
+                chance = real(best, _chance_to_explore(exploration(self, here), in_lane(best, lane).x))
                 anywhere = draw < chance
                 draw = min(select(anywhere, draw, draw - chance) / select(anywhere, chance, 1.0 - chance), 0.99999994)
-                tie.place = select(anywhere, round_down(draw * now.arms), tie.place)
-                tie.count = select(anywhere, 1.0, tie.count)
-            tie.skip = draw * tie.count
-            in_lane(several, lane).x = select(tie.count > 1.0, math.nan, draw)
-        if lanes_with_nan(several):
-            for position in range(len(scores)):
-                for lane in each_lane(lanes):
-                    tie, leads = in_lane(tied, lane), in_lane(scores[position], lane).x == in_lane(best, lane).x
-                    counts = leads & (tie.skip >= 0.0) & (tie.count > 1.0)
-                    tie.place = select(counts, real(tie, position), tie.place)
-                    tie.skip = select(leads, tie.skip - 1.0, tie.skip)
-        for lane in each_lane(lanes):
-            in_lane(event, lane).arm = in_lane(tied, lane).place
+                in_lane(random_arm, lane).x = select(anywhere, round_down(draw * now.arms), real(best, -1.0))
+            in_lane(draws, lane).x = draw
+        pick_leader(seat, best, draws, event)
+        if explores:
+            for lane in each_lane(lanes):
+                chosen, other = in_lane(event, lane), in_lane(random_arm, lane).x
+                chosen.arm = select(other >= 0.0, other, chosen.arm)
         return True
 
     return choose
@@ -152,7 +202,7 @@ def _by_weight(rule: Rule, layout: Layout) -> Step:
         arms, sums, target, place = arms_of(seat), rows(row, seat.scores, seat.count, 0), local(row), local(row)
         for lane in each_lane(lanes):
             in_lane(target, lane).x, in_lane(place, lane).x = 0.0, 0.0
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             for lane in each_lane(lanes):
                 share = real(target, weight(self, in_lane(arms[position], lane), seen_from(now, lane, position)))
                 in_lane(target, lane).x += select(share < 0.0, math.nan, share)
@@ -161,7 +211,7 @@ def _by_weight(rule: Rule, layout: Layout) -> Step:
             whole = in_lane(target, lane).x
             unusable = (whole == 0.0) | (whole == math.inf)
             in_lane(target, lane).x = select(unusable, math.nan, whole * uniform(in_lane(now.random, lane)))
-        for position in range(len(arms) - 1):
+        for position in in_turn(len(arms) - 1):
             for lane in each_lane(lanes):
                 passed, here = in_lane(sums[position], lane).x <= in_lane(target, lane).x, in_lane(place, lane)
                 here.x = select(passed, here.x + 1.0, here.x)
@@ -208,10 +258,10 @@ def weighing(rule: Rule, layout: Layout) -> Step:
             scores, best, leaders = rows(row, seat.scores, seat.count, 0), local(row), 0
             best.x = -math.inf
             answered = score_all(self, seat, now, best)
-            for position in range(len(scores)):
+            for position in in_turn(len(scores)):
                 leaders += scores[position].x == best.x
             chance = _chance_to_explore(float(exploration(self, now)), best.x)
-            for position in range(len(scores)):
+            for position in in_turn(len(scores)):
                 scores[position].x = chance / now.arms + (1 - chance) * (scores[position].x == best.x) / leaders
             return answered
 
@@ -223,11 +273,11 @@ def weighing(rule: Rule, layout: Layout) -> Step:
     def by_weight_or_rule(self: Constants, seat: Seat, now: Now, event: Event) -> bool:
         arms, shares = arms_of(seat), rows(row, seat.scores, seat.count, 0)
         if weighs:
-            for position in range(len(arms)):
+            for position in in_turn(len(arms)):
                 shares[position].x = weight(self, arms[position], seen_from(now, 0, position))
             return True
         answered = choose(self, seat, now, event)
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             shares[position].x = position == event.arm
         return answered
 

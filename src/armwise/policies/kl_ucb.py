@@ -55,4 +55,5 @@ class KLUCB(Forgetful):
     def rule(self, problem: Problem) -> Rule:
         score = {"normal": _normal, "poisson": _poisson, "exponential": _exponential}.get(problem.rewards, _bounded)
         constants = {"lowest": problem.lowest, "scale": problem.scale}
-        return self.rule_with(constants, score=score, single=True, steady=True, costly=True, leaps=True)
+        promises = dict.fromkeys(("single", "steady", "costly", "leaps"), True)
+        return self.rule_with(constants, score=score, smooth=not self.plus, **promises)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, cast
 from numba import int32
 
 from armwise.kernels.compile import scalar
-from armwise.kernels.lanes import each_lane
+from armwise.kernels.hands import handling
+from armwise.kernels.lanes import each_lane, in_turn
 from armwise.kernels.maths import select
-from armwise.kernels.records import in_lane, real, rows
+from armwise.kernels.records import in_lane, local, real, rows
 from armwise.policies.memory import Layout
 from armwise.policies.moments import Event, Seat, seen_from, views
 from armwise.policies.rule import Arm, Constants, Now, Rule
@@ -25,7 +26,7 @@ class Learning(NamedTuple):
 
 
 @scalar
-def _no_refresh(self: Constants, arm: Arm) -> None:
+def no_refresh(self: Constants, arm: Arm) -> None:
     pass
 
 
@@ -53,14 +54,14 @@ def _adding(rule: Rule) -> Step:
 
 def _forgetting(rule: Rule, layout: Layout) -> Step:
     """Makes room for the event's reward."""
-    add, refresh, lanes, entry = _adding(rule), rule.refresh or _no_refresh, layout.lanes, layout.event
+    add, refresh, lanes, entry = _adding(rule), rule.refresh or no_refresh, layout.lanes, layout.event
     keeps_spread, counts_levels = "spread" in rule.fields, rule.counts_levels
     arms_of, _ = views(rule, layout)
 
     @scalar
     def discount(self: Constants, seat: Seat, event: Event) -> None:
         arms = arms_of(seat)
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             for lane in each_lane(lanes):
                 arm = in_lane(arms[position], lane)
                 kept = select(arm.pulls < FORGOTTEN, 0.0, seat.discount)
@@ -87,25 +88,33 @@ def _forgetting(rule: Rule, layout: Layout) -> Step:
 
 
 def _bracketing(rule: Rule, layout: Layout) -> Step:
-    """Renews the brackets of the arms just played, or of all arms when their span has run out."""
-    score, lanes = rule.score, layout.lanes
-    arms_of, moment = views(rule, layout)
+    """Renews the brackets of the arms just played, and moves all of them on when their span has run out."""
+    score, lanes, record, narrows = rule.score, layout.lanes, layout.arm, not rule.smooth
+    (arms_of, moment), (take, held, give) = views(rule, layout), handling(record, layout.has_slots)
     assert score
 
     @scalar
     def bracket(self: Constants, seat: Seat, event: Event, renew_all: bool) -> None:
-        arms = arms_of(seat)
-        if renew_all or seat.seen > seat.bracket_end:
-            renew_all, left = True, max(seat.horizon - seat.seen, 0) if seat.horizon else seat.seen
-            seat.bracket_start, seat.bracket_end = seat.seen, seat.seen + min(seat.seen, left) // BRACKET_SPAN
-        for edge in range(2):
-            then = moment(seat, seat.bracket_end if edge else seat.bracket_start, event)
-            for each in range(len(arms) if renew_all else 1):
+        arms, hand = arms_of(seat), local(record)
+        left = max(seat.horizon - seat.seen, 0) if narrows and seat.horizon else seat.seen
+        next_end = seat.seen + min(seat.seen, left) // BRACKET_SPAN
+        if renew_all:
+            seat.bracket_start, seat.bracket_end = seat.seen, next_end
+        else:
+            take(arms, event, hand)
+        # Each step shifts in a new late score. One loop serves all three, so that the score is compiled once.
+        for step in in_turn(2 if seat.seen <= seat.bracket_end else 3):
+            if step == 2:
+                renew_all, seat.bracket_start, seat.bracket_end = True, seat.bracket_end, next_end
+            then = moment(seat, seat.bracket_end if step else seat.bracket_start, event)
+            for each in in_turn(len(arms) if renew_all else 1):
+                group = arms[each] if renew_all else hand
                 for lane in each_lane(lanes):
                     position = select(renew_all, each, int32(in_lane(event, lane).arm))
-                    arm = in_lane(arms[position], lane)
-                    value = score(self, arm, seen_from(then, lane, position)) * arm.value
-                    arm.early, arm.late = arm.late, value
+                    arm = held(group, arms, position, lane)
+                    arm.early, arm.late = arm.late, score(self, arm, seen_from(then, lane, position)) * arm.value
+            if step == 1 and not renew_all:
+                give(arms, event, hand)
 
     return bracket
 
@@ -126,11 +135,12 @@ def learning(rule: Rule, layout: Layout) -> Learning:
     own_learning, survey, review = hooks = cast(tuple[Step, Step, Step], (rule.learn, rule.survey, rule.review))
     recap, resurvey = later_hooks = cast(tuple[Step, Step], (rule.recap, rule.resurvey))
     learns, surveys, reviews, recaps, resurveys = map(bool, (*hooks, *later_hooks))
-    refresh, lanes, has_tallies = rule.refresh or _no_refresh, layout.lanes, bool(rule.tallies)
+    refresh, lanes, has_tallies = rule.refresh or no_refresh, layout.lanes, bool(rule.tallies)
     forgets, keeps_pending, brackets = rule.forgets, "pending" in rule.fields, layout.brackets
     add, forget, reset = _adding(rule), _forgetting(rule, layout), _resetting(rule)
     bracket: Any = _bracketing(rule, layout) if brackets else None
-    arms_of, moment = views(rule, layout)
+    (arms_of, moment), record = views(rule, layout), layout.arm
+    take, held, give = handling(record, layout.has_slots)
 
     @scalar
     def count_pending(seat: Seat, event: Event) -> None:
@@ -141,12 +151,13 @@ def learning(rule: Rule, layout: Layout) -> Learning:
 
     @scalar
     def learn(self: Constants, seat: Seat, now: Now, event: Event) -> None:
-        arms = arms_of(seat)
+        arms, hand = arms_of(seat), local(record)
         if forgets:
             forget(self, seat, event)
+        take(arms, event, hand)
         for lane in each_lane(lanes):
             position, reward = int32(in_lane(event, lane).arm), in_lane(event, lane).reward
-            arm = in_lane(arms[position], lane)
+            arm = held(hand, arms, position, lane)
             add(seat, arm, reward, real(arm, 1.0))
             if forgets:
                 arm.plays += 1.0
@@ -157,26 +168,28 @@ def learning(rule: Rule, layout: Layout) -> Learning:
             if learns:
                 own_learning(self, arm, reward, seen_from(now, lane, position))
             refresh(self, arm)
+        give(arms, event, hand)
         seat.seen, seat.pending = seat.seen + 1, max(seat.pending - 1, 0)
 
     @scalar
     def settle(self: Constants, seat: Seat, event: Event, all_changed: bool) -> None:
         arms, now = arms_of(seat), moment(seat, seat.seen, event)
         if all_changed:
-            for lane in range(lanes):
-                if has_tallies:
+            if has_tallies:
+                for lane in each_lane(lanes):
                     reset(in_lane(now.shared, lane))
-                for position in range(len(arms)):
+            for position in in_turn(len(arms)):
+                for lane in each_lane(lanes):
                     refresh(self, in_lane(arms[position], lane))
         if surveys:
-            for position in range(len(arms)):
+            for position in in_turn(len(arms)):
                 for lane in each_lane(lanes):
                     survey(self, in_lane(arms[position], lane), seen_from(now, lane, position))
         if recaps:
             for lane in each_lane(lanes):
                 recap(self, seen_from(now, lane, 0))
         if resurveys:
-            for position in range(len(arms)):
+            for position in in_turn(len(arms)):
                 for lane in each_lane(lanes):
                     resurvey(self, in_lane(arms[position], lane), seen_from(now, lane, position))
         if reviews:

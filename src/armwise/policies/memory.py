@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     seat: Cells  # Where everything else is.
     lanes: int
     has_slots: bool
+    padding: int  # Unused slots after each arm of a rule that has none.
     brackets: bool
 
 
@@ -77,7 +78,9 @@ class Memory:
         stream, row = stream_layout(precision, lanes), Record("x", precision, lanes)
         event, constants = Record(("arm", "reward"), precision, lanes), Cells(rule.constants, precision)
 
-        self.arms = arm.zeros(blocks, problem.arms, slots=_slot_count(rule.slots))
+        # Arms an even number of rows apart would crowd a field into a few of the cache's sets.
+        padding = int(lanes > 1 and rule.slots is None and len(fields) % 2 == 0)
+        self.arms = arm.zeros(blocks, problem.arms, slots=_slot_count(rule.slots) + padding)
         for position, first in enumerate(fields.values()):
             self.arms[:, :, position] = np.asarray(first)[..., None]
         self.shared = shared.zeros(blocks, slots=_slot_count(rule.shared_slots))
@@ -104,7 +107,8 @@ class Memory:
         }
         seat = Cells(self._common | by_block, numba.float64)
         self.seats = seats(seat, self._common, by_block)
-        self.layout = Layout(arm, shared, stream, row, event, constants, seat, lanes, rule.slots is not None, brackets)
+        has_slots = rule.slots is not None
+        self.layout = Layout(arm, shared, stream, row, event, constants, seat, lanes, has_slots, padding, brackets)
 
     def _first_fields(self, brackets: bool) -> dict[str, Any]:
         for name in {"pulls", "total", "value", "plays", "early", "late"} & set(self.rule.fields):

@@ -21,12 +21,12 @@ def seen_from(now: Now, lane: int, position: int) -> Now:
 
 def views(rule: Rule, layout: Layout) -> tuple[Callable[..., Any], Callable[..., Now]]:
     """`arms_of(seat)` and `moment(seat, seen, event)`, both for the first lane."""
-    arm, shared, stream = layout.arm, layout.shared, layout.stream
+    arm, shared, stream, padding = layout.arm, layout.shared, layout.stream, layout.padding
     has_slots, discounts, windowed = layout.has_slots, rule.discount < 1, rule.window > 0
 
     @scalar
     def arms_of(seat: Seat) -> Any:
-        return rows(arm, seat.arms, seat.count, seat.slots if has_slots else 0)
+        return rows(arm, seat.arms, seat.count, seat.slots if has_slots else padding)
 
     @scalar
     def moment(seat: Seat, seen: int, event: Event) -> Now:

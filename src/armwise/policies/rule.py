@@ -64,7 +64,10 @@ class Rule:
     one_lane: bool = False  # The functions loop, so that nothing is gained by running many at once.
     steady: bool = False  # The score is never NaN, and depends only on the arm and, monotonically, on the round.
     costly: bool = False  # A steady score that is worth bracketing between two rounds rather than computing in each.
-    leaps: bool = False  # A steady score that never falls with the round or a success, nor rises with a failure.
+    smooth: bool = False  # A costly score so nearly linear in ln t that it may be interpolated in single precision.
+    # A steady score from the sums alone that never falls with the round, never rises with a failure, and is no lower
+    # after a success than after a failure. With `exploration`, that is constant and a success never lowers the score.
+    leaps: bool = False
     beta_posterior: bool = False  # The score is a draw from Beta(arm.prior_a + successes, arm.prior_b + failures).
 
     # (self, arms, shared): the exact chances of a rule that draws, in plain Python, with each field of `arms` as an

@@ -2,7 +2,7 @@
 
 import math
 
-from armwise.kernels.maths import select
+from armwise.kernels.maths import multiply_add, select
 from armwise.policies.contract import Forgetful
 from armwise.policies.greedy import hopeful_mean
 from armwise.policies.parameters import parameter
@@ -27,7 +27,7 @@ class UCB1(Forgetful):
         arm.width = select(arm.pulls == 0.0, 0.0, self.reach / math.sqrt(arm.pulls))
 
     def score(self, arm: Arm, now: Now) -> float:
-        return arm.mean + math.sqrt(now.log_round) * arm.width
+        return multiply_add(arm.width, math.sqrt(now.log_round), arm.mean)
 
     def rule(self, problem: Problem) -> Rule:
         reach = (self.scale or problem.scale) * math.sqrt(self.alpha)

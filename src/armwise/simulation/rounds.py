@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, cast
 from numba import float64, int32
 
 from armwise.kernels.compile import kernel, scalar
-from armwise.kernels.lanes import each_lane
+from armwise.kernels.hands import handling
+from armwise.kernels.lanes import each_lane, in_turn
 from armwise.kernels.maths import select
 from armwise.kernels.records import Cells, Record, frozen, in_lane, local, rows, view
 from armwise.parallel import DONE, STOP
@@ -46,7 +47,7 @@ def _setting(world: World, layout: Layout) -> Step:
             in_lane(best, lane).x = -math.inf
             if observes:
                 observe(own, Scene(now, 0, in_lane(random, lane), in_lane(context, lane)))
-        for position in range(len(arms)):
+        for position in in_turn(len(arms)):
             for lane in each_lane(lanes):
                 truth, top = in_lane(truths[position], lane), in_lane(best, lane)
                 if moves:
@@ -81,14 +82,17 @@ def round_by_round(rule: Rule, layout: Layout, world: World, staging: Staging) -
     lanes, row, entry, stream = layout.lanes, layout.row, layout.event, layout.stream
     seat_cells, policy_cells = layout.seat, layout.constants
     truth_record, totals_record, world_cells, stage_cells, has_slots = staging
+    take, held, _ = handling(truth_record, has_slots)
 
     @scalar
     def play(
         own: Constants, arms: Any, truths: Any, random: Any, now: int, event: Event, best: Any, totals: Any
     ) -> None:
+        hand = local(truth_record)
+        take(truths, event, hand)
         for lane in each_lane(lanes):
             position, total, top = int32(in_lane(event, lane).arm), in_lane(totals, lane), in_lane(best, lane).x
-            truth, value = in_lane(truths[position], lane), in_lane(arms[position], lane).value
+            truth, value = held(hand, truths, position, lane), in_lane(arms[position], lane).value
             reward = draw(own, truth, Scene(now, position, in_lane(random, lane), in_lane(event, lane)))
             in_lane(event, lane).reward = reward
             total.regret += float64(top - truth.mean * value)

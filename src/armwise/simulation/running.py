@@ -1,13 +1,15 @@
 """Cuts a comparison into tasks, runs them, and gathers each policy's outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from armwise.parallel import run_tasks, thread_count
 from armwise.policies import Policy
-from armwise.simulation.methods import Method, choose_method
+from armwise.simulation.methods import LEAPS, Method, by_rounds, cells_per_run, may_leap, steps_that_pay
 from armwise.simulation.outcome import Outcome
 from armwise.simulation.precompiling import precompiling
 from armwise.simulation.task import Job, Task, run_task
@@ -18,6 +20,7 @@ SMALLEST_TASK = 2e7  # In rounds × (arms + 20).
 USUAL_TASKS, MOST_TASKS = 8, 1000
 LONG_TASK = 4e9
 MOST_TASK_CELLS = 2**19
+TRIAL_RUNS = 3
 
 
 def marks(horizon: int, runs: int = 1) -> np.ndarray:
@@ -31,13 +34,31 @@ def marks(horizon: int, runs: int = 1) -> np.ndarray:
 
 def _tasks(job: Job, policy: Policy, method: Method) -> list[Task]:
     """The cut depends on the job alone, so that sums are rounded alike wherever the tasks run."""
-    arms, features = job.problem.arms, job.problem.features
-    context_cells = arms * (2 * (features + 2) ** 2 if policy.contextual else features)
-    work = job.runs * job.horizon * (arms + 20 + context_cells / 20)
+    problem = job.problem
+    cells = cells_per_run(policy.rule_for(problem), problem) + problem.arms * problem.features
+    work = job.runs * job.horizon * (cells / 6 + 20)
     count = max(min(USUAL_TASKS, work / SMALLEST_TASK), min(MOST_TASKS, work / LONG_TASK), 1)
-    size = min(job.runs / count, MOST_TASK_CELLS / (4 * arms + context_cells + 3 * len(job.marks)))
+    size = min(job.runs / count, MOST_TASK_CELLS / (cells + 3 * len(job.marks)))
     size = int(max(1, np.ceil(size / method.lanes))) * method.lanes
     return [Task(job, policy, method, first, min(size, job.runs - first)) for first in range(0, job.runs, size)]
+
+
+def _methods(job: Job, policies: Sequence[Policy], asked: str, run: Callable[..., Iterator[Any]]) -> list[Method]:
+    """Leaps gain nothing among arms too close to tell apart, so they must first finish a few runs in good time."""
+    world, waiting = job.source.world(job.horizon), min(job.batch + job.delay, job.horizon)
+    methods, trials = [], {}
+    for place, policy in enumerate(policies):
+        rule = policy.rule_for(job.problem)
+        methods.append(by_rounds(rule, world, job.problem, job.runs, waiting))
+        if may_leap(policy, rule, world, job.horizon, waiting, asked):
+            if asked == "leaps" or methods[place].lanes == 1:
+                methods[place] = LEAPS
+            else:
+                # The trial's runs are not among the job's, so the choice cannot favour their outcomes.
+                trials[place] = Task(job, policy, LEAPS, job.runs, TRIAL_RUNS, steps_that_pay(job.horizon, job.runs))
+    for place, finished in zip(trials, run([*trials.values()], "Choosing a method") if trials else (), strict=True):
+        methods[place] = LEAPS if finished else methods[place]
+    return methods
 
 
 def run_comparison(
@@ -48,18 +69,12 @@ def run_comparison(
     executor: Executor | None,
     progress: bool | None,
 ) -> list[tuple[Method, Outcome]]:
-    world = job.source.world(job.horizon)
-    waiting = min(job.batch + job.delay, job.horizon)
-    methods = [
-        choose_method(policy.rule_for(job.problem), world, job.problem, job.runs, waiting, method)
-        for policy in policies
-    ]
+    run = partial(run_tasks, run_task, threads=threads, executor=executor, progress=progress)
+    methods = _methods(job, policies, method, run)
     tasks = [task for policy, chosen in zip(policies, methods, strict=True) for task in _tasks(job, policy, chosen)]
     outcomes: list[Outcome] = []
     with precompiling(tasks, 1 if executor else thread_count(threads)):
-        for task, outcome in zip(
-            tasks, run_tasks(run_task, tasks, "Simulating", threads, executor, progress), strict=True
-        ):
+        for task, outcome in zip(tasks, run(tasks, "Simulating"), strict=True):
             assert outcome
             if task.first_run == 0:
                 outcomes.append(outcome)

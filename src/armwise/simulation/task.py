@@ -1,6 +1,6 @@
 """A slice of one policy's runs: the unit of work for a thread or a worker on another machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numba
@@ -40,12 +40,15 @@ class Task:
     method: Method
     first_run: int
     runs: int
+    most_steps: int = 2**62  # For each run in leaps.
 
 
 def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
+    """None if it was stopped, or ran out of steps."""
     job, lanes = task.job, task.method.lanes
     blocks, precision = -(-task.runs // lanes), numba.float32 if task.method.single else numba.float64
     rule, world = task.policy.rule_for(job.problem), job.source.world(job.horizon)
+    rule = replace(rule, costly=False) if task.method.name == "leaps" else rule
     memory = Memory(rule, job.problem, job.seed, precision, lanes, blocks, task.first_run)
 
     true = job.source.truths(job.seed, task.first_run, blocks * lanes)
@@ -77,6 +80,7 @@ def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
         "marks": job.marks,
         "trace": trace,
         "traced": traced,
+        "most_steps": task.most_steps,
         "signal": signal,
         "done_before": 0.0,
         "done_each": 1 / (blocks * job.horizon),

@@ -1,0 +1,114 @@
+"""Each lane plays another arm. `take` copies those arms side by side, for vector code to work on; `give` returns them.
+
+The processor's own gather and scatter instructions cost several times as much.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from armwise.kernels.bits import WORD
+from armwise.kernels.compile import scalar
+from armwise.kernels.lanes import WHOLE, keep_rolled
+from armwise.kernels.records import Record, in_lane
+
+
+def _most_rows_blended(context: Any, record: Record) -> int:
+    """Up to this many rows, masking every row is quicker than moving one value at a time."""
+    features = context.codegen().magic_tuple()[2]
+    return (48 if "+avx512f" in features else 20) // record.lane_bytes
+
+
+class _Mover:
+    def __init__(self, context: Any, builder: Any, record: Record, taking: bool, rows: Any, places: Any, hand: Any):
+        self.builder, self.record, self.taking, self.hand = builder, record, taking, hand
+        self.item = context.get_value_type(record.item)
+        self.vector = ir.VectorType(self.item, record.lanes)
+        self.first, self.step, self.count = cgutils.unpack_tuple(builder, rows, 3)
+        self.wanted = builder.fptosi(
+            self.load(builder.bitcast(places, self.vector.as_pointer())), ir.VectorType(WORD, record.lanes)
+        )
+        self.listed = builder.bitcast(cgutils.alloca_once_value(builder, self.wanted), WORD.as_pointer())
+
+    def fields(self, start: Any, kind: Any, offset: Any) -> list[Any]:
+        builder, start = self.builder, self.builder.gep(start, [offset], inbounds=True)
+        steps = [WHOLE(field * self.record.field_bytes) for field in range(len(self.record.names))]
+        return [builder.bitcast(builder.gep(start, [step], inbounds=True), kind.as_pointer()) for step in steps]
+
+    def routes(self, kind: Any, in_rows: Any, in_hand: Any) -> Iterator[tuple[Any, Any]]:
+        stored, held = self.fields(self.first, kind, in_rows), self.fields(self.hand, kind, in_hand)
+        return zip(stored, held, strict=True) if self.taking else zip(held, stored, strict=True)
+
+    def load(self, pointer: Any) -> Any:
+        return self.builder.load(pointer, align=self.record.lane_bytes)
+
+    def blend_row(self, row: Any) -> None:
+        builder, zeros = self.builder, self.wanted.type(None)
+        here = builder.insert_element(zeros, builder.trunc(row, WORD), WHOLE(0))
+        mask = builder.icmp_signed("==", self.wanted, builder.shuffle_vector(here, here, zeros))
+        for source, target in self.routes(self.vector, builder.mul(row, self.step), WHOLE(0)):
+            mixed = builder.select(mask, self.load(source), self.load(target))
+            builder.store(mixed, target, align=self.record.lane_bytes)
+
+    def copy_lane(self, lane: Any) -> None:
+        builder, inset = self.builder, self.builder.mul(lane, WHOLE(self.record.lane_bytes))
+        row = builder.zext(builder.load(builder.gep(self.listed, [lane])), WHOLE)
+        for source, target in self.routes(self.item, builder.add(builder.mul(row, self.step), inset), inset):
+            builder.store(builder.load(source), target)
+
+    def repeat(self, count: Any, body: Callable[[Any], None], unrolled: int = 1) -> None:
+        with cgutils.for_range(self.builder, count) as loop:
+            for turn in range(unrolled):
+                body(self.builder.add(self.builder.mul(loop.index, WHOLE(unrolled)), WHOLE(turn)))
+            last = self.builder.block
+        keep_rolled(last.terminator)
+
+
+def _mover(taking: bool) -> Any:
+    @intrinsic
+    def move(_: Any, rows: Any, places: Any, hand: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            mover = _Mover(context, builder, hand, taking, *values)
+            with builder.if_else(builder.icmp_signed("<=", mover.count, WHOLE(_most_rows_blended(context, hand)))) as (
+                few,
+                many,
+            ):
+                with few:
+                    mover.repeat(mover.count, mover.blend_row)
+                with many:
+                    mover.repeat(WHOLE(hand.lanes // 4), mover.copy_lane, 4)
+
+        return types.none(rows, places, hand), build
+
+    return move
+
+
+_take, _give = _mover(True), _mover(False)
+
+
+@scalar
+def _leave(rows: Any, places: Any, hand: Any) -> None:
+    pass
+
+
+@scalar
+def _in_hand(hand: Any, rows: Any, position: int, lane: int) -> Any:
+    return in_lane(hand, lane)
+
+
+@scalar
+def _in_place(hand: Any, rows: Any, position: int, lane: int) -> Any:
+    return in_lane(rows[position], lane)
+
+
+def handling(record: Record, has_slots: bool) -> tuple[Any, Any, Any]:
+    """`take(rows, places, hand)`, `held(hand, rows, position, lane)` and `give(rows, places, hand)`.
+
+    `hand` is a local record, and the first field of `places` names each lane's row. A single lane, or a record with
+    slots, is worked on where it lies.
+    """
+    return (_leave, _in_place, _leave) if has_slots or record.lanes == 1 else (_take, _in_hand, _give)

@@ -1,0 +1,165 @@
+"""Information-directed sampling, in its variance form (Russo and Van Roy, 2018).
+
+The integrals run over a grid that is laid anew in each round: fine around the arm that is surely good, and coarser
+above it, where only wide posteriors reach. Rates are taken on the logit scale, where their densities have no edges.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from armwise.errors import InputError
+from armwise.kernels.lanes import each_lane
+from armwise.kernels.maths import exp, log1p
+from armwise.policies.contract import Forgetful
+from armwise.policies.problem import Problem
+from armwise.policies.quantiles import log_beta
+from armwise.policies.rule import Arm, Arms, Constants, Now, Rule
+
+NODES = 64
+MOST_ARMS = 1000  # A round costs arms² × NODES.
+# An arm's slots: each node's mass, the mass below it, and how far below its mean the arm falls if it lies below.
+MASS, BELOW, SHORTFALL = 0, NODES, 2 * NODES
+# The shared slots: each node's place, width and ln(1 + e^place), and the chance that all arms lie below it.
+PLACE, WIDTH, SOFT, ALL_BELOW, LEADING = (part * NODES for part in range(5))
+
+
+def _refresh_beta(self: Constants, arm: Arm) -> None:
+    a, b = 1.0 + arm.total, 1.0 + arm.pulls - arm.total
+    arm.mean, arm.centre, arm.sd = a / (a + b), math.log(a / b), math.sqrt(1.0 / a + 1.0 / b)
+    arm.log_scale, arm.pull_down = log_beta(a, b), 1.0 / (a + b)
+
+
+def _beta_density(arm: Arm, place: float, soft: float) -> float:
+    return (1.0 + arm.total) * place - (2.0 + arm.pulls) * soft - arm.log_scale
+
+
+def _refresh_normal(self: Constants, arm: Arm) -> None:
+    """In units of the noise."""
+    arm.mean = arm.centre = arm.total / arm.pulls / self.noise
+    arm.sd, arm.log_scale, arm.pull_down = arm.pulls**-0.5, 0.5 * math.log(2.0 * math.pi / arm.pulls), 1.0 / arm.pulls
+
+
+def _normal_density(arm: Arm, place: float, soft: float) -> float:
+    return -0.5 * arm.pulls * (place - arm.centre) * (place - arm.centre) - arm.log_scale
+
+
+def _lay_grid(arms: Arms, grid: Any) -> None:
+    anchor, top = arms[0], -math.inf
+    for position in range(len(arms)):
+        arm = arms[position]
+        anchor = arm if arm.centre - 6.0 * arm.sd > anchor.centre - 6.0 * anchor.sd else anchor
+        top = max(top, arm.centre + 9.0 * arm.sd)
+    unit, first = 3.0 * anchor.sd, -math.asinh(2.0)
+    step = (math.asinh((top - anchor.centre) / unit) - first) / (NODES - 1)
+    for node in each_lane(NODES):
+        rise = exp(first + step * node)
+        place = grid[PLACE + node] = anchor.centre + 0.5 * unit * (rise - 1.0 / rise)
+        grid[WIDTH + node], grid[ALL_BELOW + node] = 0.5 * unit * (rise + 1.0 / rise) * step, 1.0
+        grid[SOFT + node] = max(place, 0.0) + log1p(exp(-abs(place)))
+
+
+def _tabulate(arm: Arm, grid: Any) -> None:
+    """From the densities in the shortfall's slots."""
+    above = 0.0
+    for node in range(NODES - 1, -1, -1):
+        mass = arm[MASS + node] = arm[SHORTFALL + node] * grid[WIDTH + node]
+        arm[BELOW + node], above = max(1.0 - above - 0.5 * mass, 1e-12), above + mass
+    for node in each_lane(NODES):
+        arm[SHORTFALL + node] *= arm.pull_down / arm[BELOW + node]
+        grid[ALL_BELOW + node] *= arm[BELOW + node]
+
+
+def _weigh_arms(arms: Arms, grid: Any) -> None:
+    """Each arm's expected regret, and the variance of its mean over which arm is best."""
+    for position in range(len(arms)):
+        arms[position].lift = arms[position].gain = 0.0
+    for leader in range(len(arms)):
+        best, chance = arms[leader], 1e-300
+        for node in each_lane(NODES):
+            grid[LEADING + node] = best[MASS + node] * grid[ALL_BELOW + node] / best[BELOW + node]
+        for node in range(NODES):
+            chance += grid[LEADING + node]
+        best.share = chance
+        for position in range(len(arms) if chance > 1e-15 else 0):
+            arm, loss = arms[position], 0.0
+            for node in range(NODES if position != leader else 0):
+                loss += grid[LEADING + node] * arm[SHORTFALL + node]
+            arm.lift, arm.gain = arm.lift + loss, arm.gain + loss * loss / chance
+    for position in range(len(arms)):
+        arm = arms[position]
+        arm.gain, arm.regret = arm.gain + arm.lift * arm.lift / arm.share + 1e-300, 0.0
+        for leader in range(len(arms)):
+            arm.regret += arms[leader].lift + arms[leader].share * (arms[leader].mean - arm.mean)
+
+
+def _mix_two(arms: Arms) -> None:
+    """The shares with the least regret² / gain. Two arms always suffice; arms with the same record share alike."""
+    least, one, other, weight = math.inf, arms[0], arms[0], 1.0
+    for i in range(len(arms)):
+        for j in range(i):
+            x, y = arms[i], arms[j]
+            turn = y.regret / (x.regret - y.regret) - 2.0 * y.gain / (x.gain - y.gain)
+            for q in (0.0, 1.0, turn if 0.0 < turn < 1.0 else 0.0):
+                ratio = (q * x.regret + (1.0 - q) * y.regret) ** 2 / (q * x.gain + (1.0 - q) * y.gain)
+                if ratio < least:
+                    least, one, other, weight = ratio, x, y, q
+    for position in range(len(arms)):
+        arms[position].share = 0.0
+    for model, share in ((one, weight), (other, 1.0 - weight)):
+        twins = 0
+        for position in range(len(arms)):
+            twins += _alike(arms[position], model)
+        for position in range(len(arms)):
+            arms[position].share += share * _alike(arms[position], model) / twins
+
+
+def _alike(arm: Arm, other: Arm) -> bool:
+    return arm.pulls == other.pulls and arm.total == other.total
+
+
+class IDS(Forgetful):
+    """Mixes at most two arms, so as to minimise squared expected regret per unit learnt about which arm is best.
+
+    The prior is flat, so with normal rewards each arm is tried once first. Bayesian regret is of order
+    √(horizon · arms · ln arms).
+    """
+
+    when = "Loses a third less than thompson and needs no horizon, but costs microseconds a round."
+    rewards = ("bernoulli", "normal")
+    takes_values = False
+    examples = ("discount=0.95",)
+
+    def weight(self, arm: Arm, now: Now) -> float:
+        return arm.share
+
+    def rule(self, problem: Problem) -> Rule:
+        if problem.arms > MOST_ARMS:
+            raise InputError(f"ids takes at most {MOST_ARMS:,} arms; got {problem.arms:,}. Try auto instead.")
+        normal = problem.rewards == "normal"
+        refresh, log_density = (_refresh_normal, _normal_density) if normal else (_refresh_beta, _beta_density)
+
+        def review(self: Constants, arms: Arms, now: Now) -> None:
+            grid, untried = now.shared, 0.0
+            for position in range(len(arms)):
+                arms[position].share = normal and arms[position].pulls < 1e-6
+                untried += arms[position].share
+            if not untried:
+                _lay_grid(arms, grid)
+                for position in range(len(arms)):
+                    arm = arms[position]
+                    for node in each_lane(NODES):
+                        height = log_density(arm, grid[PLACE + node], grid[SOFT + node])
+                        arm[SHORTFALL + node] = exp(max(height, -200.0))
+                    _tabulate(arm, grid)
+                _weigh_arms(arms, grid)
+                _mix_two(arms)
+
+        names = ("mean", "centre", "sd", "log_scale", "pull_down", "lift", "gain", "regret", "share")
+        memory = {
+            "fields": dict.fromkeys(names, 0.0),
+            "slots": np.zeros(3 * NODES),
+            "shared_slots": np.zeros(5 * NODES),
+        }
+        return self.rule_with({"noise": problem.noise}, refresh=refresh, review=review, one_lane=True, **memory)
