@@ -34,8 +34,10 @@ def tidy(table: Table, *, complete: bool = True) -> Table:
         first = columns[0]
         blank = first.is_null() | (first.str.strip_chars() == "") if first.dtype == pl.String else first.is_null()
         drop |= pl.select(pl.all_horizontal(blank, *(cells.is_null() for cells in columns[1:]))).to_series().to_numpy()
-    texts = [cells.name for cells in columns if is_text(cells)][-2:]
-    if table.has_header and table.separator and len(texts) == 2 and pl.Float64 not in frame.dtypes:
+    texts = [cells.name for cells in columns if is_text(cells)]
+    # A row of data can end with the same numbers as a header of numbers.
+    texts = texts if texts and texts[-1].isdecimal() else texts[-2:]
+    if table.has_header and table.separator and len(texts) >= 2 and pl.Float64 not in frame.dtypes:
         again = frame.select(pl.all_horizontal(pl.col(name).eq_missing(pl.lit(name)) for name in texts)).to_series()
         if again.any():
             if complete:
