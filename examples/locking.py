@@ -19,9 +19,8 @@ for found in result.policies:
 
 
 def draw(axes):
-    for found in result.policies:
-        shares, edges = np.histogram(found.regrets / (GAP * HORIZON), 20, (0, 1 + 1e-9))
-        axes.stairs(shares / len(found.regrets), edges, label=found.name, linewidth=2)
+    shares = np.column_stack([found.regrets for found in result.policies]) / (GAP * HORIZON)
+    axes.hist(shares.clip(0, 1), 20, (0, 1), weights=np.full(shares.shape, 1 / len(shares)), label=list(policies))
     axes.set(xlabel="A run's share of rounds on the worse arm", ylabel="Runs")
     charts.percent_axis(axes.xaxis)
     charts.percent_axis(axes.yaxis)

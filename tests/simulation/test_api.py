@@ -41,6 +41,7 @@ ARMS = [0.1, 0.2]
         (ARMS, {"horizen": 5}, "Did you mean 'horizon'"),
         (ARMS, {"runs": 10**8}, "runs must be"),
         (ARMS, {"runs": 10**7, "policies": ["greedy"] * 11}, "Runs times policies"),
+        (ARMS, {"horizon": 10**12, "policies": "equal"}, "would take days"),
         (ARMS, {"seed": -1}, "seed must be"),
         (ARMS, {"method": "leap"}, "Did you mean 'leaps'"),
         (ARMS, {"noise": 2}, "noise belongs to normal"),

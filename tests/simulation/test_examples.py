@@ -41,3 +41,10 @@ def test_probability_matching_beats_the_other_classics(example):
     result = example("side_by_side.py", "side-by-side.png")
     assert result.best.name == "probability matching"
     assert result["A/B test"].regret == pytest.approx(10_000 * 0.175, rel=0.002)
+
+
+def test_kl_ucb_reaches_the_lai_robbins_constant(example):
+    result = example("lai_robbins.py", "lai-robbins.png")
+    thompson, kl_ucb, ucb1 = (found.regret / math.log(10**9) for found in result)
+    assert kl_ucb == pytest.approx(1.3444, rel=0.1)
+    assert thompson < kl_ucb < ucb1 == pytest.approx(1 / (2 * 0.3), rel=0.12)

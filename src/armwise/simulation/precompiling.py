@@ -60,10 +60,8 @@ class _Starter(event.Listener):
 @contextmanager
 def precompiling(tasks: Sequence[Task], cores: int) -> Iterator[None]:
     """The caller works through the policies from the front, and the other cores from the back."""
-    firsts = {type(task.policy): task for task in tasks if task.first_run == 0}
-    later = [
-        task for kind, task in [*firsts.items()][:0:-1] if is_built_in(kind) and is_built_in(type(task.job.source))
-    ]
+    kinds = {type(task.policy): task for task in tasks}
+    later = [task for kind, task in [*kinds.items()][:0:-1] if is_built_in(kind) and is_built_in(type(task.job.source))]
     count = 0 if getattr(sys, "frozen", False) else min(cores - 1, len(later), MOST_PROCESSES)
     with ExitStack() as stack:
         stack.enter_context(
