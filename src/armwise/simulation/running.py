@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from armwise.errors import InputError
 from armwise.parallel import run_tasks, thread_count
 from armwise.policies import Policy
 from armwise.simulation.methods import LEAPS, Method, by_rounds, cells_per_run, may_leap, steps_that_pay
@@ -21,6 +21,7 @@ USUAL_TASKS, MOST_TASKS = 8, 1000
 LONG_TASK = 4e9
 MOST_TASK_CELLS = 2**19
 TRIAL_RUNS = 3
+MOST_WORK = 1e14  # Runs × horizon × arms, round by round on one machine.
 
 
 def marks(horizon: int, runs: int = 1) -> np.ndarray:
@@ -69,15 +70,23 @@ def run_comparison(
     executor: Executor | None,
     progress: bool | None,
 ) -> list[tuple[Method, Outcome]]:
-    run = partial(run_tasks, run_task, threads=threads, executor=executor, progress=progress)
+    def run(tasks: list[Task], label: str) -> Iterator[Outcome | None]:
+        with precompiling(tasks, 1 if executor else thread_count(threads)):
+            yield from run_tasks(run_task, tasks, label, threads, executor, progress)
+
     methods = _methods(job, policies, method, run)
+    if executor is None and job.runs * job.horizon * job.problem.arms > MOST_WORK:
+        for policy in (policy for policy, chosen in zip(policies, methods, strict=True) if chosen != LEAPS):
+            raise InputError(
+                f"{policy} must play every round, which would take days: runs × horizon × arms is over "
+                f"{MOST_WORK:.0e}. Use fewer runs or rounds, leave it out, or give a cluster."
+            )
     tasks = [task for policy, chosen in zip(policies, methods, strict=True) for task in _tasks(job, policy, chosen)]
     outcomes: list[Outcome] = []
-    with precompiling(tasks, 1 if executor else thread_count(threads)):
-        for task, outcome in zip(tasks, run(tasks, "Simulating"), strict=True):
-            assert outcome
-            if task.first_run == 0:
-                outcomes.append(outcome)
-            else:
-                outcomes[-1].extend(outcome)
+    for task, outcome in zip(tasks, run(tasks, "Simulating"), strict=True):
+        assert outcome
+        if task.first_run == 0:
+            outcomes.append(outcome)
+        else:
+            outcomes[-1].extend(outcome)
     return list(zip(methods, outcomes, strict=True))
