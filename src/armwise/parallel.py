@@ -2,8 +2,9 @@
 
 import os
 import pickle
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -81,6 +82,19 @@ def _packed(work: Any, task: Any) -> bytes:
     import cloudpickle
 
     return cloudpickle.dumps((work, task))
+
+
+@contextmanager
+def carrying(kinds: Iterable[type]) -> Iterator[None]:
+    """Meanwhile, tasks carry the code of these classes' modules, which may exist only on this machine."""
+    import cloudpickle
+
+    names = {kind.__module__ for kind in kinds} & sys.modules.keys() - cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as stack:
+        for module in map(sys.modules.get, names):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
 
 
 @contextmanager

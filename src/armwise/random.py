@@ -1,5 +1,30 @@
 """Samplers for a policy's own methods, as in `aw.random.beta(now.random, a, b)`. They run in compiled code only."""
 
-from armwise.kernels.random import beta, exponential, gamma, normal, uniform
+import math
+
+from armwise.kernels import random as attempts
+from armwise.kernels.compile import scalar
+from armwise.kernels.random import Stream, exponential, normal, uniform
 
 __all__ = ["beta", "exponential", "gamma", "normal", "uniform"]
+
+# Our own policies leave a failed attempt to the engine, which is quicker. In a comparison, it would bias the result.
+_MOST_ATTEMPTS = 100
+
+
+@scalar
+def gamma(stream: Stream, shape: float) -> float:
+    """With scale 1. NaN unless the shape is positive."""
+    for _ in range(_MOST_ATTEMPTS if shape > 0 else 0):
+        if not math.isnan(value := attempts.gamma(stream, float(shape))):
+            return value
+    return math.nan
+
+
+@scalar
+def beta(stream: Stream, a: float, b: float) -> float:
+    """NaN unless a and b are positive."""
+    for _ in range(_MOST_ATTEMPTS if a > 0 and b > 0 else 0):
+        if not math.isnan(value := attempts.beta(stream, float(a), float(b))):
+            return value
+    return math.nan

@@ -7,6 +7,7 @@ all the code and constants that a kernel reaches, and the files lie in the user'
 import functools
 import hashlib
 import os
+import pickle
 import sys
 import types
 import weakref
@@ -146,7 +147,7 @@ class _DigestCache(caching.NullCache):
         rtsys.initialize(target_context)
         try:
             payload = numba.core.serialize.loads(self._path(sig, target_context.codegen()).read_bytes())
-        except OSError:
+        except (OSError, EOFError, pickle.UnpicklingError):
             return None
         return numba.core.compiler.CompileResult._rebuild(target_context, *payload)
 

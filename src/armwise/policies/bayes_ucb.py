@@ -37,4 +37,4 @@ class BayesUCB(Forgetful):
         if problem.rewards == "normal":
             return self.rule_with({"noise": problem.noise}, score=_normal_index, single=True, steady=True)
         promises = dict.fromkeys(("steady", "costly", "leaps"), True)
-        return self.rule_with(fields={"log_beta": 0.0}, refresh=_refresh_beta, score=_beta_index, **promises)
+        return self.rule_with({}, fields={"log_beta": 0.0}, refresh=_refresh_beta, score=_beta_index, **promises)
