@@ -1,12 +1,16 @@
 """Indices, updates and regret against values from independent programs."""
 
+from collections import namedtuple
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from scipy import special, stats
 
 import armwise as aw
+from armwise.policies import as_policy
 from armwise.policies.player import Player
 
 CODES = {
@@ -82,27 +86,18 @@ def test_other_regrets(reference, name, arms, policy, rewards):
     ],
 )
 def test_an_index_has_its_value(reference, entry, code, policy):
-    """Two arms with one record tie, until one is worth a hair more; against a known index, that brackets the value."""
     successes, pulls, now = reference[entry]["setting"].values()
-    player = Player(aw.policies.as_policy(policy), aw.Problem(2), 0)
-    player.absorb(np.array([pulls, now - 1 - pulls], float), np.array([successes, 0.0]), np.zeros(2))
-    _, arms, _ = player.memory.first_run()
-    if player.rule.costly:
-        index = arms.early[0]
-    else:
-        fields = {name: values[0] for name, values in vars(arms).items()}
-        index = plain_score(player, fields, now)
-    assert index == pytest.approx(reference[entry]["value"][code], abs=1e-7)
+    player = Player(as_policy(policy), aw.Problem(2), 0)
+    player.absorb(np.full(2, float(pulls)), np.full(2, float(successes)), np.zeros(2))
+    arm = {name: player.memory.field(name).item(0) for name in player.memory.layout.arm.names}
+    arguments = [as_tuple(player.rule.constants), as_tuple(arm), as_tuple({"log_round": np.log(now)})]
+    score = player.rule.score
+    index = njit(lambda self, arm, now: score(self, arm, now))(*arguments)
+    assert index == pytest.approx(reference[entry]["value"][code], abs=1e-8)
 
 
-def plain_score(player, fields, now):
-    from collections import namedtuple
-
-    from numba import njit
-
-    arm = namedtuple("Arm", [name for name in fields if name != "slots"])
-    moment, score = namedtuple("Now", "log_round")(np.log(now)), player.rule.score
-    return njit(lambda arm, moment: score(None, arm, moment))(arm(*(fields[name] for name in arm._fields)), moment)
+def as_tuple(values):
+    return namedtuple("Values", values)(**values)
 
 
 @pytest.mark.parametrize(("reward", "outcome"), [(1, "win"), (0, "loss")])

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import armwise as aw
+from armwise.simulation import methods
 
 LEAPING = ["ucb1", "kl-ucb", "kl-ucb:plus=true", "moss", "greedy", "epsilon-greedy", "thompson"]
 PROBLEMS = [
@@ -70,9 +71,9 @@ def test_counts_stay_right_past_what_single_precision_holds():
 
 @pytest.mark.parametrize("policy", ["ucb1", "kl-ucb", "thompson", "imed"])
 def test_single_precision_holds_to_its_longest_horizon_at_low_rates(policy, monkeypatch):
-    job = {"horizon": aw.simulation.methods.LONGEST_SINGLE, "runs": 64, "method": "rounds"}
+    job = {"horizon": methods.LONGEST_SINGLE, "runs": 64, "method": "rounds"}
     single = aw.simulate([0.001, 0.002], [policy], **job)[0]
-    monkeypatch.setattr(aw.simulation.methods, "LONGEST_SINGLE", 0)
+    monkeypatch.setattr(methods, "LONGEST_SINGLE", 0)
     double = aw.simulate([0.001, 0.002], [policy], **job)[0]
     assert (single.method.single, double.method.single) == (True, False)
     assert single.regret == pytest.approx(double.regret, abs=2 * double.regret_se)

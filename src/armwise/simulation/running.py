@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from armwise.parallel import run_tasks, thread_count
+from armwise.errors import InputError
+from armwise.parallel import carrying, run_tasks, thread_count
 from armwise.policies import Policy
+from armwise.policies.contract import is_built_in
 from armwise.simulation.methods import LEAPS, Method, by_rounds, cells_per_run, may_leap, steps_that_pay
 from armwise.simulation.outcome import Outcome
 from armwise.simulation.precompiling import precompiling
@@ -69,20 +71,25 @@ def run_comparison(
     executor: Executor | None,
     progress: bool | None,
 ) -> list[tuple[Method, Outcome]]:
+    own = [kind for policy in policies for kind in type(policy).__mro__[:-1] if not is_built_in(kind)]
+
     def run(tasks: list[Task], label: str) -> Iterator[Outcome | None]:
-        with precompiling(tasks, 1 if executor else thread_count(threads)):
+        with carrying(own) if executor else precompiling(tasks, thread_count(threads)):
             yield from run_tasks(run_task, tasks, label, threads, executor, progress)
 
-    own = [kind for policy in policies for kind in type(policy).__mro__[:-1] if not is_built_in(kind)]
+    methods = _methods(job, policies, method, run)
+    if executor is None and job.runs * job.horizon * job.problem.arms > MOST_WORK:
+        for policy in (policy for policy, chosen in zip(policies, methods, strict=True) if chosen != LEAPS):
+            raise InputError(
+                f"{policy} must play every round, which would take days: runs × horizon × arms is over "
+                f"{MOST_WORK:.0e}. Use fewer runs or rounds, leave it out, or give a cluster."
+            )
+    tasks = [task for policy, chosen in zip(policies, methods, strict=True) for task in _tasks(job, policy, chosen)]
     outcomes: list[Outcome] = []
-    with carrying(own) if executor else nullcontext():
-        methods = _methods(job, policies, method, run)
-        tasks = [task for pair in zip(policies, methods, strict=True) for task in _tasks(job, *pair)]
-        with precompiling(tasks, 1 if executor else thread_count(threads)):
-            for task, outcome in zip(tasks, run(tasks, "Simulating"), strict=True):
-                assert outcome
-                if task.first_run == 0:
-                    outcomes.append(outcome)
-                else:
-                    outcomes[-1].extend(outcome)
+    for task, outcome in zip(tasks, run(tasks, "Simulating"), strict=True):
+        assert outcome
+        if task.first_run == 0:
+            outcomes.append(outcome)
+        else:
+            outcomes[-1].extend(outcome)
     return list(zip(methods, outcomes, strict=True))
