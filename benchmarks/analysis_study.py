@@ -4,8 +4,9 @@ The worlds are drawn here, apart from the planner's, so that each checks the oth
 the situations whose names contain them.
 """
 
+import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 

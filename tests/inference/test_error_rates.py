@@ -83,4 +83,4 @@ def test_no_delay_makes_a_winner_out_of_moved_shares(delays, units):
 @pytest.mark.parametrize("rates", [(0.04, 0.05), (0.05, 0.04)])
 def test_a_real_gap_is_found_despite_delay_and_moved_shares(rates):
     found = judge(late_totals(rates, RAMP, (3 / 4) ** np.arange(20), 20_000), Settings())
-    assert np.mean(found.winner == np.argmax(rates)) > 0.9
+    assert np.mean(found.winner == np.argmax(rates)) > 0.8

@@ -28,8 +28,8 @@ def signed_amount(value: float | None) -> str:
 
 
 def called(name: str) -> str:
-    """A bare number does not read as a name in a sentence."""
-    return f"arm {name}" if name.isdecimal() else name
+    """Neither a bare number nor a phrase reads as a name in a sentence."""
+    return f"arm {name}" if name.isdecimal() else f'"{name}"' if len(name.split()) > 2 else name
 
 
 def _with_status(found: Findings, *statuses: str) -> list[str]:

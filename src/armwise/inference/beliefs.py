@@ -32,12 +32,10 @@ def beliefs(evidence: Evidence, pairs: Pairs) -> Beliefs:
     if pairs.noise is not None:
         delay = pairs.delay[..., 0, 0]
         dispersion = _clear_dispersion(pairs.noise[0][..., 0, :], pairs.noise[1][..., 0, :], evidence.arms)
-    chosen = (*np.indices(lead, sparse=True), delay)
 
     mean, units = ratio(evidence.total, evidence.trials), evidence.trials
     if evidence.rows > 1:
-        exposure = evidence.exposure[chosen]
-        effects, units = _fit(exposure, evidence.overlap[chosen], evidence.excess[chosen])
+        effects, units = _fit(*evidence.normal_equations(delay))
         level = ratio((evidence.total * evidence.values).sum(-1), evidence.trials.sum(-1))
         mean = (level[..., None] + effects) / evidence.values
     units = units / dispersion[..., None]

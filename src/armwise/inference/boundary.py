@@ -16,7 +16,7 @@ TYPICAL_LIFT = 0.25
 BOLD = 3.5  # Times the typical effect.
 LARGE_EFFECT = 0.8  # In standard deviations; this part of the average decides small, clear experiments.
 WEIGHTS = (0.77, 0.16, 0.07)  # On typical, bold and large effects.
-CLEAN_WEIGHT = 2.0  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.
+CLEAN_WEIGHT = 1.5  # On "no extra noise", beside a weight of 1 on each e-fold of extra variance.
 
 
 def typical_effect(mean: Array, variance: Array) -> Array:

@@ -16,7 +16,7 @@ CELLS_AT_ONCE = 30_000
 NEGLIGIBLE = 1.0  # In standard errors.
 _BY_EXPERIMENT = (
     *("trials", "total", "squares", "within", "within_df"),
-    *("past_trials", "past_worth", "exposure", "excess", "overlap"),
+    *("past_trials", "past_worth", "excess", "overlap"),
 )
 
 
@@ -45,9 +45,7 @@ class Evidence:
         # Where rewards may be late, the rows themselves are kept.
         self.past_trials, self.past_worth = np.zeros((2, *lead, 0, arms))
         self.past_strata = np.zeros(0, int)
-        # The normal equations of "worth = period + arm", under each delay.
-        self.exposure, self.excess = np.zeros((*lead, delays, arms)), np.zeros((*lead, delays, arms))
-        self.overlap = np.zeros((*lead, delays, arms, arms))
+        self.overlap, self.excess = np.zeros((*shape, arms)), np.zeros(shape)
 
     def __getitem__(self, experiments: Any) -> Self:
         """A copy with some of the experiments, chosen on the first axis."""
@@ -83,10 +81,9 @@ class Evidence:
                 squares = _squares_of_events(exposure, total)
             else:
                 squares = within[..., None, :, :] + ratio(total**2, exposure)
-        shares, worth = ratio(exposure, exposure.sum(-1, keepdims=True)), total * self.values
-        self.exposure += exposure.sum(-2)
-        self.excess += (worth - shares * worth.sum(-1, keepdims=True)).sum(-2)
-        self.overlap += exposure.swapaxes(-1, -2) @ shares
+        _, overlap, excess = _normal_equations(trials, sums.total * self.values)
+        self.overlap += overlap
+        self.excess += excess
 
         step = max(1, CELLS_AT_ONCE * self.arms // max(exposure.size, 1))
         for start in range(0, len(self.pair[0]), step):
@@ -94,6 +91,21 @@ class Evidence:
             pair = self.pair[0][some], self.pair[1][some]
             self.terms[..., some] += pairs.terms(sums, exposure, total, squares, self.values, pair)
         return self
+
+    def normal_equations(self, delay: Array) -> tuple[Array, Array, Array]:
+        """Of "worth = period + arm" under each experiment's delay: the units, their overlap and the excess worth."""
+        if not (late := delay > 0).any():
+            return self.trials, self.overlap, self.excess
+        trials = self.past_trials[late]
+        exposure = lags.exposures(trials, trials[:, :0], self._strata)[np.arange(len(trials)), delay[late]]
+        parts = self.trials.copy(), self.overlap.copy(), self.excess.copy()
+        for part, shifted in zip(parts, _normal_equations(exposure, self.past_worth[late]), strict=True):
+            part[late] = shifted
+        return parts
+
+    @property
+    def _strata(self) -> Array | None:
+        return self.past_strata if len(self.past_strata) else None
 
     def own_variances(self) -> Array:
         """Each arm's sample variance, over all its units."""
@@ -129,7 +141,7 @@ class Evidence:
             return
         spread = np.ptp(ratio(self.terms[1], self.terms[0]), axis=-2)
         matters = (found.z2(spread[..., None, :]) > NEGLIGIBLE**2)[..., 0, :]
-        where, strata = np.nonzero(wanted & matters), self.past_strata if len(self.past_strata) else None
+        where = np.nonzero(wanted & matters)
         size = max(1, CELLS_AT_ONCE // max(self.rows, len(lags.PERIODS)))
         for start in range(0, len(where[0]), size):
             *experiment, pair = (axis[start : start + size] for axis in where)
@@ -137,7 +149,17 @@ class Evidence:
                 np.stack([part.swapaxes(-1, -2)[(*experiment, side[pair])] for side in self.pair], -1)
                 for part in (self.past_trials, self.past_worth)
             )
-            yield experiment, pair, mixtures.Fit(trials, worth, strata, found.delay[..., 0, :][(*experiment, pair)])
+            yield (
+                experiment,
+                pair,
+                mixtures.Fit(trials, worth, self._strata, found.delay[..., 0, :][(*experiment, pair)]),
+            )
+
+
+def _normal_equations(exposure: Array, worth: Array) -> tuple[Array, Array, Array]:
+    shares, worth = ratio(exposure, exposure.sum(-1, keepdims=True)), worth * (exposure > 0)
+    excess = (worth - shares * worth.sum(-1, keepdims=True)).sum(-2)
+    return exposure.sum(-2), exposure.swapaxes(-1, -2) @ shares, excess
 
 
 def _squares_of_events(trials: Array, total: Array) -> Array:

@@ -99,8 +99,10 @@ def _noise_by_arm(evidence: Evidence, pairs: Pairs) -> tuple[Array, Array] | Non
     if pairs.noise is None:
         return None
     dispersion, df = (part[..., 0, :] for part in pairs.noise)
-    member = sum(side[:, None] == np.arange(evidence.arms) for side in evidence.pair) * 1.0
-    return ratio((dispersion * df) @ member, df @ member), ratio(df**2 @ member, df @ member)
+    sums = np.zeros((3, *evidence.trials.shape))
+    for side in evidence.pair:
+        np.add.at(sums.T, side, np.array([df, dispersion * df, df**2]).T)
+    return ratio(sums[1], sums[0]), ratio(sums[2], sums[0])
 
 
 def _rate_at_least(mean: Array, divergence: Array) -> Array:

@@ -1,7 +1,7 @@
 """How far a difference can move when conversions follow any mixture of the delays in `lags`.
 
 Real delays fall between the listed ones, and with much traffic even a small error in the delay looks like an effect.
-A period's score is nearly linear in the mixture, so the differences that some mixture fits form an interval, whose ends are
+A score is nearly linear in the mixture, so the differences that some mixture fits form an interval. Its ends are
 found by least squares on the simplex.
 """
 

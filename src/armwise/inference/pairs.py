@@ -10,7 +10,7 @@ from armwise.inference.inputs import Sums, ratio
 from armwise.inference.posteriors import Array
 
 UNIT_TERMS, COUNT_TERMS = 6, 9
-IMPLAUSIBLE = 9.0  # A delay is ruled out when it fits this much worse than the best, in chi-square.
+IMPLAUSIBLE = 20.0  # A delay is assumed only when it fits this much better than none, in chi-square. Noise can give 9.
 
 
 def terms(sums: Sums, trials: Array, total: Array, squares: Array, values: Array, pair: tuple[Array, Array]) -> Array:
