@@ -15,6 +15,13 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# SMPyBandits needs old versions of NumPy and SciPy, so it gets an environment of its own.
+benchmark: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(PYTHON) -m venv .venv/smpybandits
+	.venv/smpybandits/bin/python -m pip install --quiet SMPyBandits 'scipy<1.14' 'numpy<2' tqdm setuptools
+	SMPYBANDITS_PYTHON=.venv/smpybandits/bin/python $(BIN)/python benchmarks/run.py $(ONLY)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

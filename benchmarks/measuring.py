@@ -1,0 +1,49 @@
+"""What the benchmarks share: clocks, fresh processes and Markdown tables."""
+
+import os
+import subprocess
+import sys
+import time
+
+# A forked child would count its parent's memory, so a small process starts each command.
+_PEAK = (
+    "import os, subprocess, sys, time; began = time.perf_counter();"
+    "_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0);"
+    "print(time.perf_counter() - began, used.ru_maxrss); sys.exit(bool(status))"
+)
+
+
+def seconds(call, repeat=1, clock=time.perf_counter):
+    """The least of `repeat` timings."""
+    spent = []
+    for _ in range(repeat):
+        began = clock()
+        call()
+        spent.append(clock() - began)
+    return min(spent)
+
+
+def per_second(work, first=1, duration=0.15, repeat=3):
+    """The units a CPU-second of `work(units)`, called once to warm up and then with enough to last the duration."""
+    work(units := first)
+    while (spent := seconds(lambda: work(units), clock=time.process_time)) < duration / 2:
+        units *= max(2, min(50, int(duration / max(spent, 1e-6))))
+    return units / min(spent, seconds(lambda: work(units), repeat - 1, time.process_time) if repeat > 1 else spent)
+
+
+def process(*arguments, **settings):
+    """The seconds and peak megabytes of a fresh Python with these arguments and environment variables."""
+    line = [sys.executable, "-c", _PEAK, sys.executable, *map(str, arguments)]
+    spent, peak = subprocess.run(line, stdout=subprocess.PIPE, env=os.environ | settings, check=True).stdout.split()
+    return float(spent), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def figure(value):
+    """Three significant digits, and never an exponent."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 0.001 else f"{value:.5f}"
+
+
+def table(title, headings, rows):
+    print(f"\n{title}\n\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|", flush=True)
+    for row in rows:
+        print("|", " | ".join(cell if isinstance(cell, str) else figure(cell) for cell in row), "|", flush=True)
