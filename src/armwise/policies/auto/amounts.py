@@ -5,13 +5,13 @@ from typing import Any
 
 from armwise.kernels.maths import select
 from armwise.policies.auto import pooling
-from armwise.policies.auto.outlook import counted, squared_score, wait_factor
+from armwise.policies.auto.outlook import counted, rounds_ahead, squared_score, wait_factor
 from armwise.policies.posteriors import Parts
 from armwise.policies.rule import Arm, Constants, Now
 
 
 def _recap(self: Constants, now: Now) -> None:
-    now.shared.pooled, now.shared.default_pulls = now.shared.worth / max(now.round - 1.0, 1.0), self.wn
+    now.shared.pooled, now.shared.default_pulls = now.shared.worth / max(now.round - 1.0, 1.0), self.default_pulls
 
 
 def _add_gap(self: Constants, arm: Arm, now: Now) -> None:
@@ -21,14 +21,21 @@ def _add_gap(self: Constants, arm: Arm, now: Now) -> None:
 def _set_prior(self: Constants, now: Now, variance: float) -> None:
     pool, alike = now.shared, pooling.likeness(self, now, variance)
     pool.centre, pool.variance = pooling.centre(self, pool), variance
-    pool.prior_pulls = self.kn * alike * pooling.trust(self, pool) + self.fn
-    pool.curiosity, pool.expected_rounds = self.Bn * math.sqrt(alike), self.hb * now.arms
+    pool.prior_pulls = alike * (self.shared_pulls * pooling.trust(self, pool) + self.blind_pulls)
+    pool.curiosity, pool.expected_rounds = self.curiosity * math.sqrt(2.0 / now.arms), self.first_rounds
 
 
 def _posterior(arm: Arm, pool: Any) -> tuple[float, float]:
     """The mean, and the pulls that it is worth."""
     pulls = arm.pulls + pool.prior_pulls
     return (arm.total + pool.prior_pulls * pool.centre / arm.value) / pulls, pulls
+
+
+def _or_first(self: Constants, arm: Arm, now: Now, index: float) -> float:
+    """Amounts have no limit, so every arm is tried if there is time. Arms take turns until rewards show a scale."""
+    turns = arm.pulls + arm.pending
+    index = select((turns == 0.0) & (rounds_ahead(self, now) > 20.0 * now.arms), math.inf, index)
+    return select(now.shared.variance == 0.0, 1.0 / (turns * arm.value), index)
 
 
 def _add_noise(self: Constants, arm: Arm, now: Now) -> None:
@@ -41,20 +48,31 @@ def _review_normal(self: Constants, arms: Any, now: Now) -> None:
     # Until arms have been repeated, the differences between them are all that shows the noise.
     pool = now.shared
     between = select(pool.weight == 0.0, 0.0, pooling.scatter(pool) / pool.weight)
-    variance = (pool.noise + self.nb * between) / (pool.repeats + self.nc)
+    variance = (pool.noise + between) / (pool.repeats + 1.0)
     only_rounding = pool.pooled + 1e-3 * math.sqrt(variance) == pool.pooled
     _set_prior(self, now, select(only_rounding, 0.0, variance))
+
+
+def _hidden_variance(arm: Arm, pool: Any, common: float) -> float:
+    """An arm far behind whose rewards have all been the same may have a large one in store, like a lottery ticket.
+
+    One reward so far behind earns a second try. Equal ones show that rewards are discrete, and earn several more.
+    """
+    behind = max(pool.pooled / arm.value - arm.mean, 0.0) * min(arm.pulls, 1.0)
+    square = behind * behind
+    share = select(arm.pulls > 1.0, 3.0 * square, 0.5 * square) / (
+        square + common * select(arm.pulls > 1.0, 20.0, 200.0)
+    )
+    return select(arm.spread < 1e-6 * square, share * square, 0.0)
 
 
 def _score_normal(self: Constants, arm: Arm, now: Now) -> float:
     pool = now.shared
     mean, pulls = _posterior(arm, pool)
-    # An arm far from the rest may be noisier than they are, and a few rewards cannot show that it is not.
-    gap, common = mean - pool.pooled / arm.value, pool.variance / (arm.value * arm.value)
-    own = (arm.spread + self.no * common + self.ng * gap * gap) / (max(arm.pulls - 1.0, 0.0) + self.no)
-    pulls = counted(arm, now, pulls)
-    index = mean + math.sqrt(max(own, common) * squared_score(self, now, pulls) / pulls)
-    return select(common == 0.0, 1.0 / (arm.pulls + arm.pending) / arm.value, index)
+    common = pool.variance / (arm.value * arm.value)
+    own = (arm.spread + 2.0 * common) / (max(arm.pulls - 1.0, 0.0) + 2.0)
+    variance, turns = max(own, common, _hidden_variance(arm, pool, common)), counted(arm, now, pulls)
+    return _or_first(self, arm, now, mean + math.sqrt(variance * squared_score(self, now, turns) / turns))
 
 
 def _review_waits(self: Constants, arms: Any, now: Now) -> None:
@@ -66,7 +84,7 @@ def _score_waits(self: Constants, arm: Arm, now: Now) -> float:
     mean, pulls = _posterior(arm, now.shared)
     turns = counted(arm, now, pulls)
     index = mean * wait_factor(self, math.sqrt(squared_score(self, now, turns) / turns), pulls + 1.0)
-    return select(now.shared.variance == 0.0, 1.0 / (arm.pulls + arm.pending) / arm.value, index)
+    return _or_first(self, arm, now, index)
 
 
 _BOTH: Parts = {

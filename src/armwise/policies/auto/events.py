@@ -16,7 +16,7 @@ SHARED = ("per_value", "prior_events")
 
 
 def _find_usual_value(self: Constants, pool: Any) -> None:
-    pool.per_value = (pool.total + self.e0) / (pool.worth + self.e0 * self.mean_value)
+    pool.per_value = (pool.total + self.pool_start) / (pool.worth + self.pool_start * self.mean_value)
 
 
 def _add_gap(self: Constants, arm: Arm, now: Now) -> None:
@@ -27,24 +27,31 @@ def _add_gap(self: Constants, arm: Arm, now: Now) -> None:
 def _recap_binary(self: Constants, now: Now) -> None:
     pool = now.shared
     _find_usual_value(self, pool)
-    pool.pooled = (pool.total + self.e0) / (now.round - 1.0 + 2.0 * self.e0)
-    odds = (pool.total + self.e0) / (now.round - 1.0 - pool.total + self.e0)
-    pool.default_pulls = self.wlo / odds + self.whi * odds + self.wmid
+    pool.pooled = (pool.total + self.pool_start) / (now.round - 1.0 + 2.0 * self.pool_start)
+    odds = (pool.total + self.pool_start) / (now.round - 1.0 - pool.total + self.pool_start)
+    pool.default_pulls = self.default_successes / odds + self.default_failures * odds + self.default_pulls
 
 
 def _review_binary(self: Constants, arms: Any, now: Now) -> None:
     pool = now.shared
     rate = min(pooling.centre(self, pool), 0.9 + 0.1 * pool.pooled)
     odds, alike = rate / (1.0 - rate), pooling.likeness(self, now, rate * (1.0 - rate))
-    pulls = (self.klo / odds + self.khi * odds + self.kmid) * alike * pooling.trust(self, pool)
-    pool.prior_events, pool.prior_pulls = pulls * rate + self.al, pulls + self.al + self.be
-    pool.curiosity = self.B * math.sqrt(alike * math.sqrt(2.0 * pool.pooled))
-    pool.expected_rounds = self.hb * now.arms / math.sqrt(4.0 * pool.pooled * (1.0 - pool.pooled))
+    pulls = (
+        (self.shared_successes / odds + self.shared_failures * odds + self.shared_pulls)
+        * alike
+        * pooling.trust(self, pool)
+    )
+    pool.prior_events, pool.prior_pulls = (
+        pulls * rate + self.flat_successes,
+        pulls + self.flat_successes + self.flat_failures,
+    )
+    pool.curiosity = self.curiosity * math.sqrt(alike * math.sqrt(2.0 * pool.pooled))
+    pool.expected_rounds = self.first_rounds / math.sqrt(4.0 * pool.pooled * (1.0 - pool.pooled))
 
 
 def _score_binary(self: Constants, arm: Arm, now: Now) -> float:
     pool = now.shared
-    prior_failures = max(pool.prior_pulls * arm.value * pool.per_value - pool.prior_events, self.be)
+    prior_failures = max(pool.prior_pulls * arm.value * pool.per_value - pool.prior_events, self.flat_failures)
     a, b = arm.total + pool.prior_events, arm.pulls - arm.total + prior_failures
     pulls = counted(arm, now, a + b)
     unit = math.sqrt(squared_score(self, now, pulls) / (pulls * a * b))
@@ -54,18 +61,18 @@ def _score_binary(self: Constants, arm: Arm, now: Now) -> float:
 def _recap_counts(self: Constants, now: Now) -> None:
     pool = now.shared
     _find_usual_value(self, pool)
-    pool.pooled = (pool.total + self.e0) / now.round
-    pool.default_pulls = self.wlo / pool.pooled
+    pool.pooled = (pool.total + self.pool_start) / now.round
+    pool.default_pulls = self.default_successes / pool.pooled
 
 
 def _review_counts(self: Constants, arms: Any, now: Now) -> None:
     pool = now.shared
     rate = pooling.centre(self, pool)
     alike = pooling.likeness(self, now, rate)
-    events = self.klo * alike * pooling.trust(self, pool)
-    pool.prior_events, pool.prior_pulls = events + self.al, (events + self.pn) / rate
-    pool.curiosity = self.Bp * math.sqrt(alike)
-    pool.expected_rounds = self.hb * now.arms * math.sqrt(1.0 + 0.25 / pool.pooled)
+    events = self.shared_successes * alike * pooling.trust(self, pool)
+    pool.prior_events, pool.prior_pulls = events + self.flat_successes, (events + self.flat_share) / rate
+    pool.curiosity = self.curiosity * math.sqrt(alike)
+    pool.expected_rounds = self.first_rounds * math.sqrt(1.0 + 0.25 / pool.pooled)
 
 
 def _score_counts(self: Constants, arm: Arm, now: Now) -> float:

@@ -1,8 +1,4 @@
-"""How far above its mean `auto` rates an arm: a closed form for the finite-horizon Gittins index.
-
-The constants were fitted to the exact indices, and then adjusted with the prior's for the least regret on the design
-problems of benchmarks/auto_study.py.
-"""
+"""How far above its mean `auto` rates an arm: a closed form for the finite-horizon Gittins index."""
 
 from armwise.kernels.maths import exp, log_positive, select
 from armwise.policies.rule import Arm, Constants, Now
@@ -12,7 +8,7 @@ def rounds_ahead(self: Constants, now: Now) -> float:
     """The rounds that can profit from the next reward. With no horizon, or past it, they grow with those so far."""
     chosen, left = now.round + now.pending, now.remaining - now.pending
     known = (chosen <= self.horizon) & (left > 0.0)
-    return select(known, left, self.ha * chosen + now.shared.expected_rounds)
+    return select(known, left, self.future_per_past * chosen + now.shared.expected_rounds)
 
 
 def counted(arm: Arm, now: Now, pulls: float) -> float:
@@ -27,14 +23,14 @@ def counted(arm: Arm, now: Now, pulls: float) -> float:
 def squared_score(self: Constants, now: Now, pulls: float) -> float:
     """The square of a normal arm's bonus, in standard deviations of its posterior."""
     level = log_positive(1.0 + rounds_ahead(self, now) * now.shared.curiosity / pulls)
-    return level * (self.A + self.Ak * level)
+    return level * (self.level_slope + self.level_bend * level)
 
 
 def rate_factor(self: Constants, bonus: float) -> float:
     """From a relative bonus to a factor on a rate of events, whose posterior is a gamma distribution."""
-    return 1.0 + bonus * (1.0 + self.gg * bonus)
+    return 1.0 + bonus * (1.0 + self.rate_skew * bonus)
 
 
 def wait_factor(self: Constants, bonus: float, events: float) -> float:
     """Likewise, the factor on a mean wait between events."""
-    return exp(bonus * (1.0 + self.hh * bonus - self.hu / events))
+    return exp(bonus * (1.0 + self.wait_skew * bonus - self.wait_shift / events))

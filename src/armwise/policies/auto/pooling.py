@@ -32,7 +32,7 @@ def add_gap(arm: Arm, pool: Any, stretch: float, default_pulls: float) -> None:
 
 
 def centre(self: Constants, pool: Any) -> float:
-    return pool.pooled + pool.gaps / (pool.weight + self.ec)
+    return pool.pooled + pool.gaps / (pool.weight + self.centre_anchor)
 
 
 def scatter(pool: Any) -> float:
@@ -41,12 +41,16 @@ def scatter(pool: Any) -> float:
 
 
 def likeness(self: Constants, now: Now, variance: float) -> float:
-    """Large if the arms are few and lie close, given one reward's variance. Both the prior and the bonus grow with it."""
+    """Large if the arms are few and lie close together, given one reward's variance."""
     pool = now.shared
     chi_square = select(variance == 0.0, 0.0, scatter(pool) * pool.default_pulls / variance)
-    return (self.nu + self.c2 * pool.weight) / (self.nu + chi_square) * (2.0 / now.arms)
+    return (
+        (self.scatter_anchor + self.scatter_expected * pool.weight)
+        / (self.scatter_anchor + chi_square)
+        * (2.0 / now.arms)
+    )
 
 
 def trust(self: Constants, pool: Any) -> float:
     """From 0 to 1, as the centre becomes known."""
-    return pool.weight / (pool.weight + self.cw)
+    return pool.weight / (pool.weight + self.half_trust)
