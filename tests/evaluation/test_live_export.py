@@ -75,6 +75,7 @@ def test_stored_contexts_serve_the_model_and_the_replay(run, more):
 
     log = run(["a", "b"], rate, decide=decide, policy="linear-thompson")
     equal, replayed = aw.evaluate(log, "equal"), aw.evaluate(log, "linucb")
-    assert aw.evaluate(log, "equal", context="none").high > equal.high
+    blind = aw.evaluate(log, "equal", context="none")
+    assert blind.high - blind.low > equal.high - equal.low
     assert equal.verdict == "worse" and equal.low < 0.4 < equal.high
     assert replayed.reliable and replayed.value == pytest.approx(0.67, abs=0.05)

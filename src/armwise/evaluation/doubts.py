@@ -73,8 +73,8 @@ def _short_replay(target: Target) -> str:
     if target.replay is None or target.replay.rounds >= max(FEWEST_ROUNDS, ROUNDS_AN_ARM * len(target.log.arms)):
         return ""
     return (
-        f"The policy could learn from only {counted(target.replay.rounds, 'row')}, too few for {len(target.log.arms):,} "
-        f"arms. An unbiased replay keeps a share of the rows near the smallest probability, here "
+        f"The policy could learn from only {counted(target.replay.rounds, 'row')}, which is too few. "
+        "An unbiased replay keeps a share of the rows near the smallest probability, here "
         f"{amount(target.log.probability.min())}. Use a longer or more even log."
     )
 

@@ -83,8 +83,10 @@ def _contexts(table: Table) -> Any:
     with suppress(pl.exceptions.PolarsError):
         parsed = cells.str.json_decode(infer_schema_length=None)
         frame = parsed.struct.unnest() if parsed.dtype == pl.Struct else pl.DataFrame()
-        if frame.width and not any(kind.is_nested() for kind in frame.dtypes):
-            return Columns.of_table(replace(table, head=frame), frame.columns, typed=True)
+        flat = replace(table, head=frame)
+        mixed = (kind.is_nested() or (kind == pl.String and flat.is_numeric(key)) for key, kind in frame.schema.items())
+        if frame.width and not any(mixed):
+            return Columns.of_table(flat, frame.columns, typed=True)
     contexts = []
     for at, text in enumerate(cells):
         try:

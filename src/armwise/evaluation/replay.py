@@ -122,6 +122,7 @@ def replay(policy: Policy, log: Log, seed: int) -> Replay:
     choices = np.empty((int(np.clip(ROWS_IN_ALL_RUNS // cost, FEWEST_RUNS, MOST_RUNS)), len(log)), np.int32)
     # Without a context, one choice may stand for several rows, so that many arms cost no more than a few.
     hold = 1 if policy.contextual else min(1 + choices.size * len(log.arms) // SCORES_IN_ALL_RUNS, len(log.arms))
+    replay_rows = compiled(policy, _replayer, rule, Memory(rule, problem, seed).layout)
 
     def play(run: int, signal: np.ndarray) -> int:
         memory = Memory(rule, problem, seed, first_run=run)
@@ -135,7 +136,7 @@ def replay(policy: Policy, log: Log, seed: int) -> Replay:
             "signal": signal,
         }
         tape = _TAPE.pack(parts)
-        if not compiled(policy, _replayer, rule, memory.layout)(memory.seats.ctypes.data, tape.ctypes.data):
+        if not replay_rows(memory.seats.ctypes.data, tape.ctypes.data):
             raise no_choice(policy)
         return int(memory.clock("seen")[0])
 
