@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numba import float64
 
-from armwise.kernels.compile import kernel
+from armwise.kernels.calls import address_of, apart, call, entry
 from armwise.kernels.random import normal
-from armwise.kernels.records import Cells, Record, rows, view
+from armwise.kernels.records import Cells, Record, frozen, view
 from armwise.policies import ridge
 from armwise.policies.contract import Policy
 from armwise.policies.normal_race import chances_of_largest
@@ -28,11 +28,14 @@ class Linear(Policy, abstract=True):
     standardize: bool = parameter(True, "False gives the textbook rule: features as given, no intercept, noise 1.")
 
     def learn(self, arm: Arm, reward: float, now: Now) -> None:
-        ridge.observe(self, now.shared, now.position, now.context, reward)
+        call(
+            self.observe,
+            (address_of(self.cells), address_of(now.shared), now.position, address_of(now.context), reward),
+        )
 
     def review(self, arms: Arms, now: Now) -> None:
         if now.shared[ridge.COUNT] >= now.shared[ridge.NEXT_FIT]:
-            ridge.refit(self, now.shared)
+            call(self.refit, (address_of(self.cells), address_of(now.shared)))
 
     def constants(self, arms: int, features: int, binary: bool) -> dict[str, Any]:
         return ridge.layout(arms, features) | {
@@ -51,7 +54,13 @@ class Linear(Policy, abstract=True):
             means, spreads = estimates(constants, shared.slots, np.array([context], float))
             return self.chances(means * arms.value, spreads * arms.value, np.ones(means.shape, bool))[0]
 
-        return self.rule_with(constants, shared_slots=model, one_lane=True, chances=chances)
+        entries = {"estimate": entry(_estimate_all), "observe": entry(_observe), "refit": entry(_refit)}
+        return self.rule_with(
+            constants | entries | {"cells": _CONSTANTS.pack(constants)},
+            shared_slots=model,
+            one_lane=True,
+            chances=chances,
+        )
 
     def chances(self, means: np.ndarray, spreads: np.ndarray, available: np.ndarray) -> np.ndarray:
         """Of each choice, from estimates by `[context, arm]`."""
@@ -60,7 +69,7 @@ class Linear(Policy, abstract=True):
 
 def _estimate(self: Constants, now: Now) -> tuple[float, float]:
     if now.position == 0:
-        ridge.estimate_all(self, now.shared, now.context)
+        call(self.estimate, (address_of(self.cells), address_of(now.shared), address_of(now.context)))
     return now.shared[self.means + now.position], now.shared[self.spreads + now.position]
 
 
@@ -113,16 +122,23 @@ class LinearThompson(Linear):
 _CONSTANTS, _NUMBERS = Cells(LinUCB().constants(2, 0, False), float64), Record((), float64, 1)
 
 
-@kernel
+def _estimate_all(constants: int, model: int, context: int) -> None:
+    ridge.estimate_all(frozen(view(_CONSTANTS, constants)), view(_NUMBERS, model), view(_NUMBERS, context))
+
+
+def _observe(constants: int, model: int, arm: int, context: int, reward: float) -> None:
+    ridge.observe(frozen(view(_CONSTANTS, constants)), view(_NUMBERS, model), arm, view(_NUMBERS, context), reward)
+
+
 def _refit(constants: int, model: int) -> None:
-    ridge.refit(view(_CONSTANTS, constants), view(_NUMBERS, model))
+    ridge.refit(frozen(view(_CONSTANTS, constants)), view(_NUMBERS, model))
 
 
-@kernel(nogil=False)
-def _estimate_rows(constants: int, address: int, contexts: int, count: int, results: int) -> None:
+def _estimate_rows(estimate: int, constants: int, address: int, contexts: int, count: int, results: int) -> None:
+    """Holds the GIL, since the model's working rows are shared between threads."""
     self, model, found = view(_CONSTANTS, constants), view(_NUMBERS, address), view(_NUMBERS, results)
     for row in range(count):
-        ridge.estimate_all(self, model, rows(_NUMBERS, contexts, count, self.size - ridge.FEATURES)[row])
+        call(estimate, (constants, address, contexts + 8 * row * (self.size - ridge.FEATURES)))
         for arm in range(self.arms):
             found[row * self.arms + arm] = model[self.means + arm]
             found[(count + row) * self.arms + arm] = model[self.spreads + arm]
@@ -130,7 +146,7 @@ def _estimate_rows(constants: int, address: int, contexts: int, count: int, resu
 
 def refit(constants: dict[str, Any], model: np.ndarray) -> None:
     cells = _CONSTANTS.pack(constants)
-    _refit(cells.ctypes.data, model.ctypes.data)
+    apart(_refit)(cells.ctypes.data, model.ctypes.data)
 
 
 def estimates(constants: dict[str, Any], model: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -138,5 +154,6 @@ def estimates(constants: dict[str, Any], model: np.ndarray, features: np.ndarray
     cells, features = _CONSTANTS.pack(constants), np.ascontiguousarray(features, float)
     assert model.flags.c_contiguous and features.shape[1] == constants["size"] - ridge.FEATURES
     results = np.empty((2, len(features), constants["arms"]))
-    _estimate_rows(cells.ctypes.data, model.ctypes.data, features.ctypes.data, len(features), results.ctypes.data)
+    places = (cells.ctypes.data, model.ctypes.data, features.ctypes.data)
+    apart(_estimate_rows)(entry(_estimate_all), *places, len(features), results.ctypes.data)
     return results[0], results[1]
