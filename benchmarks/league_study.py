@@ -33,7 +33,7 @@ def main():
     table("Mean regret, with its 99th percentile:", ["Policy", *PROBLEMS], rows)
     errors = sorted(each.regret_se / each.regret for found in results.values() for each in found if each)
     print(
-        f"\nStandard errors are {errors[len(errors) // 2]:.1%} of the mean in the median cell, at most {errors[-1]:.1%}."
+        f"\nStandard errors: {errors[len(errors) // 2]:.1%} of the mean in the median cell, {errors[-1]:.1%} at most."
     )
 
 

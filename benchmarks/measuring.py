@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 
 # A forked child would count its parent's memory, so a small process starts each command.
 _PEAK = (
@@ -26,7 +27,7 @@ def seconds(call, repeat=1, clock=time.perf_counter):
 def per_second(work, first=1, duration=0.15, repeat=3):
     """The units a CPU-second of `work(units)`, called once to warm up and then with enough to last the duration."""
     work(units := first)
-    while (spent := seconds(lambda: work(units), clock=time.process_time)) < duration / 2:
+    while (spent := seconds(partial(work, units), clock=time.process_time)) < duration / 2:
         units *= max(2, min(50, int(duration / max(spent, 1e-6))))
     return units / min(spent, seconds(lambda: work(units), repeat - 1, time.process_time) if repeat > 1 else spent)
 
