@@ -10,18 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armwise.annealing.chain import metropolis
+from armwise.annealing.tours.compiling import helper, out_of_line
 from armwise.annealing.tours.metrics import distance
-from armwise.annealing.tours.ring import helper
+from armwise.annealing.tours.ring import TOLERANCE
 from armwise.kernels.compile import kernel, scalar
 
 LONGEST_CYCLE = 2000
-CYCLES_TRIED = 30
+CYCLES_TRIED = 20
 
 
-class Pool(NamedTuple):
+class View(NamedTuple):
+    """The pool as one thread sees it."""
+
     link: np.ndarray  # [tour, 2 * city + side]: a city's two neighbours,
     span: np.ndarray  # and the costs of the edges to them.
-    earlier: np.ndarray  # `link` as it was when this round began. Threads read each other's tours only here.
+    lengths: np.ndarray
+    earlier: np.ndarray  # `link` as it was when this round began. Threads read each other's tours only here,
+    holders: np.ndarray  # and in its transpose.
+    entropy: np.ndarray  # By the number of tours that hold an edge.
     near: np.ndarray
     reach: np.ndarray
     penalty: np.ndarray
@@ -29,9 +35,8 @@ class Pool(NamedTuple):
     rule: Any
     pairs: np.ndarray  # A row for each step: the tour to change, the tour to borrow from, and a seed.
     work: np.ndarray
-    edits: np.ndarray  # [EDITS or CHOSEN, edit]: a slot of `link`, and its other neighbour and cost.
-    entropy: np.ndarray  # By the number of tours that hold an edge.
-    P: np.ndarray
+    edits: np.ndarray  # [TRIED or CHOSEN, edit]: a slot of `link`, and its other neighbour and cost.
+    scale: float  # A cycle that lengthens the tour by much more than this is dropped before its loops are joined.
 
 
 # The rows of `work`.
@@ -40,8 +45,14 @@ TRIED, CHOSEN, TOUR = range(3)
 EDIT = np.dtype([("slot", "i8"), ("link", "i8"), ("span", "f8")])
 
 
+def room(nodes: int, tours: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One thread's `pairs`, `work` and `edits`."""
+    work = np.zeros((COUNTS + 1, 2 * nodes + 4), np.int32)
+    return np.zeros((tours, 3), np.int64), work, np.zeros((2, 3 * LONGEST_CYCLE), EDIT)
+
+
 @scalar
-def _cost(pool: Pool, a: int, b: int) -> float:
+def _cost(pool: View, a: int, b: int) -> float:
     return distance(pool.space, pool.rule, a, b) + (pool.penalty[a] + pool.penalty[b])
 
 
@@ -61,8 +72,9 @@ def _replace(link: np.ndarray, span: np.ndarray, edit: Any, city: int, old: int,
 
 
 @helper
-def _try_cycle(pool: Pool, tour: int, begin: int, end: int) -> float:
+def _try_cycle(pool: View, tour: int, begin: int, end: int) -> float:
     """Exchanges the cycle at `PATH[begin:end]`, which starts with an edge of this tour, and joins up the loops."""
+    out_of_line()
     link, span, work, edits = pool.link[tour], pool.span[tour], pool.work, pool.edits[TRIED]
     size, count, made, gain = len(pool.penalty), 0, 0, 0.0
     for index in range(begin, end, 2):
@@ -82,7 +94,7 @@ def _try_cycle(pool: Pool, tour: int, begin: int, end: int) -> float:
         work[CUTS, slot] = cut
         count += 1
     work[COUNTS, TRIED] = made
-    if gain < -pool.P[0]:
+    if gain < -2 * pool.scale:
         return -np.inf
 
     # Stretch s ends at cut s. The first one wraps round the end of the array.
@@ -109,12 +121,12 @@ def _try_cycle(pool: Pool, tour: int, begin: int, end: int) -> float:
         work[SIZE, loops] = total
         loops += 1
 
-    for left in range(loops - 1, 0, -1):
+    for _ in range(loops - 1):
         smallest = 0
         for loop in range(loops):
             if work[SIZE, loop] < work[SIZE, smallest]:
                 smallest = loop
-        rise, slot_a, slot_c = gain + (pool.P[1] if left > 1 else 0.0), -1, -1
+        rise, slot_a, slot_c = gain, -1, -1
         for stretch in range(count):
             if work[LOOP, stretch] != smallest:
                 continue
@@ -131,7 +143,9 @@ def _try_cycle(pool: Pool, tour: int, begin: int, end: int) -> float:
                         continue
                     for sides in range(4):
                         one, other = 2 * a + (sides >> 1), 2 * c + (sides & 1)
-                        closed = reach - span[one] - span[other] + _cost(pool, np.int64(link[one]), np.int64(link[other]))
+                        closed = (
+                            reach - span[one] - span[other] + _cost(pool, np.int64(link[one]), np.int64(link[other]))
+                        )
                         if closed < rise:
                             rise, slot_a, slot_c = closed, one, other
         if slot_a < 0:
@@ -152,16 +166,17 @@ def _try_cycle(pool: Pool, tour: int, begin: int, end: int) -> float:
 
 
 @scalar
-def _holders(earlier: np.ndarray, a: int, b: int) -> int:
+def _holders(holders: np.ndarray, a: int, b: int) -> int:
     count = 0
-    for tour in range(len(earlier)):
-        count += (earlier[tour, 2 * a] == b) | (earlier[tour, 2 * a + 1] == b)
+    for tour in range(holders.shape[1]):
+        count += (holders[2 * a, tour] == np.uint32(b)) | (holders[2 * a + 1, tour] == np.uint32(b))
     return count
 
 
 @helper
-def _propose(pool: Pool, step: int, total: float) -> float:
+def _propose(pool: View, step: int, temperature: float, total: float) -> float:
     """Tries cycles at random, and offers the one that saves the most for the variety that it costs the pool."""
+    out_of_line()
     tour, random = pool.pairs[step, 0], np.uint64(pool.pairs[step, 2])
     link, span, other, work = pool.link[tour], pool.span[tour], pool.earlier[pool.pairs[step, 1]], pool.work
     size, touched = len(pool.penalty), 0
@@ -183,7 +198,7 @@ def _propose(pool: Pool, step: int, total: float) -> float:
     best_score = best_gain = 0.0
     length = tried = 0
     work[COUNTS, TOUR] = tour
-    while tried < pool.P[2] and (touched or length):
+    while tried < CYCLES_TRIED and (touched or length):
         random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         if length == 0:
             pick = np.int64(random >> np.uint64(33)) * touched >> 31
@@ -216,30 +231,31 @@ def _propose(pool: Pool, step: int, total: float) -> float:
         loss = 0.0
         for index in range(made - 1, -1, -1):
             edit = pool.edits[TRIED, index]
-            if gain > pool.P[3]:
-                had = _holders(pool.earlier, edit.slot >> 1, edit.link)
-                has = _holders(pool.earlier, edit.slot >> 1, np.int64(link[edit.slot]))
+            if gain > TOLERANCE * pool.scale:
+                had = _holders(pool.holders, edit.slot >> 1, edit.link)
+                has = _holders(pool.holders, edit.slot >> 1, np.int64(link[edit.slot]))
                 loss += pool.entropy[had] - pool.entropy[had - 1 if had else 0]
                 loss += pool.entropy[has] - pool.entropy[has + 1]
             _edit(link, span, edit)
         score = gain / (loss if loss > 1e-6 else 1e-6)
-        if gain > pool.P[3] and score > best_score:
+        if gain > TOLERANCE * pool.scale and score > best_score:
             best_score, best_gain, work[COUNTS, CHOSEN] = score, gain, made
             for index in range(made):
                 pool.edits[CHOSEN, index] = pool.edits[TRIED, index]
+    pool.lengths[tour] -= best_gain
     return total - best_gain if best_gain else np.nan
 
 
 @scalar
-def _accept(pool: Pool) -> None:
+def _accept(pool: View) -> None:
     tour = pool.work[COUNTS, TOUR]
     for index in range(pool.work[COUNTS, CHOSEN]):
         _edit(pool.link[tour], pool.span[tour], pool.edits[CHOSEN, index])
 
 
 @scalar
-def _nothing(pool: Pool) -> None:
-    """A proposal leaves its tour as it was, and no tour of the pool ever gets longer."""
+def _nothing(pool: View) -> None:
+    """A proposal leaves its tour as it was. It offers only a shorter one, so it is always accepted."""
 
 
 sweep = kernel(metropolis(_propose, _accept, _nothing, _nothing), _nrt=False)

@@ -1,17 +1,14 @@
 """Carries changes from one tour over to another.
 
 The edges in which two tours differ fall into groups that share no city. Many groups can be exchanged alone and still
-leave one tour, so the better parts of two tours can be joined (Möbius and others, 1999), and so can the work of
-several threads.
+leave one tour, so the work of several threads can be joined.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from armwise.annealing.tours.ring import helper
+from armwise.annealing.tours.compiling import helper, out_of_line
 from armwise.kernels.compile import kernel
 
 
@@ -32,6 +29,7 @@ def _missing(order: np.ndarray, other: np.ndarray) -> np.ndarray:
 @helper
 def _exchange(tour: np.ndarray, joins: np.ndarray, cuts: np.ndarray, count: int) -> bool:
     """Cuts the tour after the `count` sorted places in `cuts[0]` and rejoins it, if that gives a single tour."""
+    out_of_line()
     size = tour.shape[1]
     longest = most = 0
     for stretch in range(count):
@@ -73,7 +71,7 @@ def _exchange_groups(
     """Each row of `groups` names two groups to exchange together, and the range of each in `removed`."""
     size = tour.shape[1]
     for row in range(len(groups)):
-        count, possible = 0, not (done[groups[row, 0, 0]] or done[groups[row, 1, 0]])
+        count, possible = np.int64(0), not (done[groups[row, 0, 0]] or done[groups[row, 1, 0]])
         for part in range(2 if possible else 0):
             for edge in range(groups[row, part, 1], groups[row, part, 2]):
                 here, there = tour[1, removed[0, edge]], tour[1, removed[1, edge]]
@@ -89,13 +87,8 @@ def _exchange_groups(
             done[groups[row, 0, 0]] = done[groups[row, 1, 0]] = True
 
 
-def transfer(
-    target: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    lengths: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
-) -> np.ndarray:
-    """`target` with those changes from `before` to `after` that fit it. Given `lengths`, only those that shorten it."""
+def transfer(target: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """`target` with those changes from `before` to `after` that fit it."""
     removed, added = _missing(before, after), _missing(after, before)
     if not removed.size:
         return target
@@ -104,10 +97,7 @@ def transfer(
     touched, ends = np.unique(ends, return_inverse=True)
     graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(touched),) * 2)
     count, labels = connected_components(graph, directed=False)
-    label, label_added = np.split(labels[ends[0]], 2)
-    gain = np.ones(count)
-    if lengths:
-        gain = np.bincount(label, lengths(*removed)) - np.bincount(label_added, lengths(*added))
+    label = labels[ends[0, : removed.shape[1]]]
 
     joins = np.full((size, 2), -1)
     cities, partners = added.ravel(), added[::-1].ravel()
@@ -122,11 +112,11 @@ def transfer(
     by_group = np.ascontiguousarray(removed[:, np.argsort(label, kind="stable")])
 
     singles = np.stack([ranges, ranges * [1, 0, 0]], axis=1)
-    _exchange_groups(tour, joins, cuts, by_group, singles[gain > 0], done)
+    _exchange_groups(tour, joins, cuts, by_group, singles, done)
     # The two halves of a double bridge fit only together, and their cuts take turns along the tour.
     waiting = label[~done[label]]
     pairs = np.column_stack([waiting[:-1], waiting[1:]])
-    pairs = pairs[(pairs[:, 0] != pairs[:, 1]) & (gain[pairs].sum(axis=1) > 0)]
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     pairs = np.column_stack(np.divmod(np.unique(pairs.min(axis=1) * count + pairs.max(axis=1)), count))
     _exchange_groups(tour, joins, cuts, by_group, ranges[pairs], done)
     return tour[0]

@@ -3,7 +3,9 @@
 import math
 
 import numpy as np
+from numba.extending import register_jitable
 
+from armwise.annealing.tours.compiling import out_of_line
 from armwise.kernels.compile import kernel, scalar
 
 EUCLIDEAN, MANHATTAN, MAXIMUM, ARC, MATRIX, ONE_WAY = range(6)
@@ -24,33 +26,37 @@ def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     return np.column_stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)])
 
 
+@register_jitable(_nrt=False, error_model="numpy", forceinline=False)
+def _apart(space: np.ndarray, rule: np.record, a: int, b: int) -> float:
+    out_of_line()
+    length, axis = 0.0, 0
+    while axis < space.shape[1]:
+        gap = abs(space[a, axis] - space[b, axis])
+        if rule.kind == MAXIMUM:
+            length = gap if gap > length else length
+        else:
+            length += gap if rule.kind == MANHATTAN else gap * gap
+        axis += 1
+    if rule.kind == ARC:
+        return 2 * rule.scale * math.asin(math.sqrt(length) / 2 if length < 4 else 1.0)
+    return math.sqrt(length / rule.scale) if rule.kind == EUCLIDEAN else length
+
+
 @scalar
 def distance(space: np.ndarray, rule: np.record, a: int, b: int) -> float:
     """From city `a` to city `b`. A number past the last city is the free end of an open path, next to every city."""
-    kind = rule.kind
-    if kind == ONE_WAY:
+    if rule.kind == ONE_WAY:
         # Node 2i is the way into city i and node 2i + 1 the way out, which makes the problem symmetric.
         a, b = (a >> 1, b >> 1) if a & 1 else (b >> 1, a >> 1)
     if a >= len(space) or b >= len(space):
         return 0.0
-    if kind >= MATRIX:
-        return space[a, b]
-    if kind == EUCLIDEAN and space.shape[1] == 2:
-        across, up = space[a, 0] - space[b, 0], space[a, 1] - space[b, 1]
-        length = across * across + up * up
+    if rule.kind >= MATRIX:
+        return space[np.uint64(a), np.uint64(b)]
+    if rule.kind == EUCLIDEAN and space.shape[1] == 2 and rule.scale == 1:
+        across, up = space[np.uint64(a), 0] - space[np.uint64(b), 0], space[np.uint64(a), 1] - space[np.uint64(b), 1]
+        length = math.sqrt(across * across + up * up)
     else:
-        length, axis = 0.0, 0
-        while axis < space.shape[1]:
-            gap = abs(space[a, axis] - space[b, axis])
-            if kind == MAXIMUM:
-                length = gap if gap > length else length
-            else:
-                length += gap if kind == MANHATTAN else gap * gap
-            axis += 1
-    if kind == EUCLIDEAN:
-        length = math.sqrt(length if rule.scale == 1 else length / rule.scale)
-    elif kind == ARC:
-        length = 2 * rule.scale * math.asin(math.sqrt(length) / 2 if length < 4 else 1.0)
+        length = _apart(space, rule, a, b)
     if rule.rounding == EXACT:
         return length
     if rule.rounding == UP:

@@ -4,9 +4,12 @@ The names t1 to t6 are those of Lin and Kernighan (1973): t1-t2, t3-t4 and t5-t6
 t6-t1 are added.
 """
 
+from typing import Any
+
 import numpy as np
 
 from armwise.annealing.chain import metropolis
+from armwise.annealing.tours.compiling import helper, out_of_line
 from armwise.annealing.tours.ring import (
     CANDIDATES,
     FIXED,
@@ -16,21 +19,23 @@ from armwise.annealing.tours.ring import (
     commit,
     cost,
     flip,
-    helper,
-    is_new,
     locate,
     undo,
 )
 from armwise.kernels.compile import kernel, scalar
 
-DEPTH = 20
+# A kick's cuts lie up to this many hops apart among near cities, or this many places apart along the tour.
+HOPS, PLACES, NEAREST = 20, 50, 5
+# One kick in three starts at the longest of this many edges. Those between clusters are few, and matter most.
+CONTENDERS = 10
+REPAIRS = 4  # The cities that one step repairs, while some have had no repair yet.
 
 
 @scalar
-def _below(ring: Ring, limit: int) -> int:
+def _below(trial: Any, limit: int) -> int:
     """A random whole number, from the high bits of a 64-bit congruential generator."""
-    ring.trial.random = ring.trial.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(ring.trial.random >> np.uint64(33)) * limit >> 31
+    trial.random = trial.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(trial.random >> np.uint64(33)) * limit >> 31
 
 
 @scalar
@@ -54,22 +59,20 @@ def _added_since(ring: Ring, entry: int, a: int, b: int) -> bool:
 @helper
 def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
     """Removes t1-t2, whose cost is `gain`, and exchanges edges until the tour is shorter. Gives the saving, or 0."""
+    out_of_line()
     cities, trial = ring.cities, ring.trial
     size, began = len(cities), trial.flips
     least = cities[t1].reach[0]
-    depth = int(trial.P[0])
-    for level in range(depth):
+    for level in range(trial.depth):
         origin, forward = locate(ring, t2)
         backward = np.int64(cities[t2].link[forward] == t1)
         most, saving = -np.inf, 0.0
-        best3 = best4 = best5 = best6 = best_case = -1
+        best3 = best4 = best5 = best6 = best_case = np.int64(-1)
         for third in range(CANDIDATES):
             gain1 = gain - cities[t2].reach[third]
             if gain1 <= 0 or saving > 0:
                 break
             t3 = np.int64(cities[t2].near[third])
-            if level == 0 and began <= trial.P[4] and began and not is_new(ring, t2, t3):
-                continue
             if t3 == cities[t2].link[0] or t3 == cities[t2].link[1]:
                 continue
             position, forward = locate(ring, t3)
@@ -106,7 +109,7 @@ def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
                             if closed > trial.tolerance:
                                 saving = closed
                                 break
-        if saving == 0 and (best_case < 0 or level == depth - 1):
+        if saving == 0 and (best_case < 0 or level == trial.depth - 1):
             break
         if best_case == 0:
             flip(ring, t1, t2, best4, best3)
@@ -149,12 +152,12 @@ def _repair(ring: Ring, kicked: bool) -> float:
         t1 = np.int64(trial.queue[trial.head & (QUEUE - 1)])
         trial.head += 1
         cities[t1].queued = 0
-        if trial.flips + 3 * DEPTH > MOST_FLIPS:
+        if trial.flips + 3 * trial.depth > MOST_FLIPS:
             continue
         for side in range(2):
             t2 = np.int64(cities[t1].link[side])
-            # The accepted tour is a local optimum, so only new edges are worth a search.
-            if kicked and (not is_new(ring, t1, t2) if trial.P[2] else trial.new_edges == 0):
+            # Back at the accepted tour, which is a local optimum, there is nothing left to find.
+            if kicked and trial.new_edges == 0:
                 continue
             saving = _chain(ring, t1, t2, cities[t1].span[side])
             if saving > 0:
@@ -167,19 +170,19 @@ def _kick(ring: Ring) -> float:
     """Cuts four edges along a random walk, and turns the tour A B C D into A D C B. Gives the rise in length."""
     cities, trial, order = ring.cities, ring.trial, ring.order
     size, cuts = len(cities), trial.cuts
-    city = (trial.first + _below(ring, trial.count)) % size
+    city = (trial.first + _below(trial, trial.count)) % size
     found = 0
-    if _below(ring, 100) < trial.P[8]:
+    if _below(trial, 3) == 0:
         longest = -np.inf
-        for _ in range(int(trial.P[3])):
-            other = (trial.first + _below(ring, trial.count)) % size
-            excess = cities[other].span[_below(ring, 2)] - cities[other].reach[0]
+        for _ in range(CONTENDERS):
+            other = (trial.first + _below(trial, trial.count)) % size
+            excess = cities[other].span[_below(trial, 2)] - cities[other].reach[0]
             if excess > longest:
                 city, longest = other, excess
-    stride = 1 + _below(ring, int(trial.P[1]))
+    stride = 1 + _below(trial, HOPS)
     for _ in range(12):
         position, forward = locate(ring, city)
-        if cities[city].span[forward] == FIXED or (_below(ring, 2) and cities[city].span[forward ^ 1] != FIXED):
+        if cities[city].span[forward] == FIXED or (_below(trial, 2) and cities[city].span[forward ^ 1] != FIXED):
             position, forward = position - 1 if position else size - 1, forward ^ 1
         usable = cities[city].span[forward] != FIXED
         for earlier in range(found):
@@ -193,12 +196,12 @@ def _kick(ring: Ring) -> float:
             found += 1
             if found == 4:
                 break
-        if trial.P[6] and _below(ring, 100) < trial.P[7]:
-            city = np.int64(order[0, (position + 2 + _below(ring, int(trial.P[6]))) % size])
+        if _below(trial, 2):
+            city = np.int64(order[0, (position + 2 + _below(trial, PLACES)) % size])
             continue
         for _ in range(stride):
-            choice = _below(ring, int(trial.P[5]) + 2)
-            city = np.int64(cities[city].near[choice] if choice < int(trial.P[5]) else cities[city].link[choice & 1])
+            choice = _below(trial, NEAREST + 2)
+            city = np.int64(cities[city].near[choice] if choice < NEAREST else cities[city].link[choice & 1])
     if found < 4:
         return 0.0
     a, b_first = np.int64(order[0, cuts[0]]), np.int64(order[0, cuts[0] + 1])
@@ -216,11 +219,12 @@ def _kick(ring: Ring) -> float:
 
 
 @helper
-def _propose(ring: Ring, step: int, length: float) -> float:
+def _propose(ring: Ring, step: int, temperature: float, length: float) -> float:
+    out_of_line()
     trial = ring.trial
     kicked = trial.unseen == 0
     change = _kick(ring) if kicked else 0.0
-    while trial.unseen and trial.tail - trial.head < 4:
+    while trial.unseen and trial.tail - trial.head < REPAIRS:
         trial.unseen -= 1
         _enqueue(ring, (trial.first + trial.unseen) % len(ring.cities))
     change -= _repair(ring, kicked)

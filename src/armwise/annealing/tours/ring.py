@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from armwise.annealing.tours.compiling import helper, out_of_line
 from armwise.annealing.tours.metrics import METRIC, distance
-from armwise.kernels.compile import kernel, scalar
+from armwise.kernels.compile import scalar
 
-CANDIDATES = 12
+CANDIDATES = 8
 MOST_FLIPS = 400
 QUEUE = 1024
+TOLERANCE = 1e-9  # A saving below this share of the scale of the edges may be rounding.
 FIXED = -np.inf  # The length of an edge that must stay: removing it can never look like a gain.
 
 CITY = np.dtype(
@@ -47,7 +49,7 @@ TRIAL = np.dtype(
         ("first", "i8"),  # Kicks start at the `count` cities from `first` on,
         ("count", "i8"),
         ("unseen", "i8"),  # once the last `unseen` of these have had their first repair.
-        ("P", "f8", 12),
+        ("depth", "i8"),  # The most moves in one chain.
     ],
     align=True,
 )
@@ -60,9 +62,6 @@ class Ring(NamedTuple):
     piece: np.ndarray  # The piece that each index belongs to.
     space: np.ndarray
     trial: Any
-
-
-helper = kernel(_nrt=False, no_cpython_wrapper=True)
 
 
 @scalar
@@ -133,6 +132,7 @@ def _cut(ring: Ring, a: int, b: int) -> int:
 @helper
 def flip(ring: Ring, a: int, b: int, c: int, d: int) -> None:
     """Replaces the edges a-b and c-d, which run the same way round the tour, by a-c and b-d."""
+    out_of_line()
     if b == c or a == d:
         return
     cities, trial = ring.cities, ring.trial
@@ -155,6 +155,7 @@ def flip(ring: Ring, a: int, b: int, c: int, d: int) -> None:
 @helper
 def undo(ring: Ring, kept: int) -> None:
     """Takes back all but the first `kept` flips."""
+    out_of_line()
     cities, trial = ring.cities, ring.trial
     while trial.flips > kept:
         trial.flips -= 1
@@ -180,6 +181,7 @@ def undo(ring: Ring, kept: int) -> None:
 @helper
 def commit(ring: Ring) -> None:
     """Makes the trial tour the accepted one. The longest piece stays where it is, and the others move round it."""
+    out_of_line()
     trial, order, place = ring.trial, ring.order, ring.place
     size = len(place)
     longest = 0

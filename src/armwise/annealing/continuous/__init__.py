@@ -1,0 +1,1 @@
+"""Annealing of continuous functions within bounds."""

@@ -1,0 +1,93 @@
+"""A function within its bounds, and the local descent that polishes a point."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+from armwise.annealing.run import Budget
+
+# The widths of one-sided and of central differences, as shares of each range.
+ONE_SIDED, CENTRAL = 1.5e-9, 3e-8
+BLOCK = 100
+
+
+class BudgetSpent(Exception):
+    pass
+
+
+class Landscape:
+    """The function, and the best point met so far."""
+
+    def __init__(
+        self, function: Callable[..., Any], low: np.ndarray, high: np.ndarray, start: np.ndarray, value: float
+    ) -> None:
+        self.function, self.low, self.high, self.span = function, low, high, high - low
+        self.best, self.lowest = start, value
+
+    def offer(self, point: np.ndarray, value: float) -> None:
+        if value < self.lowest:
+            self.best, self.lowest = point.copy(), value
+
+    def placed(self, units: np.ndarray) -> np.ndarray:
+        """From the unit cube."""
+        return np.minimum(self.low + self.span * units, self.high)
+
+    def measure(self, points: np.ndarray, budget: Budget) -> np.ndarray:
+        """The value of each row; infinity for NaN. The function gets copies, since some change their argument."""
+        copies, values = points.copy(), []
+        try:
+            while (done := len(values)) < len(points):
+                if not (size := budget.affordable()):
+                    raise BudgetSpent
+                try:
+                    values.extend(map(self.function, copies[done : done + size]))
+                finally:
+                    budget.spend(len(values) - done)
+        finally:
+            measured = np.fmin(np.array(values, float), math.inf)
+            if values:
+                self.offer(points[at := measured.argmin()], measured.item(at))
+        return measured
+
+    def beside(self, point: np.ndarray, places: np.ndarray, budget: Budget) -> np.ndarray:
+        """The value with each coordinate in turn moved to its place."""
+        values = []
+        for first in range(0, len(point), BLOCK):
+            rows = np.repeat(point[None], min(BLOCK, len(point) - first), axis=0)
+            rows.ravel()[first :: len(point) + 1] = places[first : first + BLOCK]
+            values.append(self.measure(rows, budget))
+        return np.concatenate(values)
+
+
+def descend(land: Landscape, start: np.ndarray, height: float, budget: Budget, central: bool = False) -> None:
+    """L-BFGS-B on differences that stay within the bounds.
+
+    It sees each axis as a share of its range and values as multiples of `height`, so the user's units do not matter.
+    """
+    low, high, span = land.low, land.high, land.span
+    reach = np.minimum(np.maximum((CENTRAL if central else ONE_SIDED) * span, 1e-14 * np.abs(start)), span / 2)
+    worst = -math.inf
+
+    def value_and_slope(units: np.ndarray) -> tuple[float, np.ndarray]:
+        nonlocal worst
+        if not math.isfinite(units.sum()):
+            raise BudgetSpent
+        point = np.minimum(np.maximum(start + span * units, low), high)
+        value = land.measure(point[None], budget).item()
+        if not math.isfinite(value):
+            return worst / height + 1, np.zeros(len(units))
+        worst, ahead, behind = max(worst, value), point + reach, np.maximum(point - reach, low)
+        ahead = np.minimum(ahead, high) if central else np.where(ahead <= high, ahead, behind)
+        values = land.beside(point, ahead, budget), land.beside(point, behind, budget) if central else value
+        with np.errstate(all="ignore"):
+            slope = (values[0] - values[1]) / (ahead - (behind if central else point)) * (span / height)
+        return value / height, np.where(np.isfinite(slope), slope, 0.0)
+
+    bounds = list(zip(((low - start) / span).tolist(), ((high - start) / span).tolist(), strict=True))
+    tolerances = {"factr": 1e3 if central else 1e6, "pgtol": 0.0, "maxiter": 10**9, "maxfun": 10**9}
+    with suppress(BudgetSpent):
+        optimize.fmin_l_bfgs_b(value_and_slope, np.zeros(len(start)), bounds=bounds, m=12, **tolerances)

@@ -1,0 +1,1 @@
+"""Annealing over any state space."""

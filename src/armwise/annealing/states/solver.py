@@ -1,0 +1,85 @@
+"""`anneal`."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from armwise.annealing.cooling import Cooling, Schedule
+from armwise.annealing.record import Outcome, finite
+from armwise.annealing.run import Limits, Run
+from armwise.annealing.states.moves import copier, examine, measured
+from armwise.annealing.states.walks import BEST, CURRENT, new_chain
+from armwise.errors import InputError
+from armwise.report import Document, Text
+
+USUAL_STEPS = 100_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Annealed(Outcome):
+    """The best state seen and its energy. `hot` and `cold` are the ends of the schedule, where it has any."""
+
+    state: Any
+    energy: float
+    hot: float | None
+    cold: float | None
+
+    def to_dict(self) -> dict[str, Any]:
+        from msgspec import json
+
+        plain = json.encode(self.state, enc_hook=lambda part: part.tolist() if hasattr(part, "tolist") else repr(part))
+        found = {"energy": finite(self.energy), "state": json.decode(plain), "hot": self.hot, "cold": self.cold}
+        return found | self.run_dict()
+
+    def document(self) -> Document:
+        lead = Text(f"The lowest energy found is {self.energy:,.10g}.", "lead")
+        state = Text(f"State: {self.state!r:.300}")
+        return Document("Annealing", "", [lead, state, *self.run_notes(), self.cooling_chart("energy")])
+
+
+def anneal(
+    state: Any,
+    energy: Callable[[Any], float],
+    move: Callable[..., Any],
+    *,
+    seconds: float | None = None,
+    steps: int | None = None,
+    seed: int | None = 0,
+    schedule: Schedule = "geometric",
+    hot: float | None = None,
+    cold: float | None = None,
+    apply: Callable[[Any, Any], Any] | None = None,
+    copy: Callable[[Any], Any] | None = None,
+    progress: bool | None = None,
+) -> Annealed:
+    """Looks for the state with the lowest energy, by random moves from `state`, which is left unchanged.
+
+    `move(state)` may also take `rng`, a NumPy generator, and `temperature`. It gets a copy of the state. It returns
+    the new state, or changes the copy and returns nothing or the change in energy, or returns `(state, change)`.
+    With `apply`, nothing is copied: `move` leaves the state alone and returns `(change, edit)`, and
+    `apply(state, edit)` carries out the edits that are accepted.
+
+    If the functions are compiled with `numba.njit` and the state is an array, the whole loop is compiled.
+    The budget is `seconds`, `steps` or both. A short pilot run finds `hot` and `cold` where they are left out.
+    """
+    run, cooling = Run(Limits.of(seconds, steps, USUAL_STEPS, seed, progress)), Cooling.of(schedule, hot, cold)
+    if not (callable(energy) and callable(move)):
+        raise InputError("energy and move must be functions: call anneal(state, energy, move).")
+    duplicate = copy or copier(state)
+    best, lowest = duplicate(state), measured(energy, state)
+    if math.isnan(lowest):
+        raise InputError("The energy of the first state is NaN. Start from a state whose energy is a number.")
+    if not run.limits.empty:
+        mover = examine(state, lowest, energy, move, apply, duplicate)
+        chain = new_chain(mover, state, lowest, duplicate, run.limits.seed)
+        with run.running("Annealing"):
+            cooling = run.find_temperatures(chain, cooling)
+            run.cool(chain, cooling, run.budget.part())
+        best = chain.walk[0][CURRENT if chain.at_record else BEST]
+        # A sum of changes drifts by rounding.
+        lowest = chain.lowest if mover.form in ("state", "nothing") and not run.interrupted else measured(energy, best)
+    ends = (None if np.isnan(end) else end for end in (cooling.hot, cooling.cold))
+    return Annealed(*vars(run.record(lowest)).values(), best, lowest, *ends)

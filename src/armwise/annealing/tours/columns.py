@@ -1,0 +1,173 @@
+"""Finds the coordinates or the matrix among the columns of a user's table."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from armwise.annealing.tours.arrays import from_numbers, looks_like_matrix
+from armwise.annealing.tours.problem import Problem, check_size
+from armwise.errors import InputError
+from armwise.tables import Table, names, read_table
+
+USUAL = {
+    "lat": ("latitude", "lat", "breitengrad", "latitud"),
+    "lon": ("longitude", "lon", "lng", "long", "längengrad", "longitud"),
+    "x": ("x", "xcoord", "easting"),
+    "y": ("y", "ycoord", "northing"),
+    "z": ("z", "zcoord"),
+}
+LABELS = ("name", "city", "stop", "place", "town", "label", "address", "location", "customer", "node", "id")
+
+
+def _numbers_on_top(table: Table) -> bool:
+    """Whether the first row numbers the columns of a matrix."""
+    labelled = len(table.columns) == len(table)
+    if table.has_header or len(table) < 4 + (not labelled) or len(table) != len(table.columns) + (not labelled):
+        return False
+    top = [str(cell).strip() for cell in table.frame.row(0)[labelled:]]
+    if labelled:
+        return table.frame.item(0, 0) is None and top == _texts(table, table.columns[0])[1:]
+    return top in ([str(number + first) for number in range(len(top))] for first in (0, 1))
+
+
+def read_cities(source: Any, **spelling: Any) -> Table:
+    """`read_table`, with two habits of files of cities: columns set apart by spaces, and a header of numbers."""
+    table = read_table(source, **spelling)
+    if not isinstance(source, io.BytesIO):
+        return table
+    if len(table.columns) == 1 and table.separator and b" " in (data := source.getvalue()):
+        name, source = table.name, io.BytesIO(b"\n".join(b"\t".join(line.split()) for line in data.splitlines()))
+        source.name = name
+        table = read_table(source, **spelling)
+    source.seek(0)
+    return read_table(source, header=True, **spelling) if _numbers_on_top(table) else table
+
+
+def _find(table: Table, role: str, given: str | None) -> str | None:
+    if found := table.column(given, USUAL[role], f"--{role}", required=False):
+        return found
+    near = [column for column in table.columns if names.mentions(column, USUAL[role])]
+    if len(near := [column for column in near if table.is_numeric(column)]) > 1:
+        raise InputError(f"In {table.name}, {names.listed(near, 'or')} could be meant. Choose one with --{role}.")
+    return near[0] if near else None
+
+
+def _named(table: Table, kind: str | None, given: dict[str, str | None]) -> tuple[str, list[str]] | None:
+    """The kind of coordinates and their columns, where the options or the header name them."""
+    chosen = any(given.values())
+    for one, other, meaning in (("lat", "lon", "latlon"), ("x", "y", "points")):
+        if chosen and not (given[one] or given[other]):
+            continue
+        first, second = _find(table, one, given[one]), _find(table, other, given[other])
+        if first and second and one == "lat":
+            return kind or meaning, [first, second]
+        if first and second:
+            height = None if chosen else table.column(None, USUAL["z"], "--x and --y", required=False)
+            return kind or meaning, [second, first] if kind == "latlon" else [first, second, *filter(None, [height])]
+        if chosen or (one == "lat" and (first or second)):
+            missing = other if first else one
+            raise InputError(
+                f"{table.name} has {names.listed(table.columns)}. Name the other coordinate with --{missing}."
+            )
+    return None
+
+
+def _texts(table: Table, column: str) -> list[str]:
+    return table.frame[column].cast(pl.String, strict=False).fill_null("").str.strip_chars().to_list()
+
+
+def _matrix(table: Table, label: str | None, columns: list[str]) -> Problem:
+    check_size(table.name, len(columns), matrix=True)
+    labels = _texts(table, label) if label else columns if table.has_header else None
+    heads = {column.casefold(): column for column in columns}
+    if labels and sorted(map(str.casefold, labels)) == sorted(heads):
+        columns = [heads[label.casefold()] for label in labels]  # The rows may have been sorted.
+    values = table.matrix(columns, blanks=True)
+    if len(values) == len(columns) > 2:
+        upper = np.tri(len(values), k=-1, dtype=bool).T
+        for half in (upper, upper.T):
+            if np.isnan(values[half]).all():
+                values[half] = values.T[half]
+                table.note("Half of the matrix is blank, so distances are the same both ways.")
+    problem = from_numbers(table.name, values, "matrix", lambda row, at: f"In {table.place(row)}: {columns[at]!r}")
+    return replace(problem, labels=labels)
+
+
+def _matching_labels(table: Table) -> tuple[str, list[str]] | None:
+    """The column of a matrix that repeats the names in its header, and its columns of distances."""
+    if not table.has_header or len(table) > 2 * len(table.columns):
+        return None
+    heads = set(map(str.casefold, table.columns))
+    for label in (table.columns[0], table.columns[-1]):
+        cities = set(map(str.casefold, _texts(table, label))) & heads
+        if len(cities) > len(table) / 2 and (label == table.columns[0] or not table.is_numeric(label)):
+            others = [column for column in table.columns if column != label]
+            return label, [column for column in others if column.casefold() in cities or table.is_numeric(column)]
+    return None
+
+
+def _square(table: Table, insist: bool) -> tuple[str | None, list[str]] | None:
+    """The labels and distances of a matrix that is known by its shape and its even diagonal alone."""
+    first = table.columns[0]
+    labelled = not table.is_numeric(first) and table.frame[first].null_count() == 0
+    if not labelled and len(table.columns) == len(table) + 1:
+        counted = np.diff(table.numbers(first, blanks=True))
+        labelled = bool((counted == 1).all())
+    layout = first if labelled else None, table.columns[labelled:]
+    if insist:
+        return layout
+    if len(layout[1]) != len(table) or sum(map(table.is_numeric, layout[1])) < max(1, len(table) - 1):
+        return None
+    values = table.matrix(layout[1], blanks=True)
+    return layout if looks_like_matrix(values) and len(np.unique(values.diagonal())) == 1 else None
+
+
+def _unnamed(table: Table, kind: str | None) -> list[str]:
+    """Coordinates that no header names: two columns of numbers, after any that numbers the rows."""
+    numeric = [column for column in table.columns if table.is_numeric(column)]
+    if len(numeric) > 2 and numeric[0] == table.columns[0]:
+        counter = np.sort(table.numbers(numeric[0], blanks=True))
+        numeric = numeric[1:] if counter[0] in (0, 1) and (np.diff(counter) == 1).all() else numeric
+    wanted = len(numeric) == 2 or (kind == "points" and numeric)
+    if wanted and not any(names.is_named(column, LABELS) for column in numeric):
+        return numeric
+    raise InputError(
+        f"Found neither coordinates nor a square matrix in {table.name}, which has {names.counted(len(table), 'row')} "
+        f"and the columns {names.listed(table.columns)}. "
+        "Name the coordinates with --x and --y or --lat and --lon, or pass --kind matrix."
+    )
+
+
+def _points(table: Table, kind: str, columns: list[str]) -> Problem:
+    if len(set(columns)) < len(columns):
+        raise InputError(f"{columns[0]!r} is given as both coordinates. Name two different columns.")
+    values = table.matrix(columns)
+    problem = from_numbers(table.name, values, kind, lambda row, at: f"In {table.place(row)}: {columns[at]!r}")
+    others = [column for column in table.columns if column not in columns]
+    known = [column for usual in LABELS for column in others if names.key(column) == usual]
+    text = [column for column in others if table.frame[column].dtype == pl.String and not table.is_numeric(column)]
+    label = next(iter([column for column in known if column in text] + text + known), None)
+    return replace(problem, labels=_texts(table, label) if label else None)
+
+
+def from_table(table: Table, kind: str | None, given: dict[str, str | None]) -> Problem:
+    check_size(table.name, len(table), matrix=False)
+    layout: tuple[str | None, list[str]] | None = None
+    # A matrix is looked for first, since it may have a city called "Long Beach".
+    if kind == "matrix" or not (kind or any(given.values())):
+        pairs = (("lat", "x"), ("lon", "y"))
+        plain = not kind and all(names.named(table.columns, USUAL[one] + USUAL[other]) for one, other in pairs)
+        layout = _matching_labels(table) or (None if plain else _square(table, insist=bool(kind)))
+    if layout:
+        problem = _matrix(table, *layout)
+    elif named := _named(table, kind, given):
+        problem = _points(table, *named)
+    else:
+        columns = _unnamed(table, kind)
+        meaning = "latitude and longitude" if kind == "latlon" else "plane coordinates; for degrees, pass --kind latlon"
+        table.note(f"Read the columns {names.listed(columns)} as {meaning}.")
+        problem = _points(table, kind or "points", columns)
+    return replace(problem, table=table, notes=tuple(table.notes))

@@ -1,0 +1,149 @@
+"""Spends a budget on a tour: a pool of quenched tours if it can afford one, and then annealing of the best."""
+
+import threading
+from functools import cache, partial
+
+import numpy as np
+
+from armwise.annealing.cooling import Cooling, constant
+from armwise.annealing.run import Budget, Limits, Run
+from armwise.annealing.tours import metrics, pool
+from armwise.annealing.tours.guide import Guide
+from armwise.annealing.tours.merge import transfer
+from armwise.annealing.tours.moves import REPAIRS
+from armwise.annealing.tours.nodes import Nodes
+from armwise.annealing.tours.team import Team
+from armwise.annealing.tours.walker import Walker
+from armwise.progress import progress_bar
+
+HOT, COLD = 0.3, 0.03  # As multiples of the scale of the edges.
+# The most of the remaining budget that goes to choosing candidates, to filling the pool, and to crossing it.
+CANDIDATE_SHARE, FILLING_SHARE, CROSSING_SHARE = 0.12, 0.5, 0.9
+JOINS = 16
+NODES_PER_THREAD, MOST_WALKED_NODES = 100, 10_000_000
+_compiling = threading.Lock()
+
+
+class Search:
+    def __init__(self, nodes: Nodes, run: Run, cooling: Cooling) -> None:
+        self.nodes, self.run, self.cooling = nodes, run, cooling
+        self.random = np.random.default_rng(run.limits.seed)
+        self.best: np.ndarray | None = None
+        self.shortest, self._offering = np.inf, threading.Lock()
+
+    def offer(self, order: np.ndarray) -> None:
+        length = self.nodes.length(order)
+        with self._offering:
+            if length < self.shortest:
+                self.best, self.shortest = order, length
+
+    def solve(self, threads: int) -> None:
+        nodes, budget = self.nodes, self.run.budget
+        self.guide = Guide(nodes)
+        self.offer(self.guide.first_tour)
+        self.run.note(0.0, self.shortest, self.shortest)
+        if budget.spent >= 1:
+            return
+        self.guide.choose_candidates(budget.part(CANDIDATE_SHARE).seconds)
+        threads = max(1, min(threads, nodes.count // NODES_PER_THREAD, MOST_WALKED_NODES // nodes.count))
+        self.walkers = [Walker(self.guide, random) for random in self.random.spawn(threads)]
+        with Team(self.run, threads) as self.team:
+            first = budget.part()
+            self.offer(quenched := self._quench(self.walkers[0], self.guide.first_tour, first, lead=True))
+            # Threads multiply the work that fits in the seconds, but they share the steps.
+            tours = self._fill_pool(
+                max(first.elapsed / threads / max(first.seconds, 1e-9), first.taken / max(first.steps, 1))
+            )
+            if tours:
+                crossed = pool.Pool([quenched, *tours], self.guide, self.team)
+                try:
+                    crossed.cross(budget.part(CROSSING_SHARE), self.random)
+                finally:
+                    self.offer(crossed.best)
+            self._anneal()
+
+    def _quench(self, walker: Walker, order: np.ndarray, budget: Budget, lead: bool = False) -> np.ndarray:
+        """Takes a tour down to a local optimum."""
+        walker.load(order)
+        try:
+            self.run.cool(walker, constant(0.0), budget.part(most=walker.repair_all()), traced=lead, size=256)
+        except KeyboardInterrupt:
+            self.offer(walker.best)
+            raise
+        return walker.best
+
+    def _fill_pool(self, each: float) -> list[np.ndarray]:
+        """As many tours as the budget could cross, given the share of it that one takes; none if that is too few."""
+        run, count, threads = self.run, self.nodes.count, self.team.threads
+        share = min(FILLING_SHARE, 1 / (1 + pool.usual_rounds(count) * pool.crossing_steps(count) * REPAIRS / count))
+        most = min(pool.MOST_TOURS, pool.MOST_NODES // count, count)
+        if run.budget.spent >= 1 or share < pool.FEWEST_TOURS * each or most < pool.FEWEST_TOURS:
+            return []
+        parts = [run.budget.part(share, among=threads) for _ in range(threads)]
+
+        def fill(member: int) -> list[np.ndarray]:
+            walker, part = self.walkers[member], parts[member]
+            tours: list[np.ndarray] = []
+            while part.spent < 1 and len(tours) < most / threads and not run.stopping:
+                tours.append(self._quench(walker, self.guide.varied_tour(walker.random), part))
+                if member == 0:
+                    self.offer(tours[-1])
+                    run.note(0.0, walker.lowest, walker.lowest)
+            return tours
+
+        return [tour for tours in self.team.each(fill) for tour in tours]
+
+    def _anneal(self) -> None:
+        """Each thread kicks its own region of a copy of the tour, and their changes are joined every so often."""
+        run, walkers, count, order = self.run, self.walkers, self.nodes.count, self.best
+        assert order is not None
+        cooling = self.cooling.between(HOT * self.guide.scale, COLD * self.guide.scale)
+        whole, rounds = run.budget.part(), 1 if len(walkers) == 1 else JOINS
+
+        def kick(done: int, order: np.ndarray, first: int, parts: list[Budget], member: int) -> np.ndarray:
+            walker = walkers[member]
+            walker.load(order)
+            walker.focus(first + member * count // len(walkers), -(-count // len(walkers)))
+            run.cool(walker, lambda spent: cooling((done + spent) / rounds), parts[member], traced=member == 0)
+            return walker.best if done == rounds - 1 else walker.current
+
+        for done in range(rounds):
+            if whole.spent >= 1:
+                return
+            parts = [whole.part(1 / (rounds - done), among=len(walkers)) for _ in walkers]
+            try:
+                joined, *others = self.team.each(partial(kick, done, order, int(self.random.integers(count)), parts))
+            finally:
+                if (leader := min(walkers, key=lambda walker: walker.lowest)).lowest < self.shortest:
+                    self.offer(leader.best)
+            for other in others:
+                joined = transfer(joined, order, other)
+            self.offer(order := joined)
+
+
+@cache
+def _compile(joining: bool, progress: bool | None) -> None:
+    """Calls each kernel once, so that none is compiled or loaded on the clock."""
+    points = np.random.default_rng(0).random((300, 2))
+    nodes = Nodes(points, metrics.metric(metrics.EUCLIDEAN), len(points), np.empty((0, 2), np.int64), np.empty(0))
+    with progress_bar("Compiling, on first use only", progress) as advance:
+        guide = Guide(nodes)
+        guide.choose_candidates(0.0)
+        advance(0.15)
+        Walker(guide, np.random.default_rng(0)).advance(np.empty(0))
+        advance(0.65)
+        tours = [guide.first_tour, guide.varied_tour(np.random.default_rng(0))]
+        pool.Pool(tours, guide, Team(Run(Limits(0, 0, 0, False)), 1)).chains[0].advance(np.empty(0))
+        advance(0.9)
+        if joining:
+            transfer(tours[0], *tours)
+
+
+def search(nodes: Nodes, run: Run, cooling: Cooling, threads: int) -> np.ndarray | None:
+    """The best tour found, or None if Ctrl-C came before the first."""
+    with _compiling:
+        _compile(threads > 1, run.limits.progress)
+    found = Search(nodes, run, cooling)
+    with run.running("Touring"):
+        found.solve(threads)
+    return found.best

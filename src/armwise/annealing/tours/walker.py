@@ -1,0 +1,49 @@
+"""One chain of kicks over a tour."""
+
+import numpy as np
+
+from armwise.annealing.chain import Chain
+from armwise.annealing.tours.guide import Guide
+from armwise.annealing.tours.merge import places
+from armwise.annealing.tours.moves import REPAIRS, sweep
+from armwise.annealing.tours.ring import TOLERANCE, TRIAL, Ring
+
+KICK_DEPTH, QUENCH_DEPTH = 10, 5
+
+
+class Walker(Chain):
+    def __init__(self, guide: Guide, random: np.random.Generator) -> None:
+        nodes, trial = guide.nodes, np.zeros(1, TRIAL).view(np.recarray)[0]
+        trial.rule, trial.tolerance, trial.random = nodes.rule, TOLERANCE * guide.scale, random.integers(2**63)
+        trial.pieces, trial.high[0] = 1, nodes.count - 1
+        count = nodes.count
+        arrays = np.zeros((3, count), np.uint32), np.zeros(count, np.uint32), np.zeros(count, np.uint16)
+        super().__init__(sweep, Ring(guide.cities.copy(), *arrays, nodes.space, trial), np.inf, random)
+        self.guide = guide
+
+    def load(self, order: np.ndarray) -> None:
+        ring = self.walk
+        self.restart(np.inf)  # Ctrl-C may leave the tour half written.
+        ring.order[0], ring.place[:] = order, 2 * places(order) + 1
+        ring.cities["link"], ring.cities["span"] = self.guide.links(order)
+        self.restart(self.guide.nodes.length(order))
+
+    def focus(self, first: int, count: int) -> None:
+        """Keeps the kicks to a range of nodes."""
+        trial = self.walk.trial
+        trial.first, trial.count, trial.unseen, trial.depth = first, count, 0, KICK_DEPTH
+
+    def repair_all(self) -> int:
+        """Has the next steps repair every node, with no kick. Gives their count."""
+        count = self.guide.nodes.count
+        self.focus(0, count)
+        self.walk.trial.unseen, self.walk.trial.depth = count, QUENCH_DEPTH
+        return -(-count // REPAIRS)
+
+    @property
+    def current(self) -> np.ndarray:
+        return self.walk.order[0].astype(np.int64)
+
+    @property
+    def best(self) -> np.ndarray:
+        return self.walk.order[0 if self.at_record else 1].astype(np.int64)

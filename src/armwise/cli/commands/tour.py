@@ -1,0 +1,63 @@
+"""`armwise tour`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from armwise.cli import options, reading
+from armwise.errors import InputError, one_of
+
+
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+def tour(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table or a TSPLIB file; - for standard input.")],
+    seconds: Annotated[float | None, _option("S", "How long to search. [default: by the count of cities]")] = None,
+    steps: Annotated[int | None, _option("N", "How many steps to take. Unlike seconds, this repeats exactly.")] = None,
+    threads: options.Threads = None,
+    seed: options.Seed = 0,
+    open: Annotated[bool, typer.Option("--open", help="Do not return to the start.")] = False,
+    start: Annotated[str, _option("CITY", "The first city: its name, or its position from 0.")] = "0",
+    end: Annotated[str | None, _option("CITY", "The last city of an open path.")] = None,
+    kind: Annotated[str | None, _option("points|latlon|matrix", "What the numbers are, if no header says.")] = None,
+    x: Annotated[str | None, _option("COL", "The column with x.", "--x")] = None,
+    y: Annotated[str | None, _option("COL", "The column with y.", "--y")] = None,
+    lat: Annotated[str | None, _option("COL", "The column with the latitude, in degrees.")] = None,
+    lon: Annotated[str | None, _option("COL", "The column with the longitude, in degrees.")] = None,
+    sheet: reading.Sheet = None,
+    decimal: reading.Decimal = None,
+    schedule: Annotated[str, _option("NAME", "geometric, linear, reciprocal or logarithmic.")] = "geometric",
+    hot: Annotated[float | None, _option("T", "The first temperature, as a length.")] = None,
+    cold: Annotated[float | None, _option("T", "The last temperature, as a length.")] = None,
+    out: Annotated[
+        list[Path] | None, _option("FILE", "Write a .tour file, .json, or the rows in order as .csv, .tsv or .parquet.")
+    ] = None,
+    as_json: options.Json = False,
+    report: options.Report = None,
+    chart: options.ChartFile = None,
+) -> None:
+    """Find a short route through points, places on the globe or a matrix of distances."""
+    from armwise.annealing.tours import solver
+    from armwise.annealing.tours.result import FORMATS
+
+    for path in out or ():
+        one_of("format for --out", path.suffix.lower(), FORMATS)
+        options.writable(path)
+        if path.resolve() == Path(file).expanduser().resolve():
+            raise InputError(f"--out would overwrite the input, {file}. Give it another name.")
+    budget: dict[str, Any] = {"seconds": seconds, "steps": steps, "threads": threads, "seed": seed}
+    route: dict[str, Any] = {"open": open, "start": start, "end": end, "schedule": schedule, "hot": hot, "cold": cold}
+    table: dict[str, Any] = {"kind": kind, "x": x, "y": y, "lat": lat, "lon": lon, "sheet": sheet, "decimal": decimal}
+    result = solver.tour(file, **budget, **route, **table)
+    # Files first, so that a closed pipe cannot lose a long search.
+    for path in out or ():
+        result.save(path)
+        options.note(f"Wrote {path}")
+    options.emit(result, as_json, report, chart)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(tour)

@@ -1,0 +1,124 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+
+import armwise as aw
+
+STOPS = "name,x,y,note\nDepot,0,0,007\nFar,3,4,=1+1\nEast,3,0,-5\nNorth,0,4,\n"
+ONE_WAY = ",A,B,C,D\nA,0,1,9,9\nB,9,0,9,1\nC,1,9,0,9\nD,9,9,1,0\n"
+
+
+def solve(text, **options):
+    return aw.tour(io.StringIO(text), **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        STOPS,
+        "0,0\n3,4\n3,0\n0,4\n",
+        "0 0\n3 4\n3 0\n0 4\n",
+        "1 0 0\n2 3 4\n3 3 0\n4 0 4\n",
+        "a,0,0\nb,3,4\nc,3,0\nd,0,4\n",
+        "Round of Monday\n\nX;Y\n0,5;0\n\n3,5;4\n3,5;0\n0,5;4\n",
+        "id,X (m),Y (m),weight\n1,0,0,7\n2,3,4,1\n3,3,0,9\n4,0,4,2\n",
+        "0,5,3,4\n5,0,4,3\n3,4,0,5\n4,3,5,0\n",
+        "a,b,c,d\n0,5,3,4\n5,0,4,3\n3,4,0,5\n4,3,5,0\n",
+        ",1,2,3,4\n1,0,5,3,4\n2,5,0,4,3\n3,3,4,0,5\n4,4,3,5,0\n",
+        ",0,1,2,3\n0,0,5,3,4\n1,5,0,4,3\n2,3,4,0,5\n3,4,3,5,0\n",
+        "1,2,3,4\n0,5,3,4\n5,0,4,3\n3,4,0,5\n4,3,5,0\n",
+        "km,w,x,y,z\nw,0,5,3,4\nx,5,0,4,3\ny,3,4,0,5\nz,4,3,5,0\n",
+        "km,a,b,c,d\na,-,5,3,4\nb,5,-,4,3\nc,3,4,-,5\nd,4,3,5,-\n",
+        "km,a,b,c,d\na,0,,,\nb,5,0,,\nc,3,4,0,\nd,4,3,5,0\n",
+        "km,a,b,c,d\na,,,,\nb,5,,,\nc,3,4,,\nd,4,3,5,\n",
+        "a,b,c,d,city\n0,5,3,4,a\n5,0,4,3,b\n3,4,0,5,c\n4,3,5,0,d\n",
+        "km,a,b,c,d,remark\na,0,5,3,4,\nb,5,0,4,3,shut\nc,3,4,0,5,\nd,4,3,5,0,\n",
+        "km,a,b,c,d\nd,4,3,5,0\na,0,5,3,4\nb,5,0,4,3\nc,3,4,0,5\n",
+    ],
+)
+def test_layouts_of_one_rectangle(text):
+    result = solve(text)
+    assert (result.length, len(result.order)) == (14, 4)
+
+
+def test_a_matrix_runs_from_row_to_column():
+    assert solve(ONE_WAY, start="b").labels == ["B", "D", "C", "A"]
+
+
+def test_frames_and_records():
+    frame = pd.read_csv(io.StringIO(STOPS)).drop(columns="note")
+    assert [aw.tour(cities).length for cities in (frame, frame.to_dict("list"), frame.to_dict("records"))] == [14] * 3
+    assert aw.tour(pd.read_csv(io.StringIO(ONE_WAY), index_col=0)).labels == ["A", "B", "D", "C"]
+    assert aw.tour(pd.DataFrame(frame[["x", "y"]].to_numpy())).length == 14
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("City,Longitude,Latitude", {}),
+        ("stop_name,stop_lon,stop_lat", {}),
+        ("a,b,c", {"lat": "C", "lon": "b"}),
+        ("a,x,y", {"kind": "latlon"}),
+    ],
+)
+def test_degrees_are_found_by_name(header, options):
+    result = solve(f"{header}\nLondon,-0.1278,51.5074\nParis,2.3522,48.8566\n", open=True, **options)
+    assert (round(result.length, 1), result.to_dict()["unit"]) == (343.6, "km")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (STOPS.replace("3,0", "3,"), "row 4: 'y' is blank"),
+        (STOPS.replace("3,0", "NaN,0"), "row 4: 'x'"),
+        (STOPS.replace("3,0", "three,0"), "row 4: 'x'"),
+        (ONE_WAY.replace("C,1", "C,"), "row 4: 'A' is missing"),
+        (ONE_WAY.removesuffix("D,9,9,1,0\n"), "3 rows"),
+        ("0,1,2,3,4\n1,0,5,6,7\n2,5,0,8,9\n3,6,8,0,1\n", "4 rows"),
+        ("0,7,2,3,4\n7,0,5,6,7\n2,5,0,8,9\n3,6,8,0,1\n", "4 rows"),
+        ("from,to,km\n1,2,5\n2,3,4\n1,3,3\n3,4,5\n2,4,3\n1,4,4\n", "neither coordinates nor a square matrix"),
+        ("lat,lon\n100,0\n0,0\n", "row 2: 'lat' is 100"),
+        ("lat,other\n1,0\n0,0\n", "--lon"),
+        ("start_lat,start_lon,end_lat,end_lon\n1,2,3,4\n5,6,7,8\n", "Choose one with --lat"),
+    ],
+)
+def test_faults_are_named(text, message):
+    with pytest.raises(aw.InputError, match=message):
+        solve(text)
+
+
+def test_the_command_writes_every_output(command, tmp_path):
+    (tmp_path / "stops.csv").write_text(STOPS.replace(",", ";"))
+    outputs = ["--out", "route.csv", "--out", "route.tour", "--chart", "route.png", "--report", "route.html"]
+    done = command("tour", "stops.csv", "--start", "far", "--end", "Depot", "--json", *outputs)
+    result = json.loads(done.stdout)
+    assert (result["length"], result["order"][::3], result["closed"]) == (11, [1, 0], False)
+    lines = (tmp_path / "route.csv").read_text().splitlines()
+    assert (lines[0], lines[1], lines[-1]) == ("name;x;y;note", "Far;3;4;'=1+1", "Depot;0;0;007")
+    assert "East;3;0;-5" in lines
+    assert "TOUR_SECTION\n2\n" in (tmp_path / "route.tour").read_text()
+    assert (tmp_path / "route.png").read_bytes().startswith(b"\x89PNG")
+    assert "Path through 4 cities" in (tmp_path / "route.html").read_text()
+
+
+def test_the_command_reads_standard_input(command):
+    assert "A → B → D → C → A" in command("tour", "-", input=ONE_WAY).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(["stop.csv"], "stops.csv"), (["stops.csv", "--out", "stops.csv"], "overwrite")]
+)
+def test_the_command_refuses_in_one_line(command, tmp_path, arguments, message):
+    (tmp_path / "stops.csv").write_text(STOPS)
+    done = command("tour", *arguments)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["points", "latlon", "matrix"])
+def test_every_result_has_a_picture(kind):
+    cities = [[abs(a - b) for a in range(12)] for b in range(12)]
+    figure = aw.tour(cities if kind == "matrix" else [row[:2] for row in cities], kind=kind).figure()
+    assert "Length" in [axes.get_ylabel() for axes in figure.axes]
