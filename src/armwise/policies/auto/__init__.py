@@ -11,7 +11,7 @@ from armwise.policies.rule import Rule
 _MODELS = {
     "bernoulli": (events.BINARY, fitted.BINARY),
     "poisson": (events.COUNTS, fitted.COUNTS),
-    "exponential": (amounts.WAITS, fitted.AMOUNTS),
+    "exponential": (amounts.WAITS, fitted.WAITS),
 }
 
 
@@ -27,7 +27,7 @@ class Auto(Policy):
     anytime: bool = parameter(False, "Ignore the horizon, as when none is known.")
 
     def rule(self, problem: Problem) -> Rule:
-        functions, constants = _MODELS.get(problem.rewards, (amounts.NORMAL, fitted.AMOUNTS))
+        functions, constants = _MODELS.get(problem.rewards, (amounts.NORMAL, fitted.NORMAL))
         known = {
             "horizon": 0.0 if self.anytime else float(problem.horizon or 0),
             "first_rounds": fitted.FIRST_ROUNDS + fitted.FIRST_ROUNDS_PER_ARM * problem.arms,

@@ -53,26 +53,26 @@ def _review_normal(self: Constants, arms: Any, now: Now) -> None:
     _set_prior(self, now, select(only_rounding, 0.0, variance))
 
 
-def _hidden_variance(arm: Arm, pool: Any, common: float) -> float:
-    """An arm far behind whose rewards have all been the same may have a large one in store, like a lottery ticket.
-
-    One reward so far behind earns a second try. Equal ones show that rewards are discrete, and earn several more.
-    """
+def _variance(arm: Arm, pool: Any) -> float:
+    """Of one reward. It is never below the arms' common variance, and allows for arms that are like lottery tickets."""
+    common, repeats = pool.variance / (arm.value * arm.value), max(arm.pulls - 1.0, 0.0)
+    own = (arm.spread + 2.0 * common) / (repeats + 2.0)
     behind = max(pool.pooled / arm.value - arm.mean, 0.0) * min(arm.pulls, 1.0)
     square = behind * behind
-    share = select(arm.pulls > 1.0, 3.0 * square, 0.5 * square) / (
-        square + common * select(arm.pulls > 1.0, 20.0, 200.0)
-    )
-    return select(arm.spread < 1e-6 * square, share * square, 0.0)
+    # An arm far noisier than the rest has only its own rewards to show its variance, and unlucky ones show too little.
+    apart = own / (own + 10.0 * common)
+    own += apart * apart * (square + 8.0 * own / (repeats + 2.0))
+    # One reward far behind earns a second try. Equal ones show that rewards are discrete, and earn several more.
+    share, far = select(repeats > 0.0, 3.0, 0.5), select(repeats > 0.0, 20.0, 200.0)
+    unseen = select(arm.spread < 1e-6 * square, share * square * (square / (square + far * common)), 0.0)
+    return max(own, common, unseen)
 
 
 def _score_normal(self: Constants, arm: Arm, now: Now) -> float:
-    pool = now.shared
-    mean, pulls = _posterior(arm, pool)
-    common = pool.variance / (arm.value * arm.value)
-    own = (arm.spread + 2.0 * common) / (max(arm.pulls - 1.0, 0.0) + 2.0)
-    variance, turns = max(own, common, _hidden_variance(arm, pool, common)), counted(arm, now, pulls)
-    return _or_first(self, arm, now, mean + math.sqrt(variance * squared_score(self, now, turns) / turns))
+    mean, pulls = _posterior(arm, now.shared)
+    turns = counted(arm, now, pulls)
+    bonus = math.sqrt(_variance(arm, now.shared) * squared_score(self, now, turns) / turns)
+    return _or_first(self, arm, now, mean + bonus)
 
 
 def _review_waits(self: Constants, arms: Any, now: Now) -> None:
