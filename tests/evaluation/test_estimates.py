@@ -87,6 +87,15 @@ def test_a_trained_bandit_is_evaluated_as_it_stands(split):
     assert bandit.to_dict() == before
 
 
+def test_a_bandit_trained_on_arrays_takes_the_context_columns_in_order():
+    random, bandit = np.random.default_rng(0), aw.Bandit(2, "linucb:alpha=0", seed=0)
+    x, arm = random.normal(size=(2000, 2)), random.integers(2, size=2000)
+    reward = (arm == (x[:, 1] > 0)) * 1
+    bandit.update_many(arm[:1000], reward[:1000], x[:1000])
+    log = {"arm": arm[1000:], "reward": reward[1000:], "noise": x[1000:, 0], "signal": x[1000:, 1]}
+    assert aw.evaluate(log, bandit, probability=0.5, context="noise,signal").snips > 0.95
+
+
 rows = st.tuples(
     st.sampled_from("abc"),
     st.one_of(st.sampled_from([0.0, 1.0]), st.floats(-1e9, 1e9).map(lambda value: round(value, 3))),

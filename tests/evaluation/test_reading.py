@@ -44,6 +44,9 @@ def test_missing_probabilities_are_never_assumed_but_may_be_stated(four_rows):
         ("equal", {"context": "reward"}, "not known when"),
         ("equal", {"context": np.ones((4, 2))}, "names columns"),
         ("equal", {"values": [1, 2, 3]}, "3 numbers"),
+        (np.full(4, 0.5), {}, "differs by row"),
+        ("equal", {"model": "big"}, "Add 'big:A' and 'big:B'"),
+        ("equal", {"model": np.ones(4)}, "Add the predictions"),
         ("equal", {"seed": -1}, "seed"),
     ],
 )

@@ -79,7 +79,15 @@ class _Allowances:
 
         # Where an arm's weights miss the target's share of it, the model's own error fills the gap.
         gaps = np.zeros(len(plays)) if overlap.demand is None else overlap.demand - overlap.supply
-        self.leverage = gaps**2 / plays
+        self.shortfall = max(0.0, 1 - overlap.mean_weight - overlap.unseen)
+        self.leverage, self.strays = gaps**2 / plays, np.zeros(1)
+        if overlap.demand is None:
+            # The model is then blind to arms, and the missing weight may belong to any that the target plays.
+            played = overlap.supply > 0
+            self.strays = self.shortfall * (log.by_arm(residuals) / plays)[played]
+            self.leverage = (
+                self.shortfall**2 / plays * (np.arange(len(plays)) == np.where(played, plays, np.inf).argmin())
+            )
         means = log.by_arm(log.worth) / plays
         # A policy's luck in learning goes with the luck of the estimate, so the two errors add up in full.
         self.luck = 0.0 if target.replay is None else float(means[target.replay.choices].mean(axis=1).std(ddof=1))
@@ -88,7 +96,6 @@ class _Allowances:
         level = float(np.clip(value, lowest, highest))
         typical = highest - 2 * level if log.binary else _skew(residuals)
         self.jump = float(np.clip(typical, lowest - level, highest - level))
-        self.shortfall = max(0.0, 1 - overlap.mean_weight - overlap.unseen)
 
         missing = overlap.impossible - np.minimum(overlap.gaps, 0)
         filled = missing @ np.where(log.plays, means, log.worth.mean()) / missing.sum() if missing.any() else level
@@ -106,7 +113,11 @@ class _Allowances:
 
         def reach(side: int) -> float:
             own = self._score_reach(seen, max(0, side * skews[0], side * skews[1]))
-            return max(own, self._score_reach(expected, side * skews[1])) + max(0.0, side * shift) + self.z * self.luck
+            return (
+                max(own, self._score_reach(expected, side * skews[1]))
+                + max(0.0, side * shift, (side * self.strays).max())
+                + self.z * self.luck
+            )
 
         return Estimate(value, float(value - reach(-1) - self.below), float(value + reach(1) + self.above))
 

@@ -1,6 +1,7 @@
 """The reward model of the doubly robust estimate. A row's prediction comes from the rows of the other folds."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,12 @@ def predictions(target: Target, model: Any, seed: int) -> Predictions:
 
 def _given(target: Target, model: Any) -> Predictions:
     log, table = target.log, target.log.table
-    if is_number(model) or not (columns := columns_by_arm(table, model)):
-        same = np.full(len(log), fraction("--model", model)) if is_number(model) else None
-        same = table.numbers(str(table.column(model))) if same is None else same
-        if not is_number(model):
-            table.note(f"Took {model!r} as the same prediction for every arm. It must not depend on the arm played.")
+    if not isinstance(model, str | Real):
+        raise InputError("model is a number, or the NAME of columns NAME:ARM. Add the predictions to the log.")
+    if is_number(model):
+        same = np.full(len(log), fraction("--model", model))
         return Predictions(same, same)
+    columns = columns_by_arm(table, str(model))
     columns = dict(zip(map(ArmNames(log.arms), columns), columns.values(), strict=True))
     if missing := [f"{model}:{arm}" for arm in log.arms if arm not in columns]:
         raise InputError(f"--model needs a prediction for every arm. Add {listed(missing)} to the log.")

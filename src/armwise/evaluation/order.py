@@ -33,7 +33,7 @@ def in_time_order(log: Log, clock: Clock, seed: int) -> Log:
         order = np.argsort(times, kind="stable")
         log, times = log.reordered(order), times[order]
         log.table.note(f"Replayed the rows in the order of {clock.column!r}.")
-    if (times[1:] == times[:-1]).mean() > 0.5 and _is_sorted(log):
+    if len(log) >= FEWEST_ROWS and (times[1:] == times[:-1]).mean() > 0.5 and _is_sorted(log):
         log = log.reordered(np.lexsort((generator(seed, "order").random(len(log)), times)))
         within = f" within each {clock.column!r}" if clock.column else ""
         log.table.note(f"The rows seem sorted by arm or by reward, so they were shuffled{within} for the replay.")
@@ -41,8 +41,6 @@ def in_time_order(log: Log, clock: Clock, seed: int) -> Log:
 
 
 def _is_sorted(log: Log) -> bool:
-    if len(log) < FEWEST_ROWS:
-        return False
     # To repeat the last row's arm is a policy too, so its weights should average 1.
     repeats = (log.arm[1:] == log.arm[:-1]) / log.probability[1:]
     too_many = repeats.mean() > 1.2 + 4 * repeats.std() / len(log) ** 0.5

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -101,6 +102,8 @@ def _with_choices(name: str, log: Log, choices: np.ndarray) -> Target:
 
 
 def _fixed(given: Any, log: Log) -> Target:
+    if isinstance(given, np.ndarray | list) and len(given) == len(log) != len(log.arms):
+        raise InputError("Add a target that differs by row to the log, and name it as 'column:COL' or 'choice:COL'.")
     stated = by_name("--policy", given, log.arms)
     total = sum(stated.values())
     if not stated or min(stated.values()) < 0 or abs(total - 1) > ROUNDING:
@@ -160,7 +163,13 @@ def _from_bandit(bandit: Any, log: Log) -> Target:
         raise InputError(f"{bandit.policy.name} chooses by context. Name the log's columns for it with context=.")
     log = log.with_arms(arms)
     shares = np.zeros((len(log), len(log.arms)))
-    shares[:, _positions(log, arms)] = bandit.probabilities_many(log.contexts)
+    contexts: Any = log.contexts
+    if isinstance(bandit.to_dict().get("encoder", {}).get("shape"), int) and not isinstance(contexts, list):
+        # It was trained on arrays, so it knows the columns by position.
+        contexts = replace(
+            contexts, by_key={str(at): one for at, one in enumerate(contexts.by_key.values())}, named=False
+        )
+    shares[:, _positions(log, arms)] = bandit.probabilities_many(contexts)
     return _with_shares(name, log, shares)
 
 
@@ -169,7 +178,7 @@ def _from_policy(given: Any, log: Log, clock: Clock, seed: int) -> Target:
     from armwise.policies import as_policy
     from armwise.policies.contract import registry
 
-    if isinstance(given, str | int):
+    if isinstance(given, str | Integral):
         if re.sub("[ _]", "-", str(given).partition(":")[0].strip().lower()) not in registry:
             if ArmNames(log.arms)(given) in log.arms:
                 return _fixed({given: 1}, log)
