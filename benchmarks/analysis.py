@@ -1,14 +1,13 @@
 """`analyze` and P(best), beside what analysts write today: pandas, and 10,000 posterior draws in NumPy."""
 
-import subprocess
-import sys
 import tempfile
-import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import process, seconds, table
 
 import armwise as aw
 from armwise.inference import Beta, p_best
@@ -20,15 +19,6 @@ won, units = pd.read_csv(sys.argv[1]).groupby("arm")[["conversions", "visitors"]
 print(np.bincount(np.random.default_rng().beta(1 + won, 1 + units - won, (10_000, len(won))).argmax(1)))
 """
 random = np.random.default_rng(0)
-
-
-def seconds(call, *arguments, repeats=1, **options):
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        call(*arguments, **options)
-        times.append(time.perf_counter() - began)
-    return min(times)
 
 
 def by_draws(a, b):
@@ -47,16 +37,14 @@ def made_up(arms, days, moving=False):
 
 
 def chances():
-    print("| P(best), arms | Trials an arm | armwise, µs | 10,000 draws, µs | Ratio |\n|---|---|---|---|---|")
     for arms, trials in ((2, 20), (2, 1000), (3, 10**6), (10, 1000), (100, 20), (100, 10**6)):
         a = 1.0 + random.binomial(trials, 0.05, arms)
         b = trials + 2 - a
-        ours, theirs = seconds(lambda a, b: p_best(Beta(a, b)), a, b, repeats=50), seconds(by_draws, a, b, repeats=5)
-        print(f"| {arms} | {trials:,} | {ours * 1e6:,.0f} | {theirs * 1e6:,.0f} | {theirs / ours:.1f} |")
+        ours, theirs = seconds(lambda a=a, b=b: p_best(Beta(a, b)), 50), seconds(partial(by_draws, a, b), 5)
+        yield arms, trials, ours * 1e6, theirs * 1e6, theirs / ours
 
 
 def in_memory():
-    print("\n| `aw.analyze`, in memory | ms | Peak MB | Pooled P(best) alone with pandas, ms |\n|---|---|---|---|")
     tables = {
         "2 arms, totals": {name: cells for name, cells in made_up(2, 1).items() if name != "day"},
         "3 arms, 30 days": made_up(3, 30),
@@ -64,37 +52,36 @@ def in_memory():
         "20 arms, 365 days, moving shares": made_up(20, 365, True),
         "1,000 arms, 30 days": made_up(1000, 30),
     }
-    for name, table in tables.items():
-        repeats = 20 if len(table["arm"]) < 1000 else 1
-        ours, theirs = seconds(aw.analyze, table, repeats=repeats), seconds(by_pandas, pd.DataFrame(table), repeats=3)
+    for name, columns in tables.items():
+        ours = seconds(partial(aw.analyze, columns), 20 if len(columns["arm"]) < 1000 else 1)
+        theirs = seconds(partial(by_pandas, pd.DataFrame(columns)), 3)
         tracemalloc.start()
-        aw.analyze(table)
+        aw.analyze(columns)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(f"| {name} | {ours * 1e3:,.1f} | {peak / 1e6:,.1f} | {theirs * 1e3:,.1f} |")
+        yield name, ours * 1e3, peak / 1e6, theirs * 1e3
 
 
 def commands(folder):
-    def python(*arguments, repeats=3):
-        return seconds(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True, repeats=repeats)
+    def quickest(*arguments):
+        return min(process(*arguments) for _ in range(3))
 
     path, ours = folder / "daily.csv", ("-m", "armwise", "analyze")
     pd.DataFrame(made_up(3, 30)).to_csv(path, index=False)
-    print("\n| `armwise analyze` | Seconds | Pooled P(best) alone with pandas |\n|---|---|---|")
-    print(f"| 3 arms, 30 days | {python(*ours, path):.2f} | {python('-c', SCRIPT, path):.2f} |")
-    print(f"| The same, with `--report` | {python(*ours, path, '--report', folder / 'r.html', repeats=1):.2f} | |")
+    yield "3 arms, 30 days", *quickest(*ours, path), quickest("-c", SCRIPT, path)[0]
+    yield "The same, with `--report`", *process(*ours, path, "--report", folder / "report.html"), ""
     if UPWORTHY.is_file():
         tests = pd.read_csv(UPWORTHY).groupby("clickability_test_id")
         theirs = seconds(lambda: [by_pandas(rows, "clicks", "impressions", "package") for _, rows in tests])
-        took = python(*ours, UPWORTHY, "--by", "clickability_test_id", "--json", repeats=1)
-        print(f"| 4,873 Upworthy tests | {took:.2f} | {theirs:.2f} |")
+        yield "4,873 Upworthy tests", *process(*ours, UPWORTHY, "--by", "clickability_test_id", "--json"), theirs
 
 
 def main():
-    chances()
-    in_memory()
+    table("P(best)", ["Arms", "Trials an arm", "armwise, µs", "10,000 draws, µs", "Ratio"], chances())
+    peer = "Pooled P(best) alone, with pandas"
+    table("`aw.analyze`, in memory", ["Table", "ms", "Peak MB", f"{peer}, ms"], in_memory())
     with tempfile.TemporaryDirectory() as folder:
-        commands(Path(folder))
+        table("`armwise analyze`", ["File", "Seconds", "Peak MB", f"{peer}, s"], commands(Path(folder)))
 
 
 if __name__ == "__main__":

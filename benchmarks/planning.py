@@ -3,12 +3,10 @@
 That loop tries one rule in one world. A plan tries six designs, on the given arms and on identical ones.
 """
 
-import os
-import subprocess
-import sys
-import time
+from functools import partial
 
 import numpy as np
+from measuring import process, seconds, table
 
 import armwise as aw
 
@@ -34,21 +32,15 @@ def plain_loop(rates, runs, periods=60):
                 break
 
 
-def seconds(call, *arguments, **options):
-    began = time.perf_counter()
-    call(*arguments, **options)
-    return time.perf_counter() - began
+def timings():
+    for name, options in CASES.items():
+        yield f"`aw.plan`, {name}", seconds(partial(aw.plan, per_period=2000, **options)), ""
+    yield "`armwise plan`, 2 arms", *process("-m", "armwise", "plan", "--arms", "0.04,0.05", "--per-period", 2000)
+    yield "The plain loop, 2 identical arms, from 100 runs", 10 * seconds(partial(plain_loop, [0.05, 0.05], 100)), ""
 
 
 def main():
-    print("| 1,000 runs of 60 periods | Seconds |\n|---|---|")
-    for name, options in CASES.items():
-        print(f"| `aw.plan`, {name} | {seconds(aw.plan, per_period=2000, **options):.1f} |", flush=True)
-    line = [sys.executable, "-m", "armwise", "plan", "--arms", "0.04,0.05", "--per-period", "2000"]
-    began = time.perf_counter()
-    _, _, usage = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
-    print(f"| `armwise plan`, 2 arms ({usage.ru_maxrss / 1024:.0f} MB at most) | {time.perf_counter() - began:.1f} |")
-    print(f"| The plain loop, 2 identical arms, from 100 runs | {10 * seconds(plain_loop, [0.05, 0.05], 100):.1f} |")
+    table("Plans of 1,000 runs and 60 periods", ["Call", "Seconds", "Peak MB"], timings())
 
 
 if __name__ == "__main__":

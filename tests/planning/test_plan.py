@@ -71,8 +71,9 @@ def test_scotts_example():
 
 
 def test_a_delay_postpones_an_equal_split_by_as_much():
-    prompt, late = (aw.plan([0.1, 0.2], **SMALL, delay=delay)["equal"] for delay in (0, 3))
-    assert late["mean_periods"] - prompt["mean_periods"] == pytest.approx(3, abs=0.4)
+    prompt, late = (aw.plan([0.1, 0.2], **SMALL, delay=delay) for delay in (0, 3))
+    assert late["equal"]["mean_periods"] - prompt["equal"]["mean_periods"] == pytest.approx(3, abs=0.4)
+    assert late["classical"]["regret_in_test"] - prompt["classical"]["regret_in_test"] == pytest.approx(3 * 250 * 0.1)
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def analyze(
     options = {name: value for name, value in options.items() if value is not None}
     settings = Settings(final=final, dated_by_assignment=on_time, **options)
     values = stored.get("values") if values is None else values
-    control = stored.get("control", results.control) if control is None else control
+    control = stored.get("control") if control is None else control
     title = _title(data)
 
     tests = []

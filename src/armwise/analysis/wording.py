@@ -93,12 +93,16 @@ def explanation(found: Findings) -> str:
     if found.more_trials:
         periods = f" ({counted(found.more_periods, 'period')} at the recent pace)" if found.more_periods else ""
         parts.append(f"If the present gap holds, a verdict takes roughly {found.more_trials:,} more trials{periods}.")
-    if found.verdict == "continue" and found.value_remaining and 0.0005 <= found.value_remaining < 2:
+    if _much_remains(found):
         parts.append(
             f"Value remaining: another arm could still be up to {percent(found.value_remaining)} better "
             f"than {called(max(found.arms, key=lambda arm: arm['p_best'])['arm'])}."
         )
     return " ".join(filter(None, parts))
+
+
+def _much_remains(found: Findings) -> bool:
+    return found.verdict == "continue" and 0.0005 <= (found.value_remaining or 0) < 2
 
 
 def _against_control(found: Findings) -> str:
@@ -197,6 +201,10 @@ def notes(found: Findings) -> list[str]:
     if len(test.period_names) > 1:
         direction += " Arms are compared within periods."
     said = [*test.notes, direction]
+    if found.value_remaining is not None and not _much_remains(found) and not test.contextual:
+        said.append(f"Value remaining, the most that another arm is likely to gain: {percent(found.value_remaining)}.")
+    if test.sums.counts and len(test.period_names) < 6 and found.verdict == "continue":
+        said.append("Intervals are wide until a few more periods show how much the totals vary between them.")
     trials = [arm["trials"] for arm in found.arms if arm["trials"]]
     if test.periods is None and not settings.planned and trials and max(trials) > 1.5 * min(trials):
         said.append("The arms' shares are unequal, and are taken as constant. If they moved, analyze by period.")

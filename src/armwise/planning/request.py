@@ -56,7 +56,7 @@ def plan(
     delay
         The periods that a reward takes to arrive.
     noise
-        The relative standard deviation of each arm's mean from period to period.
+        The relative standard deviation of each arm's mean from period to period. It makes `counts` the default `data`.
     data
         What you will analyze: `units` (the default: a row each, or a live experiment), `counts` for each period,
         or `running` totals dated by conversion.
@@ -71,6 +71,8 @@ def plan(
     """
     known = assumptions(arms, reading)
     given: dict[str, Any] = {"per_period": per_period, "noise": noise, "data": data, "sd": sd}
+    if noise and data is None:  # Independent units have no such noise.
+        given["data"] = "counts"
     given |= {"values": values, "minimize": minimize, "margin": margin}
     known = replace(known, **{name: value for name, value in given.items() if value is not None})
     world = _world(known, periods, drift, delay)

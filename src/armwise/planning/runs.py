@@ -159,6 +159,8 @@ def _single_look(task: Task, random: np.random.Generator) -> Outcomes:
     found, every = Outcomes.empty(task.runs, arms), np.arange(task.runs)
     look = replace(look_of(judged, units), stop=np.ones(task.runs, bool))
     found.close(task, every, look, every, task.length(task.classical_size))
-    found.units[:], found.regret_in_test[:] = units, units @ task.shortfall * level
+    waiting = world.delay * world.per_period / arms  # The split goes on until the last rewards are in.
+    found.units[:] = units + waiting
+    found.regret_in_test[:] = task.shortfall.sum() * (task.classical_size * level + waiting * world.level(int(length)))
     found.gap[:], found.true_gap[:] = reported_gap(judged.evidence, *task.top_two), _first_gap(task) * level
     return found

@@ -70,7 +70,6 @@ def read_export(table: Table, pooled: bool) -> Results:
         columns,
         tuple(notes),
         tuple(rows.left_out),
-        control=settings.get("control"),
         settings=settings,
     )
 

@@ -54,8 +54,6 @@ class Results:
     """Each reason for leaving rows out, with their number."""
     cumulative: bool = False
     """The table held running totals. The sums are their differences, so a total may exceed its count."""
-    control: str | None = None
-    """The arm that a live experiment's export names as its control."""
     settings: dict[str, Any] = field(default_factory=dict)
     """A live experiment's goal, minimize, values, margin, control, retired and dropped, from its export."""
 
