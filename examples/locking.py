@@ -20,7 +20,7 @@ for found in result.policies:
 
 def draw(axes):
     shares = np.column_stack([found.regrets for found in result.policies]) / (GAP * HORIZON)
-    axes.hist(shares.clip(0, 1), 20, (0, 1), weights=np.full(shares.shape, 1 / len(shares)), label=list(policies))
+    axes.hist(shares.clip(0, 1), 20, range=(0, 1), weights=np.full(shares.shape, 1 / len(shares)), label=list(policies))
     axes.set(xlabel="A run's share of rounds on the worse arm", ylabel="Runs")
     charts.percent_axis(axes.xaxis)
     charts.percent_axis(axes.yaxis)
