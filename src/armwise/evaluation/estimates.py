@@ -16,6 +16,7 @@ from armwise.evaluation.overlap import Overlap
 from armwise.evaluation.targets import Target
 
 Z = 1.959963984540054
+Z_AT_ANY_STOP = 2.2414  # Brownian motion leaves ±this many of its final deviations, at some time, with chance 5%.
 BORROWED_ROWS = 2  # An arm's variance starts from this many rows' worth of the variance of all arms.
 
 
@@ -45,10 +46,13 @@ def estimate(target: Target, overlap: Overlap, predicted: Predictions) -> Estima
     terms = predicted.target + weights * residuals
     value = float(terms.mean())
     allowances = _Allowances(target, overlap, residuals, value)
-    dr = _possible(log, allowances.interval(value, weights))
+    dr = _possible(log, allowances.interval(value, weights, Z))
     # The log's own error is common to both sides of the gain, and largely cancels.
     logged = float(log.worth.mean())
-    gain = Estimate(*(end - logged for end in _possible(log, allowances.interval(value, weights - 1))))
+    # What is left compares arms, and a bandit stops playing an arm just when that comparison looks extreme.
+    usual = log.by_arm(log.probability) / np.maximum(log.plays, 1)
+    z = Z if np.allclose(log.probability, usual[log.arm]) else Z_AT_ANY_STOP
+    gain = Estimate(*(end - logged for end in _possible(log, allowances.interval(value, weights - 1, z))))
 
     def covering(mean: float, errors: Array) -> Estimate:
         # All three estimate one number, and only the model knows which way missing weight has moved these two.
@@ -75,7 +79,7 @@ class _Allowances:
         self.log = log = target.log
         self.residuals, squares, plays = residuals, residuals**2, np.maximum(log.plays, 1)
         self.variances = (log.by_arm(squares) + BORROWED_ROWS * squares.mean()) / (log.plays + BORROWED_ROWS)
-        self.z = Z + (Z**3 + Z) / (4 * max(overlap.effective_sample_size - 1, 4))  # Student's t, to first order.
+        self.freedom = max(overlap.effective_sample_size - 1, 4)
 
         # Where an arm's weights miss the target's share of it, the model's own error fills the gap.
         gaps = np.zeros(len(plays)) if overlap.demand is None else overlap.demand - overlap.supply
@@ -101,7 +105,8 @@ class _Allowances:
         filled = missing @ np.where(log.plays, means, log.worth.mean()) / missing.sum() if missing.any() else level
         self.below, self.above = overlap.unseen * (filled - lowest), overlap.unseen * (highest - filled)
 
-    def interval(self, value: float, weights: Array) -> Estimate:
+    def interval(self, value: float, weights: Array, z: float) -> Estimate:
+        z += (z**3 + z) / (4 * self.freedom)  # Student's t, to first order.
         parts = weights / len(weights)
         squared, errors = parts**2, parts * self.residuals
         apart = self.leverage @ self.variances
@@ -112,19 +117,20 @@ class _Allowances:
         shift = float(self.shortfall * (squared @ self.residuals) / (squared.sum() or 1))
 
         def reach(side: int) -> float:
-            own = self._score_reach(seen, max(0, side * skews[0], side * skews[1]))
+            own = _score_reach(z, seen, max(0, side * skews[0], side * skews[1]))
             return (
-                max(own, self._score_reach(expected, side * skews[1]))
+                max(own, _score_reach(z, expected, side * skews[1]))
                 + max(0.0, side * shift, (side * self.strays).max())
-                + self.z * self.luck
+                + z * self.luck
             )
 
         return Estimate(value, float(value - reach(-1) - self.below), float(value + reach(1) + self.above))
 
-    def _score_reach(self, variance: float, slope: float) -> float:
-        """The distance d at which d² = z² (variance + slope d)."""
-        lean = self.z**2 * slope / 2
-        return float(lean + np.hypot(self.z * variance**0.5, lean))
+
+def _score_reach(z: float, variance: float, slope: float) -> float:
+    """The distance d at which d² = z² (variance + slope d)."""
+    lean = z**2 * slope / 2
+    return float(lean + np.hypot(z * variance**0.5, lean))
 
 
 def _skew(errors: Array) -> float:
