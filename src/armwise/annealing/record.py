@@ -28,21 +28,18 @@ class Trace:
         return {field.name: list(map(finite, getattr(self, field.name).tolist())) for field in fields(self)}
 
 
-@dataclass(frozen=True, eq=False)
-class Record:
-    seconds: float
-    steps: int
-    interrupted: bool
-    trace: Trace
-
-
 def finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outcome(Record, Result):
+class Outcome(Result):
     """The base of the three results."""
+
+    seconds: float
+    steps: int
+    interrupted: bool
+    trace: Trace
 
     def run_dict(self) -> dict[str, Any]:
         trace = self.trace.to_dict()

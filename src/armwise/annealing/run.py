@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from armwise.annealing.chain import Chain
 from armwise.annealing.cooling import Cooling, constant
-from armwise.annealing.record import Record, Trace
+from armwise.annealing.record import Trace
 from armwise.errors import number, whole_number
 from armwise.progress import progress_bar
 
@@ -163,9 +164,9 @@ class Run:
         # A move that shrinks with the temperature never freezes, and gives no sign of where the work is done.
         return cooling.between(hot if hot > temperature * STAGE_FACTOR**3 or not climbs else first, temperature)
 
-    def record(self, lowest: float) -> Record:
-        """Closes the trace on the result."""
+    def record(self, lowest: float) -> dict[str, Any]:
+        """Closes the trace on the result. Gives the fields that every `Outcome` has."""
         seconds, steps = self.budget.elapsed, self.budget.taken
         temperature = self._points[-1][2] if self._points else math.nan
         columns = np.array([*self._points, (seconds, steps, temperature, lowest, lowest)]).T
-        return Record(seconds, steps, self.interrupted, Trace(*columns))
+        return {"seconds": seconds, "steps": steps, "interrupted": self.interrupted, "trace": Trace(*columns)}

@@ -38,7 +38,8 @@ class Landscape:
 
     def measure(self, points: np.ndarray, budget: Budget) -> np.ndarray:
         """The value of each row; infinity for NaN. The function gets copies, since some change their argument."""
-        copies, values = points.copy(), []
+        copies = points.copy()
+        values: list[Any] = []
         try:
             while (done := len(values)) < len(points):
                 if not (size := budget.affordable()):

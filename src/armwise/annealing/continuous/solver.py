@@ -120,4 +120,4 @@ def minimize(
         run.budget.spend(1)
         if free.any() and not run.limits.empty:
             Search(land, run, random).solve(cooling, polish)
-    return Minimum(*vars(run.record(land.lowest)).values(), whole(land.best), land.lowest)
+    return Minimum(**run.record(land.lowest), x=whole(land.best), fun=land.lowest)

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from armwise.annealing.cooling import Cooling, Schedule
 from armwise.annealing.record import Outcome, finite
 from armwise.annealing.run import Limits, Run
@@ -81,5 +79,4 @@ def anneal(
         best = chain.walk[0][CURRENT if chain.at_record else BEST]
         # A sum of changes drifts by rounding.
         lowest = chain.lowest if mover.form in ("state", "nothing") and not run.interrupted else measured(energy, best)
-    ends = (None if np.isnan(end) else end for end in (cooling.hot, cooling.cold))
-    return Annealed(*vars(run.record(lowest)).values(), best, lowest, *ends)
+    return Annealed(**run.record(lowest), state=best, energy=lowest, hot=finite(cooling.hot), cold=finite(cooling.cold))

@@ -3,14 +3,18 @@
 Numba optimises a function again inside each caller, and LLVM copies it to each call. Left alone, that multiplies.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
 from armwise.kernels.compile import kernel
 
 helper = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=False)
+# Numba compiles a function again for each width of integer, and for each literal, that it is called with.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def out_of_line() -> None:

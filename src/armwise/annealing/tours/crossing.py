@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armwise.annealing.chain import metropolis
-from armwise.annealing.tours.compiling import helper, out_of_line
+from armwise.annealing.tours.compiling import helper, out_of_line, signed
 from armwise.annealing.tours.metrics import distance
 from armwise.annealing.tours.ring import TOLERANCE
 from armwise.kernels.compile import kernel, scalar
@@ -78,9 +78,9 @@ def _try_cycle(pool: View, tour: int, begin: int, end: int) -> float:
     link, span, work, edits = pool.link[tour], pool.span[tour], pool.work, pool.edits[TRIED]
     size, count, made, gain = len(pool.penalty), 0, 0, 0.0
     for index in range(begin, end, 2):
-        a, b = np.int64(work[PATH, index]), np.int64(work[PATH, index + 1])
-        before = np.int64(work[PATH, index - 1 if index > begin else end - 1])
-        after = np.int64(work[PATH, index + 2 if index + 2 < end else begin])
+        a, b = signed(work[PATH, index]), signed(work[PATH, index + 1])
+        before = signed(work[PATH, index - 1 if index > begin else end - 1])
+        after = signed(work[PATH, index + 2 if index + 2 < end else begin])
         cost = _cost(pool, b, after)
         gain += _replace(link, span, edits[made], b, a, after, cost) - cost
         _replace(link, span, edits[made + 1], a, b, before, _cost(pool, a, before))
@@ -108,15 +108,15 @@ def _try_cycle(pool: View, tour: int, begin: int, end: int) -> float:
     for first in range(count):
         if work[LOOP, first] != size:
             continue
-        stretch, at, previous, total = first, np.int64(work[CUTS, first]), -1, 0
+        stretch, at, previous, total = first, signed(work[CUTS, first]), -1, 0
         while work[LOOP, stretch] == size:
             work[LOOP, stretch] = loops
-            low, high = (work[CUTS, stretch - 1 if stretch else count - 1] + 1) % size, np.int64(work[CUTS, stretch])
+            low, high = (work[CUTS, stretch - 1 if stretch else count - 1] + 1) % size, signed(work[CUTS, stretch])
             total += (high - low) % size + 1
             if low != high:
                 previous = work[ORDER, (high - 1 if at == low else low + 1) % size]
-            city = np.int64(work[ORDER, high if at == low else low])
-            at = np.int64(work[PLACE, link[2 * city + (link[2 * city] == previous)]])
+            city = signed(work[ORDER, high if at == low else low])
+            at = signed(work[PLACE, link[2 * city + (link[2 * city] == previous)]])
             stretch, previous = work[STRETCH, at], city
         work[SIZE, loops] = total
         loops += 1
@@ -132,10 +132,10 @@ def _try_cycle(pool: View, tour: int, begin: int, end: int) -> float:
                 continue
             low = work[CUTS, stretch - 1] + 1 if stretch else work[CUTS, count - 1] + 1 - size
             for index in range(low, work[CUTS, stretch] + 1):
-                a = np.int64(work[ORDER, index + size if index < 0 else index])
+                a = signed(work[ORDER, index + size if index < 0 else index])
                 longer = span[2 * a] if span[2 * a] > span[2 * a + 1] else span[2 * a + 1]
                 for candidate in range(pool.near.shape[1]):
-                    reach, c = pool.reach[a, candidate], np.int64(pool.near[a, candidate])
+                    reach, c = pool.reach[a, candidate], signed(pool.near[a, candidate])
                     # Of the two new edges, one bears at most half of the rise.
                     if 2 * (reach - longer) >= rise:
                         break
@@ -143,14 +143,12 @@ def _try_cycle(pool: View, tour: int, begin: int, end: int) -> float:
                         continue
                     for sides in range(4):
                         one, other = 2 * a + (sides >> 1), 2 * c + (sides & 1)
-                        closed = (
-                            reach - span[one] - span[other] + _cost(pool, np.int64(link[one]), np.int64(link[other]))
-                        )
+                        closed = reach - span[one] - span[other] + _cost(pool, signed(link[one]), signed(link[other]))
                         if closed < rise:
                             rise, slot_a, slot_c = closed, one, other
         if slot_a < 0:
             return -np.inf
-        a, b, c, d = slot_a >> 1, np.int64(link[slot_a]), slot_c >> 1, np.int64(link[slot_c])
+        a, b, c, d = slot_a >> 1, signed(link[slot_a]), slot_c >> 1, signed(link[slot_c])
         for city, old, new in ((a, b, c), (c, d, a), (b, a, d), (d, c, b)):
             _replace(link, span, edits[made], city, old, new, _cost(pool, city, new))
             made += 1
@@ -183,7 +181,7 @@ def _propose(pool: View, step: int, temperature: float, total: float) -> float:
     city, previous = 0, -1
     for index in range(size):
         work[ORDER, index], work[PLACE, city] = city, index
-        left, right = np.int64(link[2 * city]), np.int64(link[2 * city + 1])
+        left, right = signed(link[2 * city]), signed(link[2 * city + 1])
         one, two = other[2 * city], other[2 * city + 1]
         own = ((left != one) & (left != two)) + 2 * ((right != one) & (right != two))
         if own:
@@ -201,8 +199,8 @@ def _propose(pool: View, step: int, temperature: float, total: float) -> float:
     while tried < CYCLES_TRIED and (touched or length):
         random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
         if length == 0:
-            pick = np.int64(random >> np.uint64(33)) * touched >> 31
-            city = np.int64(work[TOUCHED, pick])
+            pick = signed(random >> np.uint64(33)) * touched >> 31
+            city = signed(work[TOUCHED, pick])
             if not work[OPEN, city]:
                 touched -= 1
                 work[TOUCHED, pick] = work[TOUCHED, touched]
@@ -212,11 +210,11 @@ def _propose(pool: View, step: int, temperature: float, total: float) -> float:
         work[PATH, length], work[VISIT, 2 * city + odd] = city, length + 1
         length += 1
         row, links = (BORROWED, other) if odd else (OPEN, link)
-        side = np.int64(random >> np.uint64(63)) if work[row, city] == 3 else work[row, city] >> 1
+        side = signed(random >> np.uint64(63)) if work[row, city] == 3 else work[row, city] >> 1
         work[row, city] ^= 1 << side
-        previous, city = city, np.int64(links[2 * city + side])
+        previous, city = city, signed(links[2 * city + side])
         work[row, city] ^= 1 << (links[2 * city + 1] == previous)
-        met = np.int64(work[VISIT, 2 * city + (length & 1)]) - 1
+        met = signed(work[VISIT, 2 * city + (length & 1)]) - 1
         if met < 0:
             continue
         for index in range(met, length):
@@ -227,13 +225,13 @@ def _propose(pool: View, step: int, temperature: float, total: float) -> float:
             continue
         tried += 1
         gain = _try_cycle(pool, tour, begin, end)
-        made = np.int64(work[COUNTS, TRIED])
+        made = signed(work[COUNTS, TRIED])
         loss = 0.0
         for index in range(made - 1, -1, -1):
             edit = pool.edits[TRIED, index]
             if gain > TOLERANCE * pool.scale:
                 had = _holders(pool.holders, edit.slot >> 1, edit.link)
-                has = _holders(pool.holders, edit.slot >> 1, np.int64(link[edit.slot]))
+                has = _holders(pool.holders, edit.slot >> 1, signed(link[edit.slot]))
                 loss += pool.entropy[had] - pool.entropy[had - 1 if had else 0]
                 loss += pool.entropy[has] - pool.entropy[has + 1]
             _edit(link, span, edit)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from armwise.annealing.tours.compiling import helper, out_of_line
+from armwise.annealing.tours.compiling import helper, out_of_line, signed
 from armwise.kernels.compile import kernel
 
 
@@ -71,7 +71,7 @@ def _exchange_groups(
     """Each row of `groups` names two groups to exchange together, and the range of each in `removed`."""
     size = tour.shape[1]
     for row in range(len(groups)):
-        count, possible = np.int64(0), not (done[groups[row, 0, 0]] or done[groups[row, 1, 0]])
+        count, possible = signed(0), not (done[groups[row, 0, 0]] or done[groups[row, 1, 0]])
         for part in range(2 if possible else 0):
             for edge in range(groups[row, part, 1], groups[row, part, 2]):
                 here, there = tour[1, removed[0, edge]], tour[1, removed[1, edge]]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from armwise.annealing.chain import metropolis
-from armwise.annealing.tours.compiling import helper, out_of_line
+from armwise.annealing.tours.compiling import helper, out_of_line, signed
 from armwise.annealing.tours.ring import (
     CANDIDATES,
     FIXED,
@@ -35,7 +35,7 @@ REPAIRS = 4  # The cities that one step repairs, while some have had no repair y
 def _below(trial: Any, limit: int) -> int:
     """A random whole number, from the high bits of a 64-bit congruential generator."""
     trial.random = trial.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(trial.random >> np.uint64(33)) * limit >> 31
+    return signed(trial.random >> np.uint64(33)) * limit >> 31
 
 
 @scalar
@@ -65,14 +65,14 @@ def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
     least = cities[t1].reach[0]
     for level in range(trial.depth):
         origin, forward = locate(ring, t2)
-        backward = np.int64(cities[t2].link[forward] == t1)
+        backward = signed(cities[t2].link[forward] == t1)
         most, saving = -np.inf, 0.0
-        best3 = best4 = best5 = best6 = best_case = np.int64(-1)
+        best3 = best4 = best5 = best6 = best_case = signed(-1)
         for third in range(CANDIDATES):
             gain1 = gain - cities[t2].reach[third]
             if gain1 <= 0 or saving > 0:
                 break
-            t3 = np.int64(cities[t2].near[third])
+            t3 = signed(cities[t2].near[third])
             if t3 == cities[t2].link[0] or t3 == cities[t2].link[1]:
                 continue
             position, forward = locate(ring, t3)
@@ -80,7 +80,7 @@ def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
             # With t4 before t3 the tour can close at once. With t4 after it, t5 must open the loop t2...t3.
             for looped in range(2):
                 side = (forward ^ backward ^ looped ^ 1) & 1
-                t4, gain2 = np.int64(cities[t3].link[side]), gain1 + cities[t3].span[side]
+                t4, gain2 = signed(cities[t3].link[side]), gain1 + cities[t3].span[side]
                 if saving > 0 or gain2 == FIXED:
                     continue
                 if not looped and gain2 > least and gain2 - cost(ring, t4, t1) > trial.tolerance:
@@ -91,7 +91,7 @@ def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
                     gain3 = gain2 - cities[t4].reach[fifth]
                     if gain3 <= 0 or saving > 0:
                         break
-                    t5 = np.int64(cities[t4].near[fifth])
+                    t5 = signed(cities[t4].near[fifth])
                     if t5 == cities[t4].link[0] or t5 == cities[t4].link[1] or t5 == t1:
                         continue
                     position, onward = locate(ring, t5)
@@ -100,7 +100,7 @@ def _chain(ring: Ring, t1: int, t2: int, gain: float) -> float:
                         continue
                     for turned in range(2 if looped and t5 != t2 else 1):
                         side = (onward ^ backward ^ turned ^ inside ^ 1) & 1
-                        t6, gain4 = np.int64(cities[t5].link[side]), gain3 + cities[t5].span[side]
+                        t6, gain4 = signed(cities[t5].link[side]), gain3 + cities[t5].span[side]
                         if gain4 <= cities[t6].reach[0]:
                             continue
                         closed = gain4 - cost(ring, t6, t1) if gain4 > least else 0.0
@@ -141,21 +141,21 @@ def _enqueue(ring: Ring, city: int) -> None:
 def _repair(ring: Ring, kicked: bool) -> float:
     """Runs chains from the queued cities, and from each city whose edges change. Gives the saving."""
     cities, trial = ring.cities, ring.trial
-    saved, noted = 0.0, np.int64(0)
+    saved, noted = 0.0, signed(0)
     while True:
         while noted < trial.flips:
             for end in range(4):
-                _enqueue(ring, np.int64(trial.flipped[noted, end]))
+                _enqueue(ring, signed(trial.flipped[noted, end]))
             noted += 1
         if trial.head == trial.tail:
             return saved
-        t1 = np.int64(trial.queue[trial.head & (QUEUE - 1)])
+        t1 = signed(trial.queue[trial.head & (QUEUE - 1)])
         trial.head += 1
         cities[t1].queued = 0
         if trial.flips + 3 * trial.depth > MOST_FLIPS:
             continue
         for side in range(2):
-            t2 = np.int64(cities[t1].link[side])
+            t2 = signed(cities[t1].link[side])
             # Back at the accepted tour, which is a local optimum, there is nothing left to find.
             if kicked and trial.new_edges == 0:
                 continue
@@ -197,17 +197,17 @@ def _kick(ring: Ring) -> float:
             if found == 4:
                 break
         if _below(trial, 2):
-            city = np.int64(order[0, (position + 2 + _below(trial, PLACES)) % size])
+            city = signed(order[0, (position + 2 + _below(trial, PLACES)) % size])
             continue
         for _ in range(stride):
             choice = _below(trial, NEAREST + 2)
-            city = np.int64(cities[city].near[choice] if choice < NEAREST else cities[city].link[choice & 1])
+            city = signed(cities[city].near[choice] if choice < NEAREST else cities[city].link[choice & 1])
     if found < 4:
         return 0.0
-    a, b_first = np.int64(order[0, cuts[0]]), np.int64(order[0, cuts[0] + 1])
-    b, c_first = np.int64(order[0, cuts[1]]), np.int64(order[0, cuts[1] + 1])
-    c, d_first = np.int64(order[0, cuts[2]]), np.int64(order[0, cuts[2] + 1])
-    d, a_first = np.int64(order[0, cuts[3]]), np.int64(order[0, (cuts[3] + 1) % size])
+    a, b_first = signed(order[0, cuts[0]]), signed(order[0, cuts[0] + 1])
+    b, c_first = signed(order[0, cuts[1]]), signed(order[0, cuts[1] + 1])
+    c, d_first = signed(order[0, cuts[2]]), signed(order[0, cuts[2] + 1])
+    d, a_first = signed(order[0, cuts[3]]), signed(order[0, (cuts[3] + 1) % size])
     rise = 0.0
     for end, old, new in ((a, b_first, d_first), (b, c_first, a_first), (c, d_first, b_first), (d, a_first, c_first)):
         rise += cost(ring, end, new) - cost(ring, end, old)
@@ -234,7 +234,7 @@ def _propose(ring: Ring, step: int, temperature: float, length: float) -> float:
 
 @scalar
 def _reject(ring: Ring) -> None:
-    undo(ring, np.int64(0))
+    undo(ring, signed(0))
 
 
 @scalar

@@ -1,5 +1,7 @@
 """A pool of tours that borrow edges from each other until they agree."""
 
+from typing import Any
+
 import numpy as np
 
 from armwise.annealing.chain import Chain
@@ -34,13 +36,16 @@ class Pool:
         self.lengths = np.array([nodes.length(order) for order in tours])
         self.earlier, self.holders = self.link.copy(), self.link.T.copy()
         shares = np.arange(size + 2) / size
-        shared = (
+        shared: Any = (
             *(self.link, span, self.lengths, self.earlier, self.holders, -shares * np.log(np.maximum(shares, 1e-9))),
             *(guide.cities[name].copy() for name in ("near", "reach", "penalty")),
             *(nodes.space, nodes.rule),
         )
-        views = [crossing.View(*shared, *crossing.room(nodes.count, size), guide.scale) for _ in range(team.threads)]
-        self.chains = [Chain(crossing.sweep, view, 0.0, np.random.default_rng(0)) for view in views[:size]]
+        views = [
+            crossing.View._make((*shared, *crossing.room(nodes.count, size), guide.scale))
+            for _ in range(min(size, team.threads))
+        ]
+        self.chains = [Chain(crossing.sweep, view, 0.0, np.random.default_rng(0)) for view in views]
 
     @property
     def best(self) -> np.ndarray:

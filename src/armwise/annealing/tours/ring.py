@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from armwise.annealing.tours.compiling import helper, out_of_line
+from armwise.annealing.tours.compiling import helper, out_of_line, signed
 from armwise.annealing.tours.metrics import METRIC, distance
 from armwise.kernels.compile import scalar
 
@@ -72,7 +72,7 @@ def cost(ring: Ring, a: int, b: int) -> float:
 @scalar
 def locate(ring: Ring, city: int) -> tuple[int, int]:
     """Where the city stands in the trial tour, and which of its links leads forward."""
-    place = np.int64(ring.place[city])
+    place = signed(ring.place[city])
     piece = ring.piece[place >> 1]
     back = ring.trial.back[piece] & 1
     return ring.trial.offset[piece] + (1 - 2 * back) * (place >> 1), (place ^ back ^ 1) & 1
@@ -81,7 +81,7 @@ def locate(ring: Ring, city: int) -> tuple[int, int]:
 @scalar
 def is_new(ring: Ring, a: int, b: int) -> bool:
     """Whether the accepted tour lacks this edge."""
-    apart = abs((np.int64(ring.place[a]) >> 1) - (np.int64(ring.place[b]) >> 1))
+    apart = abs((signed(ring.place[a]) >> 1) - (signed(ring.place[b]) >> 1))
     return apart != 1 and apart != len(ring.place) - 1
 
 
@@ -113,7 +113,7 @@ def _mirror(trial: Any, first: int, last: int) -> None:
 def _cut(ring: Ring, a: int, b: int) -> int:
     """Makes sure that a piece ends between two neighbours. Gives the position that follows the gap."""
     trial = ring.trial
-    here, there = np.int64(ring.place[a]) >> 1, np.int64(ring.place[b]) >> 1
+    here, there = signed(ring.place[a]) >> 1, signed(ring.place[b]) >> 1
     old = ring.piece[here]
     if old == ring.piece[there] and abs(here - there) == 1:
         new, after = trial.pieces, here if here > there else there
@@ -160,18 +160,18 @@ def undo(ring: Ring, kept: int) -> None:
     while trial.flips > kept:
         trial.flips -= 1
         entry = trial.flips
-        a, b = np.int64(trial.flipped[entry, 0]), np.int64(trial.flipped[entry, 1])
-        c, d = np.int64(trial.flipped[entry, 2]), np.int64(trial.flipped[entry, 3])
+        a, b = signed(trial.flipped[entry, 0]), signed(trial.flipped[entry, 1])
+        c, d = signed(trial.flipped[entry, 2]), signed(trial.flipped[entry, 3])
         _relink(cities[a], c, b, trial.spans[entry, 0])
         _relink(cities[b], d, a, trial.spans[entry, 0])
         _relink(cities[c], a, d, trial.spans[entry, 1])
         _relink(cities[d], b, c, trial.spans[entry, 1])
-        _mirror(trial, np.int64(trial.before[entry, 0]), np.int64(trial.before[entry, 1]))
+        _mirror(trial, signed(trial.before[entry, 0]), signed(trial.before[entry, 1]))
         trial.new_edges = trial.before[entry, 3]
         while trial.pieces > trial.before[entry, 2]:
             trial.pieces -= 1
             low, high, parent = trial.low[trial.pieces], trial.high[trial.pieces], trial.parent[trial.pieces]
-            _label(ring.piece, low, high, np.int64(parent))
+            _label(ring.piece, low, high, signed(parent))
             if low < trial.low[parent]:
                 trial.low[parent] = low
             else:
@@ -190,9 +190,9 @@ def commit(ring: Ring) -> None:
             longest = piece
     for writing in range(2):
         for piece in range(trial.pieces):
-            low, high = np.int64(trial.low[piece]), np.int64(trial.high[piece])
+            low, high = signed(trial.low[piece]), signed(trial.high[piece])
             if writing and piece:
-                _label(ring.piece, low, high, np.int64(0))
+                _label(ring.piece, low, high, signed(0))
             turned = trial.back[piece] ^ trial.back[longest]
             stands = trial.offset[piece] + (1 - 2 * trial.back[piece]) * low
             target = (1 - 2 * trial.back[longest]) * (stands - trial.offset[longest]) % size

@@ -99,7 +99,7 @@ def tour(
     length = float(problem.legs(order, closed).sum())
     if length == np.inf:
         raise InputError("Found no route without an infinite leg. Check that one exists, or search for longer.")
-    return Tour(*vars(run.record(length)).values(), order.tolist(), closed, problem)
+    return Tour(**run.record(length), order=order.tolist(), closed=closed, problem=problem)
 
 
 def tour_length(

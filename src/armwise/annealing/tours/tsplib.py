@@ -120,7 +120,7 @@ class _File:
         """The positions of the nodes that a section lists, up to its closing -1."""
         listed = self.numbers(section)
         listed = listed[: np.append(listed, -1).tolist().index(-1)]
-        for item in np.flatnonzero(~np.isin(listed, numbers)):
+        for item in np.flatnonzero(~np.isin(listed, numbers)).tolist():
             raise self.error(section, item, f"there is no node {listed[item]:.0f}. Correct the number.")
         ascending = np.argsort(numbers)
         return ascending[np.searchsorted(numbers, listed, sorter=ascending)]
