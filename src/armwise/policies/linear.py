@@ -7,7 +7,7 @@ import numpy as np
 from numba import float64
 
 from armwise.kernels.calls import address_of, apart, call, entry
-from armwise.kernels.random import normal
+from armwise.kernels.random import two_normals
 from armwise.kernels.records import Cells, Record, frozen, view
 from armwise.policies import ridge
 from armwise.policies.contract import Policy
@@ -113,7 +113,11 @@ class LinearThompson(Linear):
 
     def score(self, arm: Arm, now: Now) -> float:
         mean, spread = _estimate(self, now)
-        return mean + self.width * spread * normal(now.random)
+        # Normals come in pairs, so every other arm finds its draw in a working row of the model.
+        draw = now.shared[self.step]
+        if now.position % 2 == 0:
+            draw, now.shared[self.step] = two_normals(now.random)
+        return mean + self.width * spread * draw
 
     def chances(self, means: np.ndarray, spreads: np.ndarray, available: np.ndarray) -> np.ndarray:
         return chances_of_largest(means, self.width * spreads, available)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numba import float64
@@ -137,7 +137,7 @@ class LabelledRows(Source):
         object.__setattr__(self, "features", self.table.shape[1] - 1)
 
     @classmethod
-    def of(cls, table: "Table", label: str, context: str | Iterable[str] | None = None, typed: bool = False) -> Any:
+    def of(cls, table: "Table", label: str, context: str | Iterable[str] | None = None, typed: bool = False) -> Self:
         """Without `context`, every other column is used. `typed` is as in `Columns.of_table`."""
         label = str(table.column(label))
         given = context.split(",") if isinstance(context, str) else context
