@@ -17,7 +17,7 @@ def pymab_policy(policy, arms):
     return {
         "epsilon-greedy": lambda: policies.EpsilonGreedyPolicy(n_arms=arms),
         "ucb1": lambda: policies.UCBPolicy(n_arms=arms),
-        "kl-ucb": lambda: policies.KLUCBPolicy(n_arms=arms, c=0),
+        "kl-ucb": lambda: policies.KLUCBPolicy(n_arms=arms, c=1e-9),
         "thompson": lambda: policies.BernoulliThompsonSamplingPolicy(n_arms=arms),
     }[policy]()
 

@@ -16,7 +16,8 @@ _MOST_ATTEMPTS = 100
 def gamma(stream: Stream, shape: float) -> float:
     """With scale 1. NaN unless the shape is positive."""
     for _ in range(_MOST_ATTEMPTS if shape > 0 else 0):
-        if not math.isnan(value := attempts.gamma(stream, float(shape))):
+        value = attempts.gamma(stream, float(shape))
+        if not math.isnan(value):
             return value
     return math.nan
 
@@ -25,6 +26,7 @@ def gamma(stream: Stream, shape: float) -> float:
 def beta(stream: Stream, a: float, b: float) -> float:
     """NaN unless a and b are positive."""
     for _ in range(_MOST_ATTEMPTS if a > 0 and b > 0 else 0):
-        if not math.isnan(value := attempts.beta(stream, float(a), float(b))):
+        value = attempts.beta(stream, float(a), float(b))
+        if not math.isnan(value):
             return value
     return math.nan

@@ -160,3 +160,15 @@ def test_ids_has_the_regrets_and_gains_that_sampling_shows():
     state = bandit._player.state()
     assert state["arm.regret"] == pytest.approx(draws.max(axis=1).mean() - draws.mean(axis=0), rel=0.02)
     assert state["arm.gain"] == pytest.approx(gains, rel=0.05)
+
+
+@pytest.mark.parametrize("rewards", ["bernoulli", "poisson"])
+def test_thompson_on_many_arms_plays_each_by_its_chance_of_being_best(rewards):
+    pulls = np.random.default_rng(0).integers(5, 30, 37)
+    bandit = aw.Bandit(37, "thompson", 0, rewards=rewards)
+    bandit.absorb(pulls, pulls // 3)
+    chosen = np.array(bandit.choose_many(200_000))
+    assert (
+        stats.chisquare(np.bincount(chosen), len(chosen) * np.array([*bandit.probabilities().values()])).pvalue > 1e-4
+    )
+    assert stats.chi2_contingency(stats.contingency.crosstab(chosen[1:] % 4, chosen[:-1] % 4).count).pvalue > 1e-4

@@ -139,7 +139,7 @@ class _DigestCache(caching.NullCache):
         self.function, self.options = function, options
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        key = digest(self.function, repr(self.options), str(signature), codegen.magic_tuple())
+        key = digest(self.function, self.function.__module__, repr(self.options), str(signature), codegen.magic_tuple())
         return cache_folder() / "kernels" / f"{self.function.__name__}-{key}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

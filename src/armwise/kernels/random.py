@@ -63,6 +63,22 @@ def uniform(stream: Stream) -> float:
 
 
 @scalar
+def _mixed(word: Any, number: int) -> Any:
+    """MurmurHash3's finaliser."""
+    word = uint32(word + uint32(number) * uint32(0x9E3779B9))
+    word = uint32(uint32(word ^ (word >> uint64(16))) * uint32(0x85EBCA6B))
+    word = uint32(uint32(word ^ (word >> uint64(13))) * uint32(0xC2B2AE35))
+    return uint32(word ^ (word >> uint64(16)))
+
+
+@scalar
+def branch(stream: Stream, number: int, into: Stream) -> None:
+    """Starts one of many streams that do not wait for each other. They are new once `stream` has moved on."""
+    into.a, into.b = _mixed(stream.a, number), _mixed(stream.b, number)
+    into.c, into.d = _mixed(stream.c, number), _mixed(stream.d, number)
+
+
+@scalar
 def exponential(stream: Stream) -> float:
     return -log_positive(uniform(stream))
 

@@ -10,29 +10,53 @@ from armwise.kernels.bits import WORD_BITS, count_bits, nth_bit
 from armwise.kernels.compile import scalar
 from armwise.kernels.lanes import each_lane, in_turn, lanes_with_nan, lowest_bit
 from armwise.kernels.maths import multiply_add, round_down, select
-from armwise.kernels.random import uniform
+from armwise.kernels.random import branch, uniform
 from armwise.kernels.records import Record, in_lane, local, real, rows
-from armwise.policies.memory import Layout
+from armwise.policies.memory import ARMS_AT_ONCE, Layout
 from armwise.policies.moments import Event, Seat, seen_from, views
 from armwise.policies.rule import Constants, Now, Rule
 
 MOST_ATTEMPTS = 1000
+FEWEST_ACROSS = 6
 Step = Callable[..., Any]
 
 
-def _scoring(rule: Rule, layout: Layout) -> Step:
+def _drawing_across_arms(rule: Rule, layout: Layout) -> Step:
+    """A single run has no lanes to fill, so its arms fill the vectors, each with a stream of its own."""
+    score, row, stream, (arms_of, _) = cast(Step, rule.score), layout.row, layout.stream, views(rule, layout)
+
+    @scalar
+    def draw_all(self: Constants, seat: Seat, now: Now) -> None:
+        arms, scores, own = arms_of(seat), rows(row, seat.scores, seat.count, 0), local(stream)
+        for group in in_turn((len(arms) + ARMS_AT_ONCE - 1) // ARMS_AT_ONCE):
+            for lane in each_lane(ARMS_AT_ONCE):
+                place = group * ARMS_AT_ONCE + lane
+                position = min(place, len(arms) - 1)
+                branch(now.random, place, own)
+                here = Now(*now[:5], position, own, now.shared, now.context)
+                scores[place].x = score(self, arms[position], here) * arms[position].value
+
+    return draw_all
+
+
+def _scoring(rule: Rule, layout: Layout, across: bool = False) -> Step:
     """Fills `seat.scores` and `best`. False if a score stays NaN."""
     score, row, lanes, may_fail = rule.score, layout.row, layout.lanes, not rule.steady
-    arms_of, _ = views(rule, layout)
+    arms_of, draw_all = views(rule, layout)[0], _drawing_across_arms(rule, layout)
     assert score
 
     @scalar
     def score_all(self: Constants, seat: Seat, now: Now, best: Any) -> bool:
-        arms, scores = arms_of(seat), rows(row, seat.scores, seat.count, 0)
+        arms, scores, drawn = arms_of(seat), rows(row, seat.scores, seat.count, 0), False
+        if across:
+            drawn = len(arms) >= FEWEST_ACROSS
+            if drawn:
+                draw_all(self, seat, now)
         for position in in_turn(len(arms)):
-            for lane in each_lane(lanes):
-                arm = in_lane(arms[position], lane)
-                in_lane(scores[position], lane).x = score(self, arm, seen_from(now, lane, position)) * arm.value
+            if not drawn:
+                for lane in each_lane(lanes):
+                    arm = in_lane(arms[position], lane)
+                    in_lane(scores[position], lane).x = score(self, arm, seen_from(now, lane, position)) * arm.value
             if may_fail:
                 failed, attempts = lanes_with_nan(scores[position]), 0
                 while failed:
@@ -162,7 +186,8 @@ def _breaking_ties(layout: Layout) -> Step:
 
 def _by_score(rule: Rule, layout: Layout) -> Step:
     bracketed = _interpolated_scoring if rule.smooth and layout.row.item.bitwidth == 32 else _bracketed_scoring
-    score_all, pick_leader = (bracketed if layout.brackets else _scoring)(rule, layout), _breaking_ties(layout)
+    score_all = bracketed(rule, layout) if layout.brackets else _scoring(rule, layout, rule.draws and layout.lanes == 1)
+    pick_leader = _breaking_ties(layout)
     exploration, explores, row, lanes = rule.exploration or _never, bool(rule.exploration), layout.row, layout.lanes
 
     @scalar

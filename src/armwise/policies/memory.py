@@ -16,6 +16,7 @@ from armwise.policies.rule import Rule
 
 # The first cells of a seat, which compiled code moves.
 CLOCK = {"seen": 0, "pending": 0, "bracket_start": 0, "bracket_end": -1}
+ARMS_AT_ONCE = 16  # In a single run. The last group's scores spill past the end.
 
 
 class Layout(NamedTuple):
@@ -89,7 +90,7 @@ class Memory:
             if first is not None:
                 array[..., len(record.names) :, :] = first[..., None]
         self.streams = new_streams(stream, seed, POLICY, first_run, blocks)
-        self.scores = row.zeros(problem.arms)
+        self.scores = row.zeros(problem.arms + ARMS_AT_ONCE)[: problem.arms]
         self.recent = event.zeros(rule.window)  # Blocks run one after another, so they can share this.
 
         by_block = {"arms": self.arms, "shared": self.shared, "stream": self.streams}

@@ -62,6 +62,7 @@ class Rule:
     # Promises that let the engine work faster.
     single: bool = False  # Single precision is enough for an ordinary job.
     one_lane: bool = False  # The functions loop, so that nothing is gained by running many at once.
+    draws: bool = False  # The score is random, has no loop and changes nothing, so that many arms can draw at once.
     steady: bool = False  # The score is never NaN, and depends only on the arm and, monotonically, on the round.
     costly: bool = False  # A steady score that is worth bracketing between two rounds rather than computing in each.
     smooth: bool = False  # A costly score so nearly linear in ln t that it may be interpolated in single precision.

@@ -55,4 +55,5 @@ class Thompson(Forgetful):
                 )
         given = {name: getattr(self, name) for name in usable if getattr(self, name) is not None}
         priors = {name: problem.per_arm(name, value) for name, value in given.items()}
-        return self.rule_with(**posteriors.MODELS[problem.rewards](problem, self.discount < 1, **priors))
+        parts = posteriors.MODELS[problem.rewards](problem, self.discount < 1, **priors)
+        return self.rule_with(draws=problem.rewards != "categorical", **parts)
