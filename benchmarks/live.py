@@ -8,7 +8,6 @@ import os
 import pickle
 import resource
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,13 +15,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from pathlib import Path
 
+from measuring import process
+
 import armwise as aw
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from postgres import binaries, running_server
 
 ARMS = ["a", "b", "c"]
-SINGLES = 1_500
+SINGLES = 800
 
 
 def new_units(count):
@@ -87,27 +88,19 @@ def store_rates(location):
 def contextual_rates(location):
     import numpy as np
 
-    contexts = [{f"x{k}": value for k, value in enumerate(row)} for row in np.random.default_rng(0).random((1_000, 10))]
+    contexts = [
+        {f"x{k}": value for k, value in enumerate(row)} for row in np.random.default_rng(0).random((1_000, 10)).tolist()
+    ]
     rates = {}
     for policy in ("linucb", "linear-thompson"):
         with aw.Experiment.create(location, policy, range(10), policy=policy) as experiment:
             experiment.reward_many(experiment.decide_many(new_units(1_000), contexts=contexts)[::5])
-            single = rate(lambda row: experiment.decide(os.urandom(16).hex(), context=row), contexts)
-            batches = [new_units(1_000) for _ in range(20)]
+            single = rate(lambda row: experiment.decide(os.urandom(16).hex(), context=row), contexts[:300])
+            batches = [new_units(1_000) for _ in range(10)]
             batch = rate(lambda units: experiment.decide_many(units, contexts=contexts), batches, 1_000)
         rates[f"`decide`, {policy}, 10 arms, 10 features"] = single
         rates[f"`decide_many`, {policy}"] = batch
     return rates
-
-
-def command_seconds(location, *arguments):
-    line = [sys.executable, "-m", "armwise", "experiment", *arguments, "--store", location]
-    times = []
-    for _ in range(3):
-        began = time.perf_counter()
-        subprocess.run(line, check=True, capture_output=True)
-        times.append(time.perf_counter() - began)
-    return min(times)
 
 
 def main():
@@ -121,9 +114,12 @@ def main():
         print(f"\nA River bandit, pickled and synced after each of {SINGLES:,} decisions: ", end="")
         print(f"{pickled_river_rate(folder):,.0f} a second.\n")
 
-        print("| `armwise experiment`, 115,000 decisions in SQLite | Seconds |\n|---|--:|")
+        print("| `armwise experiment`, 115,000 decisions in SQLite | Seconds | Peak MB |\n|---|--:|--:|")
         for arguments in (["decide", "speed", "u"], ["status", "speed"], ["export", "speed", str(folder / "log.csv")]):
-            print(f"| `{arguments[0]}` | {command_seconds(stores['SQLite'], *arguments):.2f} |")
+            spent, peak = min(
+                process("-m", "armwise", "experiment", *arguments, "--store", stores["SQLite"]) for _ in range(2)
+            )
+            print(f"| `{arguments[0]}` | {spent:.2f} | {peak:.0f} |")
     print(f"\nPeak memory of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB.")
 
 

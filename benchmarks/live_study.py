@@ -121,9 +121,11 @@ def new_units(count):
 
 
 def filled(location, name, decisions):
-    experiment = aw.Experiment.create(location, name, ["a", "b", "c"])
+    """The ids are spread as evenly as random ones, but arrive in order, which is many times quicker to index."""
+    experiment, gap = aw.Experiment.create(location, name, ["a", "b", "c"]), 16**32 // decisions
     while (done := experiment.describe()["decisions"]) < decisions:
-        made = experiment.decide_many(new_units(min(100_000, decisions - done, max(1_000, done))))
+        count = min(100_000, decisions - done, max(1_000, done))
+        made = experiment.decide_many([f"{number * gap:032x}" for number in range(done, done + count)])
         experiment.reward_many(made[::20])
     return experiment
 

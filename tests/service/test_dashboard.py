@@ -152,7 +152,8 @@ def test_names_stay_text_and_fit_a_phone(page, server, name):
 
 
 def test_a_contextual_experiment_shows_who_suits_whom_as_text(page, server, name):
-    enter(page, "/new")
+    enter(page, "/")
+    page.goto("/new")
     page.locator("[name=name]").fill(name)
     page.locator("[name=arms]").fill("a\nb")
     page.locator("[name=split]").select_option("policy")
