@@ -27,7 +27,8 @@ SALES = [[0.97, 0.025, 0.005], [0.96, 0.03, 0.01], [0.975, 0.02, 0.005]]
 
 
 def uniform(arms, horizon):
-    return f"{arms} uniform arms", f"random:{arms}", horizon, {}
+    # In long runs the mean hangs on rare mishaps, which take many runs to count.
+    return f"{arms} uniform arms", f"random:{arms}", horizon, {"fewest": 6000} if horizon >= 10_000 else {}
 
 
 def fixed(rates, horizon):
@@ -132,9 +133,8 @@ def upworthy(work):
     for position in random.permutation(len(tests))[: int(work / 1.5e6)]:
         clicks, impressions = random.permutation(tests[position]).T
         found.append(regrets((clicks / impressions).tolist(), int(impressions.sum()), 0, seed=int(position)))
-    by_policy = np.stack(found, axis=1)
-    means = by_policy.mean(axis=2)
-    print_table([(f"{len(found)} Upworthy tests", "as recorded", by_policy.reshape(len(POLICIES), -1))])
+    print_table([(f"{len(found)} Upworthy tests", "as recorded", np.hstack(found))])
+    means = np.mean(found, axis=2).T
     print(f"\nWith the error from sampling the tests: {share(means[1], means[0])}, and {share(means[2], means[0])}.")
 
 
