@@ -94,6 +94,11 @@ def test_a_live_export_brings_its_settings(stored, options, winner):
     assert aw.analyze(export(**stored), **options).winner == winner
 
 
+def test_a_winner_whose_gap_has_since_closed_says_why_it_stands():
+    assert "An earlier look" in aw.analyze(export(values=[3, 1.5, 1], dropped=["a", "c"])).to_dict()["explanation"]
+    assert "An earlier look" not in aw.analyze(export()).to_dict()["explanation"]
+
+
 def test_a_live_exports_goal_margin_control_and_fixed_split():
     result = aw.analyze(export(goal="learn", margin=0.2, control="b", shares=[0.2, 0.3, 0.5]))
     assert [result.to_dict()[key] for key in ("goal", "margin", "control")] == ["learn", 0.2, "b"]

@@ -109,15 +109,15 @@ def _against_control(found: Findings) -> str:
     control, winner = found.arms[found.test.control], found.arms[found.leader]
     measure = found.test.measure
     if winner is not control:
-        return _compared(f"Its {measure}", winner, f"that of {called(control['arm'])}")
+        return _compared(f"Its {measure}", winner, f"that of {called(control['arm'])}", control["status"])
     others = [arm for arm in found.arms if arm is not control and arm["difference"] is not None]
     if not others:
         return ""
     closest = min(others, key=lambda arm: abs(arm["difference"]))
-    return _compared(f"The {measure} of {called(closest['arm'])}", closest, "the winner's")
+    return _compared(f"The {measure} of {called(closest['arm'])}", closest, "the winner's", closest["status"])
 
 
-def _compared(subject: str, arm: dict[str, Any], other: str) -> str:
+def _compared(subject: str, arm: dict[str, Any], other: str, losers_status: str) -> str:
     key, show = ("difference", amount) if arm["lift"] is None else ("lift", percent)
     if arm[key] is None:
         return ""
@@ -126,7 +126,8 @@ def _compared(subject: str, arm: dict[str, Any], other: str) -> str:
     if None in ends:
         return f"{sentence}."
     low, high = sorted(sign * end for end in ends)
-    return f"{sentence} (interval {show(low)} to {show(high)})."
+    earlier = " An earlier look, or another arm, settled it." if low < 0 and losers_status == "dropped" else ""
+    return f"{sentence} (interval {show(low)} to {show(high)}).{earlier}"
 
 
 def warnings(found: Findings) -> list[str]:
