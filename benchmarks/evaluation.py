@@ -3,6 +3,7 @@
 python benchmarks/evaluation.py [ROWS]
 """
 
+import logging
 import os
 import subprocess
 import sys
@@ -68,6 +69,7 @@ def replay_beside_mabwiser(rows=5000):
     from mabwiser.mab import MAB, LearningPolicy
     from mabwiser.simulator import Simulator
 
+    logging.disable(logging.INFO)
     log = made_up_log(rows, skew=1)
     arms, rewards = log["arm"].to_numpy().astype(str), log["reward"].to_numpy()
 
@@ -76,7 +78,6 @@ def replay_beside_mabwiser(rows=5000):
         simulator = Simulator(
             [("", bandit)], arms, rewards, test_size=0.99, is_ordered=True, batch_size=ARMS, is_quick=True
         )
-        simulator.logger.disabled = True
         simulator.run()
 
     runs = aw.evaluate(log, "thompson").replay["runs"]
