@@ -164,6 +164,11 @@ def test_history_from_frames_and_files(history, tmp_path):
         assert found.predict(PHONE)["a"] == pytest.approx(expected.predict(PHONE)["a"])
 
 
+def test_a_feature_with_a_usual_name_is_not_taken_for_the_arm_or_reward(history):
+    table = history.assign(income=history.age, group="x")
+    assert_knows_who_suits_whom(aw.Bandit.from_history(table, context=["device", "income", "group"]))
+
+
 def test_history_with_contexts_as_json(history):
     texts = [json.dumps(context) for context in history[["age", "device"]].to_dict("records")]
     assert_knows_who_suits_whom(aw.Bandit.from_history(history.assign(context=texts), context="context"))
@@ -181,7 +186,7 @@ def test_history_without_context_leaves_out_unknown_rewards():
         ({}, {"policy": "linucb"}, "context=\\["),
         ({}, {"policy": "thompson", "context": ["age"]}, "takes no context"),
         ({}, {"context": ["agee"]}, "age"),
-        ({}, {"context": ["clicked"]}, "known before"),
+        ({}, {"context": ["clicked"], "reward": "clicked"}, "known before"),
         ({}, {"arms": ["a", "c"]}, "row 1: unknown arm 'b'"),
         ({"clicked": 2}, {"rewards": "bernoulli"}, "row 1"),
         ({"visitors": 100}, {}, "may be totals"),

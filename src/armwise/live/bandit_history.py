@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -26,10 +27,11 @@ def read_history(
     table = read_table(data)
     given = context.split(",") if isinstance(context, str) else context or ()
     features = [str(table.column(str(name).strip())) for name in given]
-    arm_column = str(
-        table.column(arm, names.ARM if names.named(table.columns, names.ARM) else names.ARM_OTHERWISE, "arm=")
-    )
-    reward_column = str(table.column(reward, names.REWARD, "reward="))
+    # A feature may have a usual name, such as "income" or "segment", and is not meant for all that.
+    others = replace(table, head=table.head.drop(set(features)))
+    usual = names.ARM if names.named(others.columns, names.ARM) else (*names.ARM, *names.ARM_OTHERWISE)
+    arm_column = str((table if arm else others).column(arm, usual, "arm="))
+    reward_column = str((table if reward else others).column(reward, names.REWARD, "reward="))
     if {arm_column, reward_column} & set(features):
         raise InputError(f"The context cannot include {arm_column!r} or {reward_column!r}. Give what was known before.")
     counts = [column for column in names.named(table.columns, names.TRIALS) if column not in features]
