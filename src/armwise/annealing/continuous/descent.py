@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import optimize
@@ -12,7 +12,9 @@ from armwise.annealing.run import Budget
 
 # The widths of one-sided and of central differences, as shares of each range.
 ONE_SIDED, CENTRAL = 1.5e-9, 3e-8
+UNIT = 5e-4  # The share of a range that L-BFGS-B sees as 1, which keeps its first step short.
 BLOCK = 100
+Care = Literal["rough", "full", "central"]
 
 
 class BudgetSpent(Exception):
@@ -64,13 +66,15 @@ class Landscape:
         return np.concatenate(values)
 
 
-def descend(land: Landscape, start: np.ndarray, height: float, budget: Budget, central: bool = False) -> None:
+def descend(land: Landscape, start: np.ndarray, height: float, budget: Budget, care: Care) -> None:
     """L-BFGS-B on differences that stay within the bounds.
 
     It sees each axis as a share of its range and values as multiples of `height`, so the user's units do not matter.
     """
-    low, high, span = land.low, land.high, land.span
-    reach = np.minimum(np.maximum((CENTRAL if central else ONE_SIDED) * span, 1e-14 * np.abs(start)), span / 2)
+    low, high, span, central = land.low, land.high, UNIT * land.span, care == "central"
+    reach = np.minimum(
+        np.maximum((CENTRAL if central else ONE_SIDED) * land.span, 1e-14 * np.abs(start)), land.span / 2
+    )
     worst = -math.inf
 
     def value_and_slope(units: np.ndarray) -> tuple[float, np.ndarray]:
@@ -89,6 +93,6 @@ def descend(land: Landscape, start: np.ndarray, height: float, budget: Budget, c
         return value / height, np.where(np.isfinite(slope), slope, 0.0)
 
     bounds = list(zip(((low - start) / span).tolist(), ((high - start) / span).tolist(), strict=True))
-    tolerances = {"factr": 1e3 if central else 1e6, "pgtol": 0.0, "maxiter": 10**9, "maxfun": 10**9}
+    tolerances = {"factr": 1e10 if care == "rough" else 1e6, "pgtol": 0.0, "maxiter": 10**9, "maxfun": 10**9}
     with suppress(BudgetSpent):
         optimize.fmin_l_bfgs_b(value_and_slope, np.zeros(len(start)), bounds=bounds, m=12, **tolerances)

@@ -6,14 +6,14 @@ from contextlib import suppress
 import numpy as np
 
 from armwise.annealing.chain import Chain, metropolis
-from armwise.annealing.continuous.descent import BudgetSpent, Landscape, descend
+from armwise.annealing.continuous.descent import BudgetSpent, Care, Landscape, descend
 from armwise.annealing.continuous.proposals import Cloud, Jumps, folded
 from armwise.annealing.cooling import Cooling
 from armwise.annealing.run import Run
 
 HOT, COLD = 0.1, 1e-4  # As multiples of the typical rise of a jump.
 # The polish gets this many calls for each variable, within these shares of the budget.
-POLISH_CALLS, POLISH_SHARES = 450, (0.03, 0.45)
+POLISH_CALLS, POLISH_SHARES = 520, (0.03, 0.52)
 COLLAPSED, LARGEST_CLOUD = 1e-3, 1000
 HOPS, HOP_JUMPS = 2, 30
 
@@ -87,8 +87,8 @@ class Search:
         self.walk.drawn = points[best := values.argmin()], values.item(best)
         self.chain.advance(np.array([temperature]))
 
-    def _descend(self, start: np.ndarray, share: float, central: bool = False) -> None:
-        descend(self.land, start, 1e-3 * self.typical_rise or 1.0, self.run.budget.part(share), central)
+    def _descend(self, start: np.ndarray, share: float, care: Care = "full") -> None:
+        descend(self.land, start, 1e-3 * self.typical_rise or 1.0, self.run.budget.part(share), care)
 
     def _anneal(self, cooling: Cooling, polish: bool) -> None:
         budget, land = self.run.budget, self.land
@@ -107,7 +107,7 @@ class Search:
                 self.typical_rise += 0.3 * (rises[len(rises) // 2] - self.typical_rise)
             if cloud.width < COLLAPSED:
                 if polish:
-                    self._descend(land.placed(folded(cloud.centre)), 0.1)
+                    self._descend(land.placed(folded(cloud.centre)), 0.1, "rough")
                 cloud = Cloud(self.dimensions, min(2 * cloud.size, LARGEST_CLOUD), self.random)
 
     def _hop(self) -> None:
@@ -115,6 +115,7 @@ class Search:
         land, walk = self.land, self.walk
         walk.current, before = land.best.copy(), land.lowest
         self.chain.restart(before)
+        lower = before - 1e-9 * self.typical_rise
         left = self.run.budget.steps - self.run.budget.taken
         self._jump(int(min(HOP_JUMPS * self.dimensions, left / 3)), 0.0)
         slopes = [
@@ -122,10 +123,10 @@ class Search:
             for (axis, distance), value in zip(walk.jumps, walk.values, strict=False)
             if abs(distance) > 0.003 and math.isfinite(value)
         ]
-        if before - land.lowest > 1e-9 * self.typical_rise:
+        if slopes and land.lowest > lower:
+            self._descend(walk.jumped(*min(slopes)[1:]), 0.5, "rough")
+        if land.lowest < lower:
             self._descend(land.best, 0.7)
-        elif slopes:
-            self._descend(walk.jumped(*min(slopes)[1:]), 0.7)
 
     def solve(self, cooling: Cooling, polish: bool) -> None:
         with suppress(BudgetSpent):
@@ -135,4 +136,4 @@ class Search:
         self._descend(self.land.best, 0.75)
         for _ in range(HOPS):
             self._hop()
-        self._descend(self.land.best, 1.0, central=True)
+        self._descend(self.land.best, 1.0, "central")

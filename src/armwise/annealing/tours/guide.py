@@ -8,7 +8,7 @@ import numpy as np
 
 from armwise.annealing.run import Budget
 from armwise.annealing.tours import metrics
-from armwise.annealing.tours.neighbours import distinct, nearest, triangulation
+from armwise.annealing.tours.neighbours import assignment, distinct, nearest, triangulation
 from armwise.annealing.tours.nodes import Nodes
 from armwise.annealing.tours.ring import CANDIDATES, CITY, FIXED
 from armwise.annealing.tours.trees import Tree, greedy_tour
@@ -16,6 +16,7 @@ from armwise.annealing.tours.trees import Tree, greedy_tour
 # How often the penalties move, and how far, as multiples of the scale.
 ASCENTS, FIRST_STEP, LAST_STEP = 40, 0.1, 0.003
 TIE_BREAK = 1e-3
+MOST_ASSIGNED = 1500  # The cost of an assignment can grow with the cube of the cities.
 
 
 class Guide:
@@ -31,6 +32,10 @@ class Guide:
             flat = nodes.space.shape[1] <= 2 or nodes.rule.kind == metrics.ARC
             self._add(nearest(nodes, everyone, 5 if flat else 12, self.penalty), triangulation(nodes))
         self.first_tour = greedy_tour(nodes, self.edges, self.lengths, self.penalty)
+        if nodes.one_way and len(nodes.space) <= MOST_ASSIGNED:
+            self._add(edges := assignment(nodes))
+            patched = greedy_tour(nodes, edges, nodes.lengths(*edges), self.penalty)
+            self.first_tour = min(self.first_tour, patched, key=nodes.length)
 
     def _add(self, *more: np.ndarray) -> None:
         fixed, edges = distinct(self.nodes.fixed.T), distinct(np.hstack([self.edges, *more]))

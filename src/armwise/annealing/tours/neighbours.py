@@ -1,6 +1,7 @@
 """The sparse graph of edges that a good tour is likely to use. No matrix is built from coordinates."""
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial import Delaunay, KDTree
 
 from armwise.annealing.tours import metrics
@@ -51,6 +52,14 @@ def nearest(nodes: Nodes, among: np.ndarray, count: int, penalty: np.ndarray) ->
         found.append(np.stack([np.repeat(real, count), real[chosen].ravel()]))
     edges = np.hstack(found)
     return edges[:, (edges[0] ^ edges[1]) & 1 == 1] if nodes.one_way else edges
+
+
+def assignment(nodes: Nodes) -> np.ndarray:
+    """The cheapest way to give each city a successor. In a lopsided matrix, it is nearly a tour."""
+    costs = nodes.space.copy()
+    np.fill_diagonal(costs, np.inf)
+    cities, successors = linear_sum_assignment(costs)
+    return np.stack([2 * cities + 1, 2 * successors])
 
 
 def flattened(space: np.ndarray) -> np.ndarray:
