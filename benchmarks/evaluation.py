@@ -24,6 +24,13 @@ JOBS = {
     "Replay of thompson": {"policy": "thompson"},
     "Replay of linucb": {"policy": "linucb", "context": ",".join(CONTEXT)},
 }
+# A child inherits its parent's peak memory, so a small process starts the command.
+METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def made_up_log(rows, skew=3):
@@ -57,12 +64,10 @@ def command(path, options, **environment):
     """Seconds and peak megabytes."""
     flags = [f"--{name}={value}" for name, value in options.items()]
     line = [sys.executable, "-m", "armwise", "evaluate", path, "--json", *flags]
-    began = time.perf_counter()
-    process = subprocess.Popen(line, stdout=subprocess.PIPE, env=os.environ | environment)
-    process.stdout.read()
-    elapsed, peak = time.perf_counter() - began, os.wait4(process.pid, 0)
-    assert peak[1] == 0
-    return elapsed, peak[2].ru_maxrss / 1024
+    done = subprocess.run(
+        [sys.executable, "-c", METER, *line], env=os.environ | environment, check=True, capture_output=True
+    )
+    return tuple(map(float, done.stdout.split()))
 
 
 def replay_beside_mabwiser(rows=5000):
