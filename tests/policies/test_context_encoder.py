@@ -82,6 +82,16 @@ def test_a_value_is_read_in_its_keys_usual_type():
     assert named(encoder, {"age": "unknown"}) == {"age": 30, "age is missing": 1, "age=unknown": 1}
 
 
+def test_keys_match_in_any_letter_case_unless_both_spellings_came_together():
+    encoder = taught({"AGE": 30, "Device": "phone", "x": 1, "X": 2}, {"age": 50, "device": "desk", "x": 1, "X": 2})
+    assert named(encoder, {"age": 20, "device": "desk", "x": 3, "X": 4}) == {
+        "AGE": 20,
+        "Device=desk": 1,
+        "x": 3,
+        "X": 4,
+    }
+
+
 def test_identifiers_stay_within_bounds_and_leave_room_for_real_categories():
     encoder = taught(*({"id": f"u{visit}", f"key{visit}": 1, "town": f"t{visit % 40}"} for visit in range(12_000)))
     assert len(encoder.levels["id"]) == 12

@@ -50,6 +50,7 @@ class Encoder:
         self.shape: int | str | None = None  # The length of an array, or "named".
         self._waiting: Counter[tuple[str, str | None]] = Counter()
         self._blank: list[float] = []
+        self._spellings: dict[str, str] = {}
         self._unflagged, self._all_seen = 0, True
 
     @property
@@ -100,13 +101,17 @@ class Encoder:
             elif type(value) is not str and (number := self.numbers.get(key)) and number.flag is None:
                 row[number.column] = value  # type: ignore[assignment]
                 unflagged += 1
-            elif cells := self._cells(key, value):
+            elif cells := self._cells(key := self._spelt(key), value):
                 for column, entry in cells:
                     row[column] = entry
                 unflagged += len(cells) == 1 and key in self.numbers and cells[0][0] == self.numbers[key].column
             else:
                 complete = False
         return row, complete and unflagged == self._unflagged and self._all_seen
+
+    def _spelt(self, key: str) -> str:
+        """The key as it was first seen: a file may have "Device" where a program has "device"."""
+        return key if key in self.numbers or key in self.levels else self._spellings.get(category(key), key)
 
     def _read(self, key: str, value: Any) -> Any:
         """The value in its key's usual type, if it can be read so: a file has "31" where a program has 31."""
@@ -140,7 +145,8 @@ class Encoder:
             self.expect(context)
             complete = False
         if not complete or self.rows < TYPICAL_OF:
-            read = [(key, self._read(key, value)) for key, value in found]
+            spelt = ((self._spelt(key), value) for key, value in found)
+            read = [(key, self._read(key, value)) for key, value in spelt]
             numbers = {key: (value, 1) for key, value in read if type(value) is not str}
             self._grow(numbers, [(key, value, 1) for key, value in read if type(value) is str], 1)
             return self.row(found)[0]
@@ -158,7 +164,7 @@ class Encoder:
         if self.shape is None:
             self.expect(contexts)
         numbers, levels = {}, []
-        for key, cells in contexts.by_key.items():
+        for key, cells in zip(map(self._spelt, contexts.by_key), contexts.by_key.values(), strict=True):
             for value, rows in self._groups(key, cells, counting=True):
                 if type(value) is str:
                     levels.append((key, value, rows))
@@ -232,6 +238,7 @@ class Encoder:
 
     def _prepare(self) -> None:
         self._blank = [0.0] * self.width
+        self._spellings = {category(key): key for key in (*self.numbers, *self.levels)}
         for number in self.numbers.values():
             if not number.late:
                 self._blank[number.column] = number.typical
@@ -246,7 +253,7 @@ class Encoder:
         if not isinstance(contexts, Columns):
             return np.array([self.encode(context) for context in contexts], float).reshape(len(contexts), self.width)
         features = np.repeat(np.array(self._blank)[:, None], len(contexts), axis=1)
-        for key, cells in contexts.by_key.items():
+        for key, cells in zip(map(self._spelt, contexts.by_key), contexts.by_key.values(), strict=True):
             for value, rows in self._groups(key, cells, counting=False):
                 for column, entries in self._cells(key, value):
                     features[column, rows] = entries
