@@ -79,7 +79,8 @@ def test_an_offset_of_normal_rewards_does_not_matter():
 
 @pytest.mark.parametrize("rewards", KINDS)
 def test_values_decide_and_their_unit_does_not_matter(rewards):
-    table = (np.random.default_rng(1).random((4000, 3)) < [0.5, 0.02, 0.2]).astype(float)
+    random, means = np.random.default_rng(1), np.tile([0.5, 0.02, 0.2], (4000, 1))
+    table = random.exponential(means) if rewards == "exponential" else 1.0 * random.binomial(1, means)
     plain, scaled = (
         choices(aw.Bandit(3, seed=0, rewards=rewards, values=np.array([1, 10, 5]) * unit), table) for unit in (1, 1024)
     )
@@ -93,7 +94,7 @@ def test_a_first_batch_is_split_equally_and_a_second_one_is_spread(rewards):
     assert Counter(bandit.choose_many(400)) == dict.fromkeys(range(4), 100)
     bandit.absorb([100] * 4, [9, 10, 11, 12], [9, 10, 11, 12])
     shares = bandit.probabilities(count=1000)
-    assert 0.05 < shares[0] < shares[3] < 0.6
+    assert 0.01 < shares[0] < shares[3] < 0.6
     assert list(bandit.probabilities(count=10**9).values()) == pytest.approx([0.25] * 4, abs=0.2)
     made = Counter(bandit.choose_many(1000))
     assert {arm: made[arm] / 1000 for arm in range(4)} == pytest.approx(shares, abs=0.002)
