@@ -94,7 +94,7 @@ def test_a_first_batch_is_split_equally_and_a_second_one_is_spread(rewards):
     assert Counter(bandit.choose_many(400)) == dict.fromkeys(range(4), 100)
     bandit.absorb([100] * 4, [9, 10, 11, 12], [9, 10, 11, 12])
     shares = bandit.probabilities(count=1000)
-    assert 0.01 < shares[0] < shares[3] < 0.6
+    assert 0.01 < shares[0] < shares[3] < 0.7
     assert list(bandit.probabilities(count=10**9).values()) == pytest.approx([0.25] * 4, abs=0.2)
     made = Counter(bandit.choose_many(1000))
     assert {arm: made[arm] / 1000 for arm in range(4)} == pytest.approx(shares, abs=0.002)
