@@ -154,7 +154,7 @@ def size(decisions=1_000_000, url=None):
                 call(turn % 2)
                 times[turn % 2].append(1_000 * (time.perf_counter() - began))
             small, large = map(statistics.median, times)
-            print(f"| {name} | {small:.3g} | {large:.3g} | {large / small:.2f} |", flush=True)
+            print(f"| {name} | {small:,.2f} | {large:,.2f} | {large / small:.2f} |", flush=True)
         for experiment in experiments:
             experiment.close()
         if url is None:
