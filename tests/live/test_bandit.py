@@ -115,3 +115,8 @@ def test_a_bad_call_names_its_cause_and_changes_nothing(call, cause):
 def test_bad_settings(arms, options, cause):
     with pytest.raises(aw.InputError, match=cause):
         aw.Bandit(arms, **options)
+
+
+def test_sums_too_large_to_replay_are_refused_at_once():
+    with pytest.raises(aw.InputError, match="one by one"):
+        aw.Bandit(2, "thompson:window=30").absorb([10**9, 10**9], [5, 5])

@@ -1,8 +1,13 @@
 import math
+import random
+from typing import ClassVar
 
+import numpy as np
 import pytest
 
 import armwise as aw
+from armwise.policies import as_policy
+from armwise.policies.contract import registry
 
 
 def bonus(pulls, now):
@@ -69,3 +74,100 @@ def test_a_mean_of_no_pulls_is_an_error_and_not_a_random_choice():
 
     with pytest.raises(aw.InputError, match="0/0"):
         aw.simulate([0.1, 0.2], [Hasty()], 10, 64)
+
+
+FAVOURITE = 0
+
+
+def favourite():
+    return FAVOURITE
+
+
+def test_a_global_that_is_rebound_takes_effect(monkeypatch):
+    class Loyal(aw.Policy):
+        def choose(self, arms, now):
+            return favourite()
+
+    assert aw.Bandit(3, Loyal()).choose() == 0
+    monkeypatch.setitem(globals(), "FAVOURITE", 2)
+    assert aw.Bandit(3, Loyal()).choose() == 2
+
+
+def test_a_chance_of_exploring_above_one_is_one():
+    class Eager(aw.EpsilonGreedy):
+        def exploration(self, now):
+            return 100 / now.round
+
+    bandit = aw.Bandit(4, Eager(), 0)
+    for arm in range(4):
+        bandit.update(arm, arm == 0)
+    choices = [bandit.choose() for _ in range(4000)]
+    assert [choices.count(arm) for arm in range(4)] == pytest.approx([1000] * 4, abs=100)
+    # Leaps rest on a constant chance, which the subclass no longer has.
+    with pytest.raises(aw.InputError, match="leaps"):
+        aw.simulate([0.1, 0.2], [Eager()], method="leaps")
+
+
+def test_a_subclass_of_our_policy_plays_its_own_score():
+    class Contrary(aw.Thompson):
+        fields: ClassVar = {"weight": -1.0}
+
+        def score(self, arm, now):
+            return arm.weight * (arm.prior_a + arm.total)
+
+    bandit = aw.Bandit(2, Contrary(), 0)
+    bandit.update(0, 1)
+    assert bandit.probabilities() == {0: 0, 1: 1}
+
+
+def test_a_class_named_like_our_policy_is_not_stored_as_ours():
+    class Softmax(aw.Policy):
+        def weight(self, arm, now):
+            return 1.0
+
+    try:
+        assert str(Softmax()) == "my-softmax"
+        assert type(as_policy("my-softmax")) is Softmax
+        assert type(as_policy("softmax")) is aw.Softmax
+    finally:
+        del registry["my-softmax"]
+
+
+def _count_on_self(self, arm, reward, now):
+    self.wins += reward
+
+
+def _keep_the_sums(self, arm, reward, now):
+    arm.pulls *= 0.99
+
+
+def _toss():
+    return random.random()
+
+
+def _loop(self, arms, now):
+    total = 0.0
+    for arm in arms:
+        total += arm.pulls
+    return int(total)
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"learn": _count_on_self}, r"sets wins.*now\.shared\.wins"),
+        ({"learn": _keep_the_sums}, "sets pulls, which the engine keeps"),
+        ({"update": _keep_the_sums}, "never call the method update"),
+        ({"score": lambda self, arm: 0.0}, r"arguments \(self, arm, now\)"),
+        ({"score": lambda self, arm, now: np.random.beta(1, 1)}, "aw.random.uniform"),  # noqa: NPY002
+        ({"score": lambda self, arm, now: _toss()}, "In _toss.*aw.random.uniform"),
+        ({"__init__": lambda self: None}, "no __init__"),
+        ({"score": None, "choose": _loop}, r"range\(len\(arms\)\).*test_own_policy.py"),
+        ({"score": None, "choose": lambda self, arms, now: int(arms[now.round].total)}, r"int\(i\)"),
+        ({"score": lambda self, arm, now: np.zeros(2)[0]}, "list or an array"),
+    ],
+)
+def test_plain_python_that_would_go_wrong_is_refused(members, message):
+    members = {"wins": 0.0, "score": lambda self, arm, now: 0.0} | members
+    with pytest.raises(aw.InputError, match=message):
+        aw.Bandit(2, type("Natural", (aw.Policy,), members)())

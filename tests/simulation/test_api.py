@@ -124,3 +124,22 @@ def test_the_figures_of_any_job_agree_with_each_other(means, horizon, runs, batc
     assert found.best_arm_share == pytest.approx(found.pulls[gaps == 0].sum() / horizon)
     assert (np.diff(found.regret_curve) > -1e-4).all()
     assert 0 <= found.picked_best <= 1
+
+
+@pytest.mark.parametrize("method", ["rounds", "leaps"])
+def test_worths_that_differ_only_by_rounding_tie(method):
+    assert 0.1 * 3 != 0.3
+    result = aw.simulate([0.1, 0.3], ["ucb1"], 200, 2, values=[3, 1], method=method)
+    assert (result[0].regret, result[0].best_arm_share, result[0].picked_best, result.lai_robbins) == (0, 1, 1, 0)
+    assert not result[0].regret_curve.any()
+
+
+def test_curves_hold_regret_beyond_single_precision():
+    huge, plain = (aw.simulate([0, size], ["equal"], 50, 2, rewards="normal", noise=size)[0] for size in (1e50, 1))
+    assert huge.percentile_curves[50] == pytest.approx(1e50 * plain.percentile_curves[50])
+
+
+@pytest.mark.parametrize(("batch", "delay", "blind"), [(60, 50, False), (60, 60, True), (1, 99, True), (1, 98, False)])
+def test_the_note_that_no_reward_arrives_is_true(batch, delay, blind):
+    result = aw.simulate([0.1, 0.3], ["ucb1"], 100, 2, batch=batch, delay=delay)
+    assert any("No reward arrives" in note for note in result.notes) == blind

@@ -22,6 +22,7 @@ from armwise.policies.serving import ONLY_CHECK
 
 DEFAULT_POLICY, DEFAULT_WITH_CONTEXT = "auto", "linear-thompson"
 LARGEST_BATCH = 100_000_000
+LARGEST_ROW = 20_000_000
 _ALLOWED = {
     "bernoulli": "0 or 1. For other rewards, create it with rewards='normal' or another kind",
     "bounded": "numbers from 0 to 1. For other rewards, create it with rewards='normal'",
@@ -249,11 +250,12 @@ class Bandit:
 
         Each is a list by arm, or a table with a row for each period. `squares` is needed for normal rewards.
         """
-        problem = self._player.problem
+        problem, rule = self._player.problem, self._player.rule
         if self._reader and self._reader.needs_context:
             raise InputError("Sums do not say which contexts were seen. Give each decision to update_many.")
-        if squares is None and problem.rewards in ("normal", "bounded"):
-            raise InputError("Continuous rewards need squares too: each arm's sum of squared rewards.")
+        keeps_spread = "spread" in rule.fields and problem.rewards in ("poisson", "exponential")
+        if squares is None and (keeps_spread or problem.rewards in ("normal", "bounded")):
+            raise InputError("These rewards need squares too: each arm's sum of squared rewards.")
         try:
             sums = np.array([count, total, total if squares is None else squares], float, ndmin=2)
             counts, totals, squared = sums.reshape(3, -1, sums.shape[-1])
@@ -265,6 +267,10 @@ class Bandit:
         fractional = problem.rewards in ("bernoulli", "poisson") and (totals % 1).any()
         if too_high.any() or fractional or (totals < problem.lowest).any():
             raise InputError(f"Those totals cannot come from so many rewards that are {_ALLOWED[problem.rewards]}.")
+        if (rule.learn or rule.forgets) and (counts.sum(axis=1) > LARGEST_ROW).any():
+            raise InputError(
+                f"{self.policy} takes rewards one by one, so a row may hold at most {LARGEST_ROW:,}. Give more rows."
+            )
         with self._lock:
             for period in zip(counts, totals, np.maximum(squared - totals**2 / np.maximum(counts, 1), 0), strict=True):
                 self._player.absorb(*period)

@@ -4,17 +4,24 @@ import dataclasses
 import re
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 
 from armwise.errors import InputError
 from armwise.kernels.compile import digest
-from armwise.policies.contract import HOOKS, Policy, is_built_in
-from armwise.policies.rule import Rule
+from armwise.policies.contract import Policy
+from armwise.policies.own_code import is_built_in
+from armwise.policies.rule import HOOKS, Rule
 
 _built: dict[Any, Any] = {}
 _lock = threading.Lock()
+_PLAINLY = {
+    r">>> getitem\(Rows": "arms[i] needs one whole number, so use int(i)",
+    r"(getiter with parameters |>>> (enumerate|zip|max|min))\(Rows": "loop with `for i in range(len(arms))` instead",
+    r"NRT required|_ol_array_allocate|>>> empty\(|\(list\(": "it makes a list or an array",
+}
 
 
 def _shape(part: Any, built_in: bool) -> Any:
@@ -56,13 +63,14 @@ def _cause(report: str) -> str:
     complaint = re.sub(r"(?:Record|Cells)\(([^;]*);.*", r"(it has: \1)", complaint.splitlines()[0]).replace(
         "of type ", ""
     )
-    place = re.search(r'File "([^"]*)", line (\d+)', report[report.rfind(found[-1]) if found else 0 :])
-    where = f" at {place[1]}, line {place[2]}" if place else ""
+    complaint = next((plain for sign, plain in _PLAINLY.items() if re.search(sign, report)), complaint)
+    places = re.findall(r'File "([^"]*)", line (\d+)', report[report.rfind(found[-1]) if found else 0 :])
+    where = next((f" at {file}, line {line}" for file, line in places if "numba" not in Path(file).parts), "")
     return f"{complaint}{where}. Its methods may use numbers, math, their arguments' fields and armwise.random."
 
 
 def no_choice(policy: Policy) -> InputError:
     return InputError(
-        f"The policy {policy.name} gave no usable choice: a NaN score, weights that are negative or all zero, or no "
-        "arm's position. Check for 0/0, such as a mean of an arm with no pulls."
+        f"The policy {policy.name} gave no usable choice: a NaN score, weights that are negative, infinite or all "
+        "zero, or no arm's position. Check for 0/0, such as a mean of an arm with no pulls."
     )

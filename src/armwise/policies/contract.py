@@ -7,17 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 from armwise.errors import InputError, suggestion
 from armwise.kernels.compile import with_helpers
+from armwise.policies.own_code import guarded, is_built_in, with_overrides
 from armwise.policies.parameters import as_text, checked, parameter
 from armwise.policies.problem import KINDS, Problem
-from armwise.policies.rule import Rule
+from armwise.policies.rule import DECLARATIONS, HOOKS, Rule
 
-HOOKS = ("score", "weight", "choose", "exploration", "learn", "refresh", "survey", "recap", "resurvey", "review")
-DECLARATIONS = ("fields", "shared", "tallies")
 registry: dict[str, type["Policy"]] = {}
-
-
-def is_built_in(kind: type) -> bool:
-    return kind.__module__.startswith("armwise.")
 
 
 @dataclass_transform()
@@ -39,6 +34,11 @@ class Policy:
     tallies: ClassVar[Mapping[str, float]] = {}
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
+        if "__init__" in vars(cls):
+            raise InputError(
+                f"A policy has no __init__. In {cls.__name__}, declare each parameter as an attribute, such as "
+                "`epsilon: float = 0.1`, and any state in `fields` or `shared`."
+            )
         for name, value in list(vars(cls).items()):
             # `bonus = 1.0` is a parameter too, although a dataclass would pass it over.
             if type(value) in (int, float) and not hasattr(Policy, name):
@@ -46,7 +46,10 @@ class Policy:
         dataclasses.dataclass(cls, frozen=True)
         if "name" not in vars(cls):
             cls.name = re.sub("(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
-        if not abstract and not is_built_in(registry.get(cls.name, object)):
+        if is_built_in(registry.get(cls.name, object)) and not is_built_in(cls):
+            # A saved bandit or an experiment keeps only the name, and would come back with our policy.
+            cls.name = f"my-{cls.name}"
+        if not abstract:
             registry[cls.name] = cls
 
     def __new__(cls, *values: Any, **named: Any) -> Any:
@@ -92,9 +95,12 @@ class Policy:
             )
         if problem.values is not None and not self.takes_values:
             raise InputError(f"{self.name} cannot weigh arms by their values. Try thompson or kl-ucb instead.")
-        rule = self.rule(problem)
+        rule, kind = self.rule(problem), type(self)
+        if any(is_built_in(base) and base not in (kind, Policy, Forgetful) for base in kind.__mro__):
+            rule = with_overrides(kind, rule)
         if sum(hook is not None for hook in (rule.score, rule.weight, rule.choose)) != 1:
             raise InputError(f"{self.name} must define exactly one of the methods score, weight and choose.")
+        rule = rule if is_built_in(kind) else guarded(self.name, kind, rule)
         for hook in filter(None, (getattr(rule, name) for name in HOOKS)):
             with_helpers(hook)
         return rule

@@ -12,6 +12,21 @@ Arms = Any
 Constants = Any
 Function = Callable[..., Any]
 
+HOOKS = {
+    "score": "self, arm, now",
+    "weight": "self, arm, now",
+    "choose": "self, arms, now",
+    "exploration": "self, now",
+    "learn": "self, arm, reward, now",
+    "refresh": "self, arm",
+    "survey": "self, arm, now",
+    "recap": "self, now",
+    "resurvey": "self, arm, now",
+    "review": "self, arms, now",
+}
+DECLARATIONS = ("fields", "shared", "tallies")
+PROMISES = ("single", "draws", "steady", "costly", "smooth", "leaps", "beta_posterior")
+
 
 class Now(NamedTuple):
     """What a policy's functions know of the moment."""

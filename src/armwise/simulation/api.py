@@ -116,7 +116,7 @@ def simulate(
     chosen = lineup(policies, source, problem)
     if runs * len(chosen) > MOST_KEPT:
         raise InputError(f"Runs times policies is over {MOST_KEPT:,}. Use fewer runs, or compare fewer policies.")
-    if batch + delay > horizon > 1 or batch == horizon > 1:
+    if (delay // batch + 1) * batch >= horizon > 1:
         notes = (*notes, "No reward arrives before the last round, so no policy can learn. Shorten the batch or delay.")
 
     job = Job(source, problem, horizon, runs, seed, batch, delay, marks(horizon, runs))

@@ -3,12 +3,13 @@
 import numpy as np
 
 from armwise.policies import Problem
+from armwise.simulation.means import gaps_to_best
 
 
 def lai_robbins(means: np.ndarray, problem: Problem) -> float | None:
     """Σ gap / KL(an arm's mean, the mean at which it would be best), for the one-parameter kinds of reward."""
     values = np.broadcast_to(problem.values or 1.0, len(means))
-    gaps = (means * values).max() - means * values
+    gaps = gaps_to_best(means * values)
     mean, rise = means[gaps > 0], (gaps / values)[gaps > 0]
     with np.errstate(all="ignore"):
         # Poisson's divergence; Bernoulli's is one such for the successes and one for the misses.

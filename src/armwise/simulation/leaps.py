@@ -33,7 +33,7 @@ def in_leaps(rule: Rule, layout: Layout, world: World, staging: Staging) -> Any:
     choose, keep, (arms_of, moment) = choosing(rule, layout), tracing(layout), views(rule, layout)
     refresh, entry, stream = rule.refresh or no_refresh, layout.event, layout.stream
     seat_cells, policy_cells = layout.seat, layout.constants
-    truth_record, totals_record, _, stage_cells, _ = staging
+    truth_record, totals_record, _, stage_cells, _, slack = staging
 
     @scalar
     def pull(self: Constants, seat: Seat, run: Run, position: int, count: float) -> None:
@@ -41,8 +41,10 @@ def in_leaps(rule: Rule, layout: Layout, world: World, staging: Staging) -> Any:
         successes = binomial(run.random, count, mean)
         arm.pulls, arm.total, seat.seen = arm.pulls + count, arm.total + successes, seat.seen + int(count)
         refresh(self, arm)
-        run.totals.regret += count * (run.pace.best_worth - mean * arm.value)
-        run.totals.best_plays += count * (mean * arm.value == run.pace.best_worth)
+        gap = run.pace.best_worth - mean * arm.value
+        ties = gap <= slack * run.pace.best_worth
+        run.totals.regret += 0.0 if ties else count * gap
+        run.totals.best_plays += count * ties
         run.totals.earned += successes * arm.value
 
     build = thinned_stride if rule.beta_posterior else exploring_stride if rule.exploration else index_stride

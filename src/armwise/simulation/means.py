@@ -1,4 +1,4 @@
-"""Checks the arms' means, and how they drift or switch."""
+"""The arms' means: their gaps, and checks of them and of how they drift or switch."""
 
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -11,12 +11,21 @@ from armwise.policies.problem import LONGEST_HORIZON
 
 LARGEST = 1e100  # Beyond it, sums of squares overflow.
 MOST_SWITCHES = 1000
+TIE_ROUNDINGS = 4  # 0.1 at a value of 3 ties with 0.3 at a value of 1, although the products round apart.
 _RANGES = {
     "bernoulli": (0.0, 1.0, "A rate lies from 0 to 1: write 4% as 0.04, or set rewards to normal or poisson."),
     "normal": (-LARGEST, LARGEST, "A mean must be a finite number, at most 1e100 in size."),
     "poisson": (0.0, 1e12, "The mean of a count lies from 0 to 1e12."),
     "exponential": (1 / LARGEST, LARGEST, "The mean of an exponential reward must be above 0, and at most 1e100."),
 }
+
+
+def gaps_to_best(worths: np.ndarray) -> np.ndarray:
+    """Along the last axis."""
+    top = worths.max(axis=-1, keepdims=True)
+    gaps = top - worths
+    gaps *= gaps > TIE_ROUNDINGS * np.finfo(float).eps * np.abs(top)
+    return gaps
 
 
 def checked_means(option: str, given: Any, names: tuple[str, ...], kind: str) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from armwise.policies.memory import to_runs
+from armwise.simulation.means import gaps_to_best
 
 if TYPE_CHECKING:
     from armwise.simulation.task import Job
@@ -49,6 +50,10 @@ def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, best: np.nd
     return (picked & best).sum(axis=1, dtype=np.int32) / picked.sum(axis=1, dtype=np.int32)
 
 
+def _compact(curves: np.ndarray) -> np.ndarray:
+    return curves.astype(np.float32 if 1e-30 < np.abs(curves).max() < 1e30 else float)
+
+
 def gather(
     kept: np.ndarray, first_run: int, runs: int, plays: np.ndarray, pulls: np.ndarray, totals: np.ndarray,
     worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray, job: "Job | None" = None,
@@ -57,7 +62,7 @@ def gather(
     regrets, unused = kept[:, :, 0], len(kept) * kept.shape[-1] - runs
     if plays.shape[1] < 32:  # NumPy is slow to reduce short rows.
         plays, pulls, totals, worths = map(np.asfortranarray, (plays, pulls, totals, worths))
-    gaps = worths.max(axis=1, keepdims=True) - worths
+    gaps = gaps_to_best(worths)
     hindsight = job.source.hindsight(job.marks, values) if job else None
     if hindsight is not None:
         regrets[:] = hindsight[:, None] - kept[:, :, 2]
@@ -67,7 +72,7 @@ def gather(
         last = (plays * gaps).sum(axis=1)
         regrets[:, -1] = np.pad(last, (0, unused)).reshape(len(kept), -1)
     wanted = max(0, min(runs, CURVES_KEPT - first_run))
-    curves = [to_runs(regrets[: -(-wanted // kept.shape[-1])])[:wanted].astype(np.float32)] if wanted else []
+    curves = [_compact(to_runs(regrets[: -(-wanted // kept.shape[-1])])[:wanted])] if wanted else []
     earned = to_runs(kept[:, -1, 2])[:runs]
     first = {"earned": kept[0, :, 2, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[0]}
 

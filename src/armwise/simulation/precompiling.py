@@ -16,7 +16,7 @@ import numpy as np
 from numba.core import event
 
 from armwise.parallel import STOP
-from armwise.policies.contract import is_built_in
+from armwise.policies.own_code import is_built_in
 from armwise.simulation.task import Task, run_task
 
 MOST_PROCESSES = 6

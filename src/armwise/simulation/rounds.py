@@ -10,7 +10,7 @@ from armwise.kernels.compile import kernel, scalar
 from armwise.kernels.hands import handling
 from armwise.kernels.lanes import each_lane, in_turn
 from armwise.kernels.maths import select
-from armwise.kernels.records import Cells, Record, frozen, in_lane, local, rows, view
+from armwise.kernels.records import Cells, Record, frozen, in_lane, local, real, rows, view
 from armwise.parallel import DONE, STOP
 from armwise.policies.choosing import choosing
 from armwise.policies.learning import learning
@@ -33,6 +33,7 @@ class Staging(NamedTuple):
     constants: Cells
     stage: Cells  # Where everything is.
     has_slots: bool
+    slack: float  # A worth this near to the best, as a share of it, is a tie. Zero costs nothing.
 
 
 def _setting(world: World, layout: Layout) -> Step:
@@ -81,7 +82,7 @@ def round_by_round(rule: Rule, layout: Layout, world: World, staging: Staging) -
     changes = bool(world.move or world.observe)
     lanes, row, entry, stream = layout.lanes, layout.row, layout.event, layout.stream
     seat_cells, policy_cells = layout.seat, layout.constants
-    truth_record, totals_record, world_cells, stage_cells, has_slots = staging
+    truth_record, totals_record, world_cells, stage_cells, has_slots, slack = staging
     take, held, _ = handling(truth_record, has_slots)
 
     @scalar
@@ -95,8 +96,11 @@ def round_by_round(rule: Rule, layout: Layout, world: World, staging: Staging) -
             truth, value = held(hand, truths, position, lane), in_lane(arms[position], lane).value
             reward = draw(own, truth, Scene(now, position, in_lane(random, lane), in_lane(event, lane)))
             in_lane(event, lane).reward = reward
-            total.regret += float64(top - truth.mean * value)
-            total.best_plays += float64(truth.mean * value == top)
+            gap = top - truth.mean * value
+            if slack:
+                gap = select(gap <= real(gap, slack) * abs(top), 0.0, gap)
+            total.regret += float64(gap)
+            total.best_plays += float64(gap == 0.0)
             total.earned += float64(reward * value)
 
     @kernel

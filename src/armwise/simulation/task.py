@@ -11,6 +11,7 @@ from armwise.kernels.records import Cells, Record
 from armwise.policies import Policy, Problem
 from armwise.policies.compiling import compiled, no_choice
 from armwise.policies.memory import Memory, new_streams, seats, to_lanes, to_runs
+from armwise.simulation.means import TIE_ROUNDINGS
 from armwise.simulation.methods import ENGINES, Method
 from armwise.simulation.outcome import Outcome, gather
 from armwise.simulation.rounds import NO_CHOICE, STOPPED, TOTALS, Staging
@@ -90,7 +91,8 @@ def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
     stages[1:, list(stage.kinds).index("traced")] = 0
     stages.view(float)[:, list(stage.kinds).index("done_before")] = np.arange(blocks) / blocks
 
-    staging = Staging(truth_record, totals_record, constants, stage, true.shape[-1] > 1)
+    slack = TIE_ROUNDINGS * float(np.finfo(precision.name).eps) if job.problem.values or job.problem.levels else 0.0
+    staging = Staging(truth_record, totals_record, constants, stage, true.shape[-1] > 1, slack)
     engine = compiled(task.policy, ENGINES[task.method.name], rule, memory.layout, world, staging)
     first_seat, first_stage = memory.seats.ctypes.data, stages.ctypes.data
     for block in range(blocks):
