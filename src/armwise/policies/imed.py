@@ -3,7 +3,7 @@
 import math
 
 from armwise.kernels.divergences import bernoulli_divergence, exponential_divergence, poisson_divergence
-from armwise.kernels.maths import log_positive, select
+from armwise.kernels.maths import log_positive, round_down, select
 from armwise.policies.contract import Forgetful
 from armwise.policies.problem import Problem
 from armwise.policies.rule import Arm, Constants, Function, Now, Rule
@@ -54,7 +54,9 @@ class IMED(Forgetful):
 
         def score(self: Constants, arm: Arm, now: Now) -> float:
             distance = select(arm.mean == now.shared.top, 0.0, divergence(self, arm.mean, now.shared.top))
-            return select(arm.pulls == 0.0, math.inf, -(arm.pulls * distance + arm.log_pulls))
+            # Different records often have the same index, such as ln 2. Rounding lets those ties break at random.
+            index = round_down((arm.pulls * distance + arm.log_pulls) * 16384.0 + 0.5)
+            return select(arm.pulls == 0.0, math.inf, -index)
 
         fields = {"mean": 0.0, "log_pulls": 0.0}
         return self.rule_with(constants, score=score, fields=fields, tallies={"top": -math.inf}, single=True)
