@@ -20,7 +20,8 @@ HOT, COLD = 0.3, 0.03  # As multiples of the scale of the edges.
 # The most of the remaining budget that goes to choosing candidates, to filling the pool, and to crossing it.
 CANDIDATE_SHARE, FILLING_SHARE, CROSSING_SHARE = 0.12, 0.5, 0.9
 JOINS = 16
-NODES_PER_THREAD, MOST_WALKED_NODES = 100, 10_000_000
+NODES_PER_THREAD = 100
+MOST_WALKED_NODES = 2_000_000  # Each thread has its own copy of the tour, so this bounds the memory.
 _compiling = threading.Lock()
 
 
@@ -45,7 +46,7 @@ class Search:
         if budget.spent >= 1:
             return
         self.guide.choose_candidates(budget.part(CANDIDATE_SHARE).seconds)
-        threads = max(1, min(threads, nodes.count // NODES_PER_THREAD, MOST_WALKED_NODES // nodes.count))
+        threads = max(1, min(threads, nodes.count // NODES_PER_THREAD, max(4, MOST_WALKED_NODES // nodes.count)))
         self.walkers = [Walker(self.guide, random) for random in self.random.spawn(threads)]
         with Team(self.run, threads) as self.team:
             first = budget.part()
