@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +34,9 @@ class Server:
 
     def start(self):
         options = f"-c listen_addresses='' -c unix_socket_directories='{self.folder}'"
-        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "--options", options)
+        if sys.platform == "linux":  # After a crash it would sync each file of each test's database in turn.
+            options += " -c recovery_init_sync_method=syncfs"
+        self._run("pg_ctl", "start", "--wait", "--timeout=110", "--log", self.folder / "log", "--options", options)
 
     def stop(self):
         """Stops as a crash would: with no checkpoint, and no goodbye to its clients."""
