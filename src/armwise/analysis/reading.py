@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,9 +23,15 @@ if TYPE_CHECKING:
 PerArm = Sequence[float] | Mapping[Any, float]
 
 MOST_ARMS = 2000
-CONTROL_NAME = re.compile(
-    r"(?<![a-z])(control|ctrl|baseline|placebo|original|holdout|default|current|old|none|no)(?![a-z])", re.IGNORECASE
-)
+# From the surest sign down. Everyday words count only in a short name, and not in a headline.
+CONTROL_NAMES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"^\W*(control|ctrl|baseline|placebo|original|holdout)\W*$",
+        r"(?<![a-z])(?<!non.)(?<!not.)(control|ctrl|baseline|placebo|original|holdout)(?![a-z])",
+        r"^(?=\S+( \S+)?$).*(?<![a-z])(default|current|old|none|no)(?![a-z])",
+    )
+]
 
 
 def analyze(
@@ -65,7 +72,7 @@ def analyze(
     control
         The arm that lifts refer to; by default one that is named like a control, or else the first.
     minimize
-        Lower is better.
+        Whether lower is better. By default it is only for an outcome such as `deaths`, `churned` or `latency`.
     goal
         `earn` (the default) favours the leader; `learn` ends the test soonest.
     pooled
@@ -100,6 +107,12 @@ def analyze(
     results = read_results(data, **given)
 
     stored = results.settings or {}
+    if values is None and re.search(r"(?i)price", results.columns.get("arm", "")) and results.kind == "binary":
+        said = "The arms are prices, but are ranked by their rate. To rank them by what they earn, pass --values."
+        results = replace(results, notes=(*results.notes, said))
+    if minimize is None and results.harm:
+        minimize, said = True, f"Read {results.harm!r} as something to keep low. If it is not, pass --maximize."
+        results = replace(results, notes=(*results.notes, said))
     chosen = {"goal": goal, "minimize": minimize, "margin": margin}
     options: dict[str, Any] = {name: stored.get(name) if value is None else value for name, value in chosen.items()}
     options = {name: value for name, value in options.items() if value is not None}
@@ -107,6 +120,10 @@ def analyze(
     values = stored.get("values") if values is None else values
     control = stored.get("control") if control is None else control
     title = _title(data)
+    if control is not None and all(_position(control, sums.arms) is None for sums in results.tests):
+        arms = dict.fromkeys(name for sums in results.tests for name in sums.arms)
+        if not isinstance(planned, Mapping) or _position(control, list(planned)) is None:
+            raise InputError(f"Unknown control {control!r}. {suggestion(control, arms)}")
 
     tests = []
     for sums in results.tests:
@@ -116,7 +133,7 @@ def analyze(
             if (settings.minimize, values) != (bool(stored.get("minimize")), stored.get("values")):
                 test = replace(test, dropped=None)  # They lost by another measure.
         tests.append(_pooled(test) if pooled and final else test)
-    if by is None:
+    if tests[0].name is None:
         if len(tests[0].names) < 2:
             raise InputError(
                 f"The data hold one arm only, {tests[0].names[0]!r}, so there is nothing to compare. "
@@ -167,29 +184,38 @@ def _test(
     )
     settings = replace(
         settings,
-        control=_control(control, names, where, required=table.name is None),
+        control=_control(control, names, results.columns.get("arm", "")),
         planned=per_arm("--planned", planned, names, where),
-        values=per_arm("--values", values, names, where),
+        values=_own_prices(per_arm("--values", values, names, where), values, names),
     )
     periods = [table.periods[position] for position in table.period] if dated else None
     return Test(names, sums, settings, periods, table.mature, name=table.name, title=table.name or "")
 
 
-def _position(name: Any, names: list[str]) -> int | None:
+def _position(name: Any, names: Sequence[str]) -> int | None:
     for spell in (str, lambda text: str(text).strip().casefold()):
         if (wanted := spell(name)) in (spelt := [spell(known) for known in names]):
             return spelt.index(wanted)
     return None
 
 
-def _control(control: Any, names: list[str], where: str, required: bool) -> int:
-    if control is not None:
-        if (position := _position(control, names)) is not None:
-            return position
-        if required:
-            raise InputError(f"Unknown control {control!r}{where}. {suggestion(control, names)}")
-    likely = [position for position, name in enumerate(names) if CONTROL_NAME.search(name)]
-    return likely[0] if likely else 0
+def _control(control: Any, names: list[str], column: str) -> int:
+    if control is not None and (position := _position(control, names)) is not None:
+        return position
+    patterns = CONTROL_NAMES
+    if len(names) == 2 and re.fullmatch(r"(?i)(is.?)?(control|holdout)(.?group)?", column):
+        patterns = [*patterns[:2], re.compile(r"(?i)^(1|true|yes|y)$")]
+    return next((at for pattern in patterns for at, name in enumerate(names) if pattern.search(name)), 0)
+
+
+def _own_prices(values: list[float] | None, given: PerArm | None, names: list[str]) -> list[float] | None:
+    """Arms that are named after their prices get them, in whatever order these were listed."""
+    if values is None or hasattr(given, "items") or not all(isinstance(value, Real) for value in values):
+        return values
+    found = [re.findall(r"\d+(?:[.,]\d\d?)?", name) for name in names]
+    prices = [float(numbers[0].replace(",", ".")) for numbers in found if len(numbers) == 1]
+    counting = sorted(prices) == list(range(1, len(names) + 1))  # Arms 1, 2 and 3 are not prices.
+    return prices if sorted(prices) == sorted(values) and not counting else values
 
 
 def per_arm(option: str, given: PerArm | None, names: list[str], where: str = "") -> list[float] | None:

@@ -82,8 +82,8 @@ def _findings(tests: list[Test]) -> list[Findings]:
     found = judge(sums, settings, first.mature, first.available, first.dropped, assigned, first.eligible)
 
     among = found.available & (sums.trials.sum(-2) > 0)
+    chances, losses = found.chances_and_losses
     posterior, leader = found.beliefs.posterior, outlook.leader(found)
-    chances, losses = best.p_best_and_loss(posterior, settings.minimize, among)
     remaining = best.value_remaining(posterior, chances, settings.minimize, among)
     comparable = ~(among & assignment.never_met(sums.trials)).any(-1) & (among.sum(-1) > 1)
     remaining = np.where(comparable, remaining, np.nan)
@@ -142,7 +142,11 @@ def _columns(test: Test, sums: Sums, found: Judgement, losses: Array) -> dict[st
 
     arms = np.arange(evidence.arms)
     versus = intervals.contrasts(evidence, found.pairs, np.full(len(trials), test.control))
-    duels = posterior[:, np.stack([arms, np.full(len(arms), test.control)], -1)]
+    if len(arms) == 2 and found.available.all():
+        beats = found.chances_and_losses[0]
+    else:
+        duels = posterior[:, np.stack([arms, np.full(len(arms), test.control)], -1)]
+        beats = best.p_best(duels, test.settings.minimize)[..., 0]
     compared = np.where(arms == test.control, np.nan, unseen + unseen[:, [test.control]])
     status = np.where(found.dropped, "dropped", np.where(found.available, "contending", "paused"))
     columns = {"trials": trials, "total": total, "mean": mean, "low": low, "high": high, "adjusted_mean": adjusted}
@@ -154,7 +158,7 @@ def _columns(test: Test, sums: Sums, found: Judgement, losses: Array) -> dict[st
         columns |= dict(zip((name, f"{name}_low", f"{name}_high"), figures.swapaxes(0, 1), strict=True))
     return columns | {
         "p_best": found.p_best,
-        "p_beats_control": best.p_best(duels, test.settings.minimize)[..., 0] + compared,
+        "p_beats_control": beats + compared,
         "expected_loss": losses,
         "status": np.where(arms == found.winner[:, None], "winner", status),
         "next_share": found.shares if test.shares is None else test.shares[None],
@@ -164,10 +168,10 @@ def _columns(test: Test, sums: Sums, found: Judgement, losses: Array) -> dict[st
 def _plain(values: Array) -> list[Any]:
     if values.dtype.kind != "f":
         return values.tolist()
-    known = np.isfinite(values)
-    if known.all() and (values == values.round()).all() and 1 < np.abs(values).max(initial=0) < 2**53:
-        return values.astype(int).tolist()
-    return np.where(known, values, np.array(None)).tolist()
+    largest = np.abs(values).max(initial=0)
+    if not math.isfinite(largest):
+        return np.where(np.isfinite(values), values, np.array(None)).tolist()
+    return (values.astype(int) if 1 < largest < 2**53 and (values == values.round()).all() else values).tolist()
 
 
 def _rounded_up(units: float) -> int:

@@ -154,6 +154,15 @@ def warnings(found: Findings) -> list[str]:
             "of totals cannot show that yet. Wait, or export a row per unit"
             + ("." if found.shares_moved else "; if you know that they are independent, use --pooled.")
         )
+    most = max(arm["trials"] for arm in found.arms)
+    strays = [
+        arm["arm"] for arm in found.arms if arm["status"] == "contending" and 0 < arm["trials"] < min(6, most / 200)
+    ]
+    if strays and undecided and len(found.arms) <= 12:
+        said.append(
+            f"With hardly any trials, {listed([called(name) for name in strays])} cannot be ruled out, and that keeps "
+            "the test open. Correct or remove any rows whose label is a slip."
+        )
     apart = [arm["arm"] for arm in found.arms if arm["trials"] and arm["adjusted_mean"] is None]
     if apart and sum(bool(arm["trials"]) for arm in found.arms) > 1:
         said.append(

@@ -27,7 +27,7 @@ def against(evidence: Evidence, pairs: Pairs, arm: Array) -> tuple[Pairs, Array]
     position = np.full((evidence.arms, evidence.arms), -1)
     position[evidence.pair] = position[evidence.pair[::-1]] = np.arange(len(evidence.pair[0]))
     at = position[arm][..., None, :]
-    found = pairs.map(lambda part: np.take_along_axis(part, at, -1))
+    found = pairs.along(at, -1)
     found.units[...] *= at >= 0
     return found, np.arange(evidence.arms) < arm[..., None, None]
 

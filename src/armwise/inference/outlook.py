@@ -24,9 +24,9 @@ def more_trials(judgement: Judgement) -> Array:
     rivals = judgement.contending & ~is_leader & (judgement.verdict == CONTINUE)[..., None]
     each, _ = against(evidence, judgement.pairs, best)
     closest = np.abs(each.difference).argmin(-2)[..., None, :]
-    now = each.map(lambda part: np.take_along_axis(part, closest, -2)[..., 0, :][rivals][:, None])
+    now = each.along(closest, -2).map(lambda part: part[..., 0, :][rivals][:, None])
 
-    later = now.map(lambda part: part * np.ones(len(GROWTH)))
+    later = now.map(lambda part: part.repeat(len(GROWTH), -1))
     later = replace(later, units=now.units * GROWTH)
     if now.df is not None and later.dispersion is not None:
         later = replace(later, df=(now.df + 1) * GROWTH - 1, dispersion=np.maximum(later.dispersion, 1))

@@ -1,6 +1,7 @@
 """Two arms compared within each period, where shares are constant and a common trend cancels."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -85,8 +86,14 @@ class Pairs:
         return self.map(lambda part: part[chosen][..., None, :])
 
     def map(self, change: Any) -> Self:
-        parts = (getattr(self, field.name) for field in fields(self))
+        parts = (getattr(self, name) for name in self.__dataclass_fields__)
         return type(self)(*(None if part is None else change(part) for part in parts))  # type: ignore[arg-type]
+
+    def along(self, positions: Array, axis: int) -> Self:
+        """`np.take_along_axis` on every field, with the index built once."""
+        index: list[Array] = list(np.indices(self.units.shape, sparse=True))
+        index[axis] = positions
+        return self.map(itemgetter(tuple(index)))
 
     @property
     def noise(self) -> tuple[Array, Array] | None:

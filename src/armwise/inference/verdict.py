@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from armwise.inference import assignment, split
 from armwise.inference.assignment import Mismatch
 from armwise.inference.beliefs import Beliefs, beliefs
-from armwise.inference.best import p_best
+from armwise.inference.best import p_best, p_best_and_loss
 from armwise.inference.evidence import Evidence
 from armwise.inference.inputs import ALPHA, Settings, Sums
 from armwise.inference.pairs import Pairs
@@ -54,8 +54,16 @@ class Judgement:
     @cached_property
     def p_best(self) -> Array:
         """Among the available arms; one with no data counts as one of equals."""
-        chances = p_best(self.beliefs.posterior, self.evidence.settings.minimize, self.available & self.seen)
+        if "chances_and_losses" in vars(self):
+            chances = self.chances_and_losses[0]
+        else:
+            chances = p_best(self.beliefs.posterior, self.evidence.settings.minimize, self.available & self.seen)
         return split.with_newcomers(chances, self.available, self.seen)
+
+    @cached_property
+    def chances_and_losses(self) -> tuple[Array, Array]:
+        """Among the available arms that have data. Read before `p_best`, one integration serves both."""
+        return p_best_and_loss(self.beliefs.posterior, self.evidence.settings.minimize, self.available & self.seen)
 
     @cached_property
     def shares(self) -> Array:

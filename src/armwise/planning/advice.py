@@ -45,7 +45,7 @@ def recommend(task: Task, designs: list[dict[str, Any]]) -> tuple[str, str, str]
     advice = "Use an equal split." if chosen["design"] == "equal" else f"Use the {chosen['design']} goal."
     reason = f"It names the best arm in {percent(chosen['power'], 0)} of runs, typically after {_takes(task, chosen)}."
     learn, earn = named["learn"], named["earn"]
-    if chosen is earn and learn["median_periods"] < earn["median_periods"]:
+    if chosen is earn and round(learn["median_periods"]) < round(earn["median_periods"]):
         reason += f" If time matters more, learn takes {_takes(task, learn)}."
     elif chosen is not earn and earn["regret"] < chosen["regret"]:
         reason += f" Earn costs less, but decides in time in only {percent(earn['power'], 0)} of runs."

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from armwise.analysis import analyze
+from armwise.analysis import Analyses, analyze
 from armwise.analysis.reading import PerArm
-from armwise.errors import InputError, number, one_of
+from armwise.errors import InputError, number, one_of, suggestion
 from armwise.inference.verdict import ALL_PAIRS_UP_TO
 
 READING = (
-    *("arm", "reward", "trials", "period", "unit", "stratum", "pooled"),
+    *("arm", "reward", "trials", "period", "unit", "stratum", "pooled", "by", "test"),
     *("cumulative", "dates", "success", "sheet", "decimal"),
 )
 
@@ -34,10 +34,10 @@ class Assumptions:
     notes: Sequence[str] = ()
 
 
-def assumptions(arms: Any, reading: dict[str, Any]) -> Assumptions:
+def assumptions(arms: Any, reading: dict[str, Any], minimize: bool | None) -> Assumptions:
     given = {one_of("option", name, READING): value for name, value in reading.items() if value is not None}
     if _is_table(arms):
-        return _from_results(arms, given)
+        return _from_results(arms, given | {"minimize": minimize})
     if given:
         raise InputError(f"--{next(iter(given))} applies only to a plan from a file of results. Add --from FILE.")
     if hasattr(arms, "items"):
@@ -54,14 +54,26 @@ def _means(arms: Any) -> tuple[float, ...]:
 
 def _is_table(arms: Any) -> bool:
     if isinstance(arms, Mapping):
-        return not all(isinstance(value, Real) for value in arms.values())
+        return not all(isinstance(value, Real | str) for value in arms.values())
     if isinstance(arms, list | tuple):
-        return bool(arms) and all(isinstance(item, str | PathLike) for item in arms)
-    return isinstance(arms, str | PathLike) or hasattr(arms, "columns")
+        return bool(arms) and all(
+            isinstance(item, str | PathLike | Mapping) or hasattr(item, "columns") for item in arms
+        )
+    return isinstance(arms, str | PathLike) or hasattr(arms, "columns") or hasattr(arms, "read")
 
 
 def _from_results(table: Any, reading: dict[str, Any]) -> Assumptions:
-    found = analyze(table, **reading).findings
+    name = reading.pop("test", None)
+    result = analyze(table, **reading)
+    if isinstance(result, Analyses):
+        if name not in result:
+            asked = "A plan starts from one test: name it with --test." if name is None else f"Unknown test {name!r}."
+            raise InputError(f"{asked} {suggestion(name or '', result)}")
+        found, notes = result[name].findings, result.notes
+    elif name is not None:
+        raise InputError("--test picks one test from the column that --by names. Give both.")
+    else:
+        found, notes = result.findings, result.findings.test.notes
     sums, settings = found.test.sums, found.test.settings
     arms = [arm for arm in found.arms if arm["trials"] and arm["status"] != "paused"]
     means = _means([arm["mean"] if arm["adjusted_mean"] is None else arm["adjusted_mean"] for arm in arms])
@@ -87,5 +99,5 @@ def _from_results(table: Any, reading: dict[str, Any]) -> Assumptions:
         settings.values and [arm["value"] for arm in arms],
         settings.minimize,
         settings.margin,
-        [*found.test.notes, caution],
+        [*notes, caution],
     )

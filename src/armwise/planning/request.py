@@ -69,7 +69,7 @@ def plan(
     threads, executor
         Where to run. The result depends on `seed` alone.
     """
-    known = assumptions(arms, reading)
+    known = assumptions(arms, reading, minimize)
     given: dict[str, Any] = {"per_period": per_period, "noise": noise, "data": data, "sd": sd}
     if noise and data is None:  # Independent units have no such noise.
         given["data"] = "counts"

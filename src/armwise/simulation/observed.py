@@ -56,7 +56,7 @@ def read_observed(table: Any, wishes: Wishes) -> Observed:
     if values is not None:
         by_name = values if isinstance(values, dict) else dict(zip(test.arms, values, strict=True))
         values = [by_name[name] for name in names]
-    if results.settings.get("minimize") if minimize is None else minimize:
+    if (results.harm or results.settings.get("minimize")) if minimize is None else minimize:
         if kind not in ("bernoulli", "normal"):
             raise InputError(f"minimize needs 0/1 or normal rewards, not {kind}. Leave rewards out.")
         means = (kind == "bernoulli") - means

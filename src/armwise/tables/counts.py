@@ -59,7 +59,8 @@ def read_totals(rows: Rows, roles: Roles, late: bool) -> Kind:
     if not late:
         problem = f"{name!r} is {{}}, but {roles.trials!r} is only {{}}. There cannot be more successes than trials"
         rows.refuse(reward > count, f"{problem}: correct the row, or check --reward and --trials.", reward, count)
-    if not whole and reward.max() <= 1:
+    # Advertising platforms model fractions of `conversions`, but a `conversion` of 4.2 is likelier a percentage.
+    if not whole and reward.max() <= (100 if is_named(name, ("conversion", "success")) else 1):
         advice = "If it is a rate, put 'rate' in its name; or give the number of successes."
         rows.refuse(reward % 1 > 0, f"{name!r} is {{}}, which is not a count. {advice}", reward)
     rows["squares"] = reward
@@ -81,6 +82,13 @@ def _successes_from_rates(rows: Rows, roles: Roles) -> Floats:
         titled = not _nearly_whole(rate * count)
         if titled and not _nearly_whole(rate * count / 100):
             raise InputError(f"In {rows.table.name}, {name!r} may hold fractions or percentages. {advice}")
+    # Click rates of 0.4% are common and those of 40% rare; among few trials the former would not be a whole click.
+    doubtful = is_named(name, ("ctr",)) and np.median(rate) > 0.2 and rate.max() <= 1 and count.min() >= 1000
+    if doubtful and not (signed or titled):
+        raise InputError(
+            f"In {rows.table.name}, a {name!r} of {rate[0]:g} may be {rate[0]:g}% or {rate[0]:.0%}. "
+            "Give the number of clicks, or write the values with a percent sign."
+        )
     percent = not signed and (titled or rate.max() > 1)
     rate = rate / 100 if percent else rate
     rows.refuse(

@@ -14,6 +14,8 @@ from numpy.typing import DTypeLike, NDArray
 
 Codes = NDArray[np.int32]
 NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "(not set)", "(blank)"})
+# What experiment platforms write for a unit that is in no arm, or in several.
+NO_ARM = NO_LABEL | {"unassigned", "(unassigned)", "not assigned", "not in experiment", "$multiple", "__multiple__"}
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\ufeff]")
 
 

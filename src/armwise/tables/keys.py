@@ -7,6 +7,7 @@ import polars as pl
 
 from armwise.errors import InputError
 from armwise.tables.cells import grouped
+from armwise.tables.distinct import NO_ARM
 from armwise.tables.names import counted, listed
 from armwise.tables.options import Options
 from armwise.tables.periods import read_periods, within_calendar
@@ -19,7 +20,8 @@ def read_arms(rows: Rows, roles: Roles) -> None:
     if not roles.per_unit:
         _fill_merged_cells(rows, roles)
     # Each of many tests has its own labels, and two of them may differ only in case.
-    rows.label("arm", *rows.table.labels(roles.arm, merge=not roles.by or bool(roles.period or roles.per_unit)))
+    merge = not roles.by or bool(roles.period or roles.per_unit)
+    rows.label("arm", *rows.table.labels(roles.arm, merge=merge, blank=NO_ARM))
     if totals := [at for at, label in enumerate(rows.labels["arm"]) if TOTAL.fullmatch(label)]:
         marked = np.isin(rows["arm"], totals)
         if not roles.per_unit or rows.table.count(marked) < 0.05 * rows.table.count():

@@ -21,7 +21,7 @@ ARM = _names(
 ARM_OTHERWISE = _names(
     "rx, trt, condition, assignment, action, option, alternative, creative, ad, item, subject line, offer, campaign,"
     "segment, cohort, price, page, landing page, design, drug, dose, ad set, allocation, variante, gruppe, groupe,"
-    "grupo"
+    "grupo, treat, is control, is holdout"
 )
 # A name with one of these words, such as `checkout_variant`, says more than `group` or `version` does.
 ARM_WORDS = _names("arm, variant, variation, treatment")
@@ -29,7 +29,7 @@ OUTCOME = _names("reward, outcome")
 SUCCESSES = _names(
     "successes, conversions, clicks, purchases, orders, signups, sign ups, wins, events, responders, responses,"
     "opens, installs, leads, transactions, converters, buyers, deaths, subscriptions, registrations,"
-    "key events, konversionen, conversiones, klicks, clics, kaufe, bestellungen, achats, compras"
+    "key events, link clicks, konversionen, conversiones, klicks, clics, kaufe, bestellungen, achats, compras"
 )
 FLAGS = _names(
     "success, conversion, click, purchase, signup, converted, clicked, purchased, bought, signed up, subscribed,"

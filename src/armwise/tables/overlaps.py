@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from armwise.errors import InputError
 from armwise.tables.cells import Ints, grouped
+from armwise.tables.clusters import refuse_uneven_segments
 from armwise.tables.distinct import NO_LABEL, Distinct, as_label, is_text
 from armwise.tables.names import listed
 from armwise.tables.options import Options, is_none
@@ -117,5 +118,7 @@ def check_repeated_cells(rows: Rows, roles: Roles, options: Options, cells: int)
             f"Pass --by {segments[0]!r} to analyze each, or --by none to add them up."
         )
     segments = [column for column in segments if frame[column].n_unique() <= frame.height / 2]
+    for column in segments if options.stratum is None and not (options.cumulative or roles.unit) else ():
+        refuse_uneven_segments(rows, column)
     advice = f" If the split differed by {segments[0]!r}, pass it as --stratum." if segments else ""
     table.note(f"Rows of the same arm{' and period' if roles.period else ''} are added up.{advice}")

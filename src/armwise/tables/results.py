@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from armwise.errors import InputError, one_of
-from armwise.tables import counts, keys, names, overlaps, running, units
+from armwise.tables import clusters, counts, keys, names, overlaps, running, units
 from armwise.tables.cells import Cells, arrange, sum_counts, sum_units
 from armwise.tables.dates import Order
+from armwise.tables.direction import harm_counted
 from armwise.tables.distinct import categories
 from armwise.tables.live_export import is_export, read_export
 from armwise.tables.names import counted, listed
@@ -63,11 +64,14 @@ def read_results(
     rows = Rows(table.loader(_plan(table, roles, options)) if table.loader else table)
     keys.read_arms(rows, roles)
     if roles.per_unit:
-        cells, kind, periods = _read_units(rows, roles, options, columns)
+        kind = units.read_outcomes(rows, roles, options)
+        harm = harm_counted(rows, roles, kind == "binary")
+        cells, periods = _read_units(rows, roles, options, kind, columns)
     else:
         if cumulative is None and running.named_so(rows, roles):
             options = replace(options, cumulative=True)
         cells, kind, periods = _read_counts(rows, roles, options)
+        harm = harm_counted(rows, roles, kind == "binary")
     if pooled or not (roles.period or options.cumulative):
         cells = cells.merged(period=np.zeros_like(cells.period)) if cells.period.any() else cells
         rows.labels.pop("period", None)
@@ -77,7 +81,8 @@ def read_results(
     layout: Layout = "units" if roles.per_unit else "summaries" if roles.spread else "counts"
     added = {EACH_COLUMN, arm_column} - {*tables[0].columns}
     notes = [*_account(rows, roles, options, tests, periods, {*columns} - added), *rows.table.notes]
-    return Results(tests, kind, layout, roles.columns(), tuple(notes), tuple(rows.left_out), bool(options.cumulative))
+    left_out = tuple(rows.left_out)
+    return Results(tests, kind, layout, roles.columns(), tuple(notes), left_out, bool(options.cumulative), harm=harm)
 
 
 def _tables(data: Any, sheet: str | None, decimal: Mark | None) -> list[Table]:
@@ -110,15 +115,14 @@ def _plan(table: Table, roles: Roles, options: Options) -> Plan:
     return plan
 
 
-def _read_units(rows: Rows, roles: Roles, options: Options, columns: list[str]) -> tuple[Cells, Kind, str | None]:
-    kind = units.read_outcomes(rows, roles, options)
+def _read_units(rows: Rows, roles: Roles, options: Options, kind: Kind, columns: list[str]) -> tuple[Cells, str | None]:
     periods = keys.read_groups(rows, roles, options)
     if roles.unit and rows.table.copies is None:  # Equal rows load as one only where no unit is repeated.
         units.merge_repeats(rows, roles, kind)
     cells = sum_units(rows, kind == "binary")
     if kind != "binary":
         units.refuse_totals(rows, cells, roles, options, columns)
-    return cells, kind, periods
+    return cells, periods
 
 
 def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kind, str | None]:
@@ -139,6 +143,9 @@ def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kin
         running.refuse_running_totals(cells, rows)
     if late and kind == "binary" and (np.bincount(cells.arm, cells.total) > np.bincount(cells.arm, cells.count)).any():
         counts.read_totals(rows, roles, late=False)
+    by_unit = roles.unit and not (roles.spread or options.cumulative)
+    if by_unit and (spread := clusters.with_spread_between_units(cells, rows, str(roles.unit), kind == "binary")):
+        return spread, "count" if kind == "binary" else kind, periods
     if np.isnan(cells.squares).any():
         cells = counts.with_estimated_spread(cells, rows, roles)
     return cells, kind, periods
@@ -163,6 +170,8 @@ def _account(
     parts = [f"{role} {column!r}" for role, column in roles.columns().items() if column in columns]
     used = f" Columns: {', '.join(parts)}." if parts else ""
     notes = [f"Read {counted(rows.table.count(), 'row')}, each {meaning}.{used}"]
+    if roles.amounts:
+        notes.append(f"Not used: {listed(roles.amounts)}, which may rank the arms differently. See --reward.")
     kept = set(tests[0].arms)
     if roles.by:
         notes.append(f"There {'is' if len(tests) == 1 else 'are'} {counted(len(tests), 'test')}.")

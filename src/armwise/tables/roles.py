@@ -6,6 +6,7 @@ from typing import Literal
 
 from armwise.errors import InputError
 from armwise.tables import names
+from armwise.tables.clusters import FEWEST_UNITS
 from armwise.tables.dates import looks_like_date
 from armwise.tables.distinct import as_label, is_text
 from armwise.tables.names import is_named, listed, mentions, named, words
@@ -40,13 +41,15 @@ class Roles:
     """Columns whose names suggest that they tell several tests apart."""
     calendar: tuple[str, ...] = ()
     """The year and month, where they stand apart from a period such as the day of the month."""
+    amounts: tuple[str, ...] = ()
+    """Columns of revenue that were passed over for a count of successes."""
 
     @property
     def per_unit(self) -> bool:
         return not (self.trials or self.failures)
 
     def columns(self) -> dict[str, str]:
-        roles = [field.name for field in fields(self)[:-4]]
+        roles = [field.name for field in fields(self)[:-5]]
         return {role: column for role in roles if (column := getattr(self, role))}
 
 
@@ -175,7 +178,10 @@ def find_roles(table: Table, options: Options, arm: str) -> Roles:
     if roles.trials:
         _settle_row_meaning(table, options, roles)
     if not roles.per_unit:
-        roles.unit = None
+        if roles.unit and table.sample(roles.unit).n_unique() < 2 * FEWEST_UNITS and not options.unit:
+            roles.unit = None  # A label such as `subject` or `client`.
+        if not (options.reward or is_named(roles.reward, names.MONEY)):
+            roles.amounts = tuple(column for column in named(free, ("revenue", "profit")) if column != roles.reward)
         _find_spread(table, roles, free)
         _refuse_means_of_others(table, options, roles)
     return roles

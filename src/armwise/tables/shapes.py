@@ -33,6 +33,8 @@ def with_arm_column(tables: Sequence[Table], options: Options) -> tuple[Table, s
 
 def _from_one(table: Table, options: Options) -> tuple[Table, str]:
     free = free_columns(table, options)
+    if len(table.columns) == 1 and len(named(table.columns[0].split(), names.KNOWN)) > 1:
+        raise InputError(f"In {table.name}, only spaces separate the columns. Use commas, semicolons or tabs.")
     measured = options.reward or named(free, _MEASURES)
     # Columns called `control` and `treatment` are arms themselves.
     side_by_side = options.arm is None and not measured and named(free, ("control", "baseline"))
@@ -133,6 +135,8 @@ def _from_arm_columns(table: Table, options: Options, free: list[str]) -> Table 
     binary = [table.sample(arm).drop_nulls().n_unique() <= 2 for arm in arms]
     if any(binary) and any(table.sample(arm).n_unique() > 20 for arm in arms) and table.head.height > 100:
         return None  # Measures of different kinds, in a table that has lost its arm column.
+    if not period:
+        _refuse_bare_counts(table, arms)
     table = _without_sums(table, arms)
     parts, rows = {}, []
     for arm in arms:
@@ -140,6 +144,17 @@ def _from_arm_columns(table: Table, options: Options, free: list[str]) -> Table 
         parts[arm] = table.frame.head(length).select(*rest, pl.col(arm).alias(EACH_COLUMN))
         rows.append(_numbers(table.whole.rows[:length]))
     return _stacked(table, parts, rows, "Each column is an arm.")
+
+
+def _refuse_bare_counts(table: Table, arms: list[str]) -> None:
+    """`{"A": (50, 1000), "B": (70, 1000)}` holds successes and trials, not two outcomes for each arm."""
+    if table.head.height == 2:
+        low, high = sorted(table.head.select(arms).cast(pl.Float64, strict=False).to_numpy(), key=np.sum)
+        if (low % 1 == 0).all() and (low >= 0).all() and (high >= np.maximum(low, 20)).all():
+            raise InputError(
+                f"The two rows of {table.name} look like successes and trials. "
+                "Give a row for each arm, with the columns 'arm', 'trials' and 'successes'."
+            )
 
 
 def _without_sums(table: Table, arms: list[str]) -> Table:

@@ -56,6 +56,8 @@ class Results:
     """The table held running totals. The sums are their differences, so a total may exceed its count."""
     settings: dict[str, Any] = field(default_factory=dict)
     """A live experiment's goal, minimize, values, margin, control, retired and dropped, from its export."""
+    harm: str | None = None
+    """The outcome's name, where that says that lower is better, as `deaths` does."""
 
     def to_dict(self) -> dict[str, Any]:
         return {

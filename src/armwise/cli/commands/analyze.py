@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from armwise.cli import options, reading
+from armwise.cli.startup import put_off_numpy_tools
 
 
 def _text(metavar: str, help: str) -> Any:
@@ -43,6 +44,7 @@ def analyze(
     chart: options.ChartFile = None,
 ) -> None:
     """Say who is winning, whether you can stop, and how to split the next period's traffic."""
+    put_off_numpy_tools()
     from armwise import analysis
 
     result = analysis.analyze(

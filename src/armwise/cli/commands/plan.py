@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from armwise.cli import options, reading
+from armwise.cli.startup import put_off_numpy_tools
 from armwise.errors import InputError
 
 
@@ -36,6 +37,8 @@ def plan(
     reward: options.RewardColumn = None,
     trials: options.TrialsColumn = None,
     period: options.PeriodColumn = None,
+    by: Annotated[str | None, _option("COL", "The column that tells several tests apart.")] = None,
+    test: Annotated[str | None, _option("NAME", "With --by, the test to take.")] = None,
     cumulative: reading.Cumulative = None,
     unit: reading.Unit = None,
     stratum: reading.Stratum = None,
@@ -48,6 +51,7 @@ def plan(
     chart: options.ChartFile = None,
 ) -> None:
     """Compare designs before you start: their power, errors, duration and cost."""
+    put_off_numpy_tools()
     from armwise import planning
     from armwise.parallel import cluster
 
@@ -57,7 +61,7 @@ def plan(
     spelling = {"cumulative": cumulative, "dates": dates, "success": success, "sheet": sheet, "decimal": decimal}
     sizes = {"per_period": per_period, "periods": periods, "runs": runs}
     given: dict[str, Any] = {name: options.whole(f"--{name.replace('_', '-')}", text) for name, text in sizes.items()}
-    given |= columns | spelling
+    given |= columns | spelling | {"by": by, "test": test}
     with cluster(scheduler) as executor:
         result = planning.plan(
             files or options.per_arm("--arms", arms),
