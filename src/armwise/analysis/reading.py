@@ -186,7 +186,7 @@ def _test(
         settings,
         control=_control(control, names, results.columns.get("arm", "")),
         planned=per_arm("--planned", planned, names, where),
-        values=_own_prices(per_arm("--values", values, names, where), values, names),
+        values=own_prices(per_arm("--values", values, names, where), values, names),
     )
     periods = [table.periods[position] for position in table.period] if dated else None
     return Test(names, sums, settings, periods, table.mature, name=table.name, title=table.name or "")
@@ -208,7 +208,7 @@ def _control(control: Any, names: list[str], column: str) -> int:
     return next((at for pattern in patterns for at, name in enumerate(names) if pattern.search(name)), 0)
 
 
-def _own_prices(values: list[float] | None, given: PerArm | None, names: list[str]) -> list[float] | None:
+def own_prices(values: list[float] | None, given: PerArm | None, names: list[str]) -> list[float] | None:
     """Arms that are named after their prices get them, in whatever order these were listed."""
     if values is None or hasattr(given, "items") or not all(isinstance(value, Real) for value in values):
         return values
