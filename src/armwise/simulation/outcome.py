@@ -56,14 +56,14 @@ def _compact(curves: np.ndarray) -> np.ndarray:
 
 def gather(
     kept: np.ndarray, first_run: int, runs: int, plays: np.ndarray, pulls: np.ndarray, totals: np.ndarray,
-    worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray, job: "Job | None" = None,
+    worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray, job: "Job",
 ) -> Outcome:  # fmt: skip
     """`kept` is `[block, mark, total, lane]`, with lanes past `runs` unused; the other arrays are `[run, arm]`."""
     regrets, unused = kept[:, :, 0], len(kept) * kept.shape[-1] - runs
     if plays.shape[1] < 32:  # NumPy is slow to reduce short rows.
         plays, pulls, totals, worths = map(np.asfortranarray, (plays, pulls, totals, worths))
     gaps = gaps_to_best(worths)
-    hindsight = job.source.hindsight(job.marks, values) if job else None
+    hindsight = job.source.hindsight(job.marks, values)
     if hindsight is not None:
         regrets[:] = hindsight[:, None] - kept[:, :, 2]
     last = to_runs(regrets[:, -1])[:runs]
@@ -76,7 +76,7 @@ def gather(
     earned = to_runs(kept[:, -1, 2])[:runs]
     first = {"earned": kept[0, :, 2, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[0]}
 
-    if job and job.source.drawn:
+    if job.source.drawn:
         plays = np.take_along_axis(plays, np.argsort(-worths, axis=1), axis=1)
 
     kept[-1, :, :, kept.shape[-1] - unused :] = 0
