@@ -79,3 +79,25 @@ def test_stored_contexts_serve_the_model_and_the_replay(run, more):
     assert blind.high - blind.low > equal.high - equal.low
     assert equal.verdict == "worse" and equal.low < 0.4 < equal.high
     assert replayed.reliable and replayed.value == pytest.approx(0.67, abs=0.05)
+
+
+@pytest.mark.parametrize("more", [{}, {"tags": ["new"]}])
+def test_a_bandit_learns_from_an_export_and_is_judged_on_its_keys(run, more):
+    def decide(random):
+        return {"contexts": [{"device": random.choice(["-a", "b"]).item(), "age": 30, **more}] * 50}
+
+    def rate(arm, contexts):
+        return 0.7 if arm == contexts[0]["device"] else 0.1
+
+    log = run(["-a", "b"], rate, decide=decide, wait=0)
+    bandit = aw.Bandit.from_history(log, "linucb:alpha=0", context=["device"])
+    means = {arm: one["mean"] for arm, one in bandit.predict({"device": "b"}).items()}
+    assert means == pytest.approx({"-a": 0.1, "b": 0.7}, abs=0.07)
+    assert aw.evaluate(log, bandit, context="Device").value == pytest.approx(0.7, abs=0.06)
+    with pytest.raises(aw.InputError, match="Did you mean 'device'"):
+        aw.evaluate(log, "equal", context="devise")
+
+
+def test_a_bandit_does_not_maximise_what_the_experiment_minimised(run):
+    with pytest.raises(aw.InputError, match="seeks low rewards"):
+        aw.Bandit.from_history(run(["a", "b"], lambda arm: 0.3, days=1, minimize=True))

@@ -86,3 +86,53 @@ def test_large_files_and_frames_of_every_kind_agree(confounded, tmp_path, policy
     sources = [log, pd.DataFrame(log.to_dict(as_series=False)), *tmp_path.iterdir()]
     found = [aw.evaluate(source, policy, context=["visitor", "age"]).dr for source in sources]
     assert found == pytest.approx([found[0]] * 5)
+
+
+def test_a_price_is_found_however_its_decimals_are_written(four_rows):
+    log = four_rows | {"arm": ["9.90", "14.00", "9.90", "9.90"]}
+    assert [aw.evaluate(log, target).ips for target in (9.9, "always:9.9", {9.9: 1, 14: 0})] == [0.625] * 3
+
+
+def test_rewards_are_read_as_analyze_reads_them(split):
+    log = split([0.1, 0.3], [0.5, 0.5], 2000)
+    rewards = log.pop("reward")
+    assert aw.evaluate(log | {"churned": rewards}, "b").verdict == "worse"
+    assert aw.evaluate(log | {"churned": rewards}, "b", minimize=False).verdict == "better"
+    with pytest.raises(aw.InputError, match="code for an unknown outcome"):
+        aw.evaluate(log | {"reward": np.append(rewards[1:], -999)}, "b")
+
+
+def test_a_column_may_hold_whole_contexts(confounded):
+    log = pl.DataFrame(confounded(2000))
+    expected = aw.evaluate(log, "b", context="visitor").dr
+    keen = pl.col("visitor") == "keen"
+    bands = pl.when(keen).then(pl.lit("[18, 25)")).otherwise(pl.lit("[25+]"))  # Not JSON, but categories.
+    for whole in (pl.struct("visitor").struct.json_encode(), pl.concat_list("visitor"), bands):
+        assert aw.evaluate(log.with_columns(seen=whole), "b", context="seen").dr == pytest.approx(expected)
+
+
+def test_a_trained_bandit_gets_the_context_that_it_learnt(split, tmp_path):
+    log = pl.DataFrame(split([0, 0], [0.5, 0.5], 2000) | {"zip": ["01234", "00501"] * 1000, "age": range(2000)})
+    log = log.with_columns(reward=((pl.col("zip") == "01234") == (pl.col("arm") == "a")).cast(int))
+    log.write_csv(tmp_path / "log.csv")
+    bandit = aw.Bandit.from_history(log, "linucb:alpha=0", context=["zip", "age"])
+    for each in (bandit, aw.Bandit.from_dict(bandit.to_dict())):
+        assert aw.evaluate(tmp_path / "log.csv", each, context="zip,age").value > 0.98
+    with pytest.raises(aw.InputError, match="chooses by 'zip'"):
+        aw.evaluate(log, bandit, context="age")
+    assert "lacks 'age'" in aw.evaluate(log.drop("age"), bandit, context="zip").notes[-1]
+
+
+def test_context_names_may_come_from_a_generator(confounded):
+    log = confounded(500)
+    assert aw.evaluate(log, "b", context=iter(["visitor"])).dr == aw.evaluate(log, "b", context="visitor").dr
+
+
+def test_own_predictions_are_of_the_reward_and_take_the_values(four_rows):
+    log = four_rows | {"model:A": [0.5] * 4, "model:B": [0.5] * 4}
+    assert aw.evaluate(log, "always:A", model="model", values=[10, 20]).dr == pytest.approx(6.5625)
+
+
+def test_arms_named_after_prices_get_their_own(four_rows):
+    log = four_rows | {"arm": ["9.99", "14.99", "9.99", "9.99"]}
+    assert aw.evaluate(log, "always:9.99", values="14.99,9.99").ips == pytest.approx(0.625 * 9.99)

@@ -180,6 +180,14 @@ def test_history_without_context_leaves_out_unknown_rewards():
     assert aw.Bandit.from_history({"arm": [2, 1], "reward": [0, 1]}).arms == (1, 2)
 
 
+def test_history_keeps_prices_as_numbers_and_does_not_seek_harm():
+    prices = {"price": [14.5, 10.0], "reward": [0, 1]}
+    assert aw.Bandit.from_history(prices).arms == (10, 14.5)
+    assert aw.Bandit.from_history(prices, arms=[10.0, 12.0, 14.5]).statistics()[10]["total"] == 1
+    with pytest.raises(aw.InputError, match="keep low"):
+        aw.Bandit.from_history({"arm": ["a", "b"], "churned": [0, 1]})
+
+
 @pytest.mark.parametrize(
     ("columns", "options", "cause"),
     [
@@ -189,6 +197,8 @@ def test_history_without_context_leaves_out_unknown_rewards():
         ({}, {"context": ["clicked"], "reward": "clicked"}, "known before"),
         ({}, {"arms": ["a", "c"]}, "row 1: unknown arm 'b'"),
         ({"clicked": 2}, {"rewards": "bernoulli"}, "row 1"),
+        ({"clicked": lambda table: table.clicked.where(table.clicked == 1)}, {}, "fill in 0"),
+        ({"clicked": lambda table: np.where(table.index % 4, 1, np.nan)}, {}, "fill in 0"),
         ({"visitors": 100}, {}, "may be totals"),
         ({"at": pd.Timestamp("2026-01-01")}, {"context": ["at"]}, "weekday"),
     ],

@@ -34,6 +34,7 @@ def evaluate(
     minimize: bool | None = None,
     values: str | Sequence[float] | Mapping[Any, float] | None = None,
     period: str | None = None,
+    unit: str | None = None,
     seed: int = 0,
     dates: str | None = None,
     success: str | None = None,
@@ -58,9 +59,12 @@ def evaluate(
     model
         Predicted rewards in place of the fitted model: a number, or the name shared by columns `NAME:ARM`.
     minimize, values
-        Whether lower is better, and each arm's worth per unit of reward.
+        Whether lower is better (by default, only for a reward such as `churned` or `cost`), and each
+        arm's worth per unit of reward.
     period
         The column that puts the rows in order for a replay; `"none"` keeps them as they are.
+    unit
+        The column that identifies a visitor with several rows; `"none"` takes every row as independent.
     seed
         For the folds and the replay.
     dates, success, sheet, decimal
@@ -81,15 +85,19 @@ def evaluate(
     mentioned += [clock.column] if clock.column and request.kind == "policy" else []
     typed = not isinstance(log, str | PathLike) and not hasattr(type(log), "read")
     read = read_log(
-        table, Wishes(arm, reward, probability, context, success, typed, request.columns("choice"), mentioned)
+        table,
+        Wishes(arm, reward, probability, context, success, unit, minimize, typed, request.columns("choice"), mentioned),
     )
     if minimize is not None:
         read = replace(read, minimize=bool(minimize))
     if values is not None:
+        from armwise.analysis.reading import own_prices
+
         each = [
             number("Each of --values", one, 0, 1e15, above=True) for one in in_arm_order("--values", values, read.arms)
         ]
-        read = replace(read, values=np.array(each))
+        by_name = isinstance(values, Mapping) or "=" in str(values)
+        read = replace(read, values=np.array(each if by_name else own_prices(each, each, list(read.arms))))
     return _evaluation(target_for(request, read, clock, seed), model, seed)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from armwise.evaluation.overlap import ROUNDING, Overlap
 from armwise.evaluation.targets import Target
+from armwise.evaluation.units import FEWEST_UNITS
 from armwise.report.numbers import amount, percent
 from armwise.tables.names import counted, listed
 
@@ -17,7 +18,7 @@ def doubts(target: Target, overlap: Overlap) -> list[str]:
         return ["The log holds no decision that the target would make. Collect a log in which its arms have a chance."]
     found = (
         _impossible(target, overlap) or _wrong_mean(overlap) or _wrong_arms(target, overlap),
-        _too_few(overlap),
+        _too_few(overlap) or _few_units(target, overlap),
         _short_replay(target),
         _no_variety(target, overlap),
         "Most rewards are still arriving. Export again once the reward window has closed." * target.log.pending,
@@ -66,6 +67,16 @@ def _too_few(overlap: Overlap) -> str:
     return (
         f"The effective sample size is {overlap.effective_sample_size:.1f}, and at least {FEWEST_EFFECTIVE_ROWS} is "
         "needed. Use a longer log, or a target closer to the policy that made it."
+    )
+
+
+def _few_units(target: Target, overlap: Overlap) -> str:
+    units = target.log.units
+    if units is None or (size := units.effective(overlap.weights)) >= FEWEST_UNITS:
+        return ""
+    return (
+        f"A few values of {units.column!r} carry the weight: in effect {size:.1f}, and at least {FEWEST_UNITS} are "
+        "needed. Leave out robots and shared identifiers, or pass --unit none if the rows are independent."
     )
 
 

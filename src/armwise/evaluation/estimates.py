@@ -56,7 +56,7 @@ def estimate(target: Target, overlap: Overlap, predicted: Predictions) -> Estima
 
     def covering(mean: float, errors: Array) -> Estimate:
         # All three estimate one number, and only the model knows which way missing weight has moved these two.
-        reach = Z * np.sqrt(np.mean(errors**2) / len(log))
+        reach = Z * np.sqrt(np.mean(errors**2) / len(log) * (log.units.inflation(errors) if log.units else 1))
         return _possible(log, Estimate(mean, min(mean - reach, dr.low), max(mean + reach, dr.high)))
 
     weighted = weights * log.worth
@@ -79,7 +79,8 @@ class _Allowances:
         self.log = log = target.log
         self.residuals, squares, plays = residuals, residuals**2, np.maximum(log.plays, 1)
         self.variances = (log.by_arm(squares) + BORROWED_ROWS * squares.mean()) / (log.plays + BORROWED_ROWS)
-        self.freedom = max(overlap.effective_sample_size - 1, 4)
+        size = log.units.effective(overlap.weights) if log.units else overlap.effective_sample_size
+        self.freedom = max(size - 1, 4)
 
         # Where an arm's weights miss the target's share of it, the model's own error fills the gap.
         gaps = np.zeros(len(plays)) if overlap.demand is None else overlap.demand - overlap.supply
@@ -116,10 +117,12 @@ class _Allowances:
         # Weight that is missing belongs to rows like the heaviest, so it would have had their mean residual.
         shift = float(self.shortfall * (squared @ self.residuals) / (squared.sum() or 1))
 
+        wider = z * self.log.units.inflation(errors) ** 0.5 if self.log.units else z
+
         def reach(side: int) -> float:
-            own = _score_reach(z, seen, max(0, side * skews[0], side * skews[1]))
+            own = _score_reach(wider, seen, max(0, side * skews[0], side * skews[1]))
             return (
-                max(own, _score_reach(z, expected, side * skews[1]))
+                max(own, _score_reach(wider, expected, side * skews[1]))
                 + max(0.0, side * shift, (side * self.strays).max())
                 + z * self.luck
             )

@@ -1,13 +1,10 @@
 """A live experiment's export as a log, with no options."""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from armwise.evaluation.log import Log
@@ -26,7 +23,7 @@ def is_export(table: Table, *named: Any) -> bool:
     return own and {*COLUMNS} <= {*table.columns}
 
 
-def read_export(rows: Rows, with_contexts: bool) -> Log:
+def read_export(rows: Rows) -> Log:
     settings = stored_settings(rows.table)
     arms, index = tuple(settings["arms"]), rows.table.numbers("arm_index")
     rows.refuse((index < 0) | (index >= len(arms)), "'arm_index' is {}, which is no arm. Export again.", index)
@@ -53,7 +50,6 @@ def read_export(rows: Rows, with_contexts: bool) -> Log:
         rows["probability"],
         offered=table.matrix(offers) if {*offers} <= {*table.columns} else None,
         eligible=_eligible(table, arms),
-        contexts=_contexts(table) if with_contexts else None,
         values=np.array(settings["values"], float) if settings.get("values") else None,
         minimize=bool(settings.get("minimize")),
         pending=too_early,
@@ -71,26 +67,3 @@ def _eligible(table: Table, arms: tuple[str, ...]) -> NDArray[np.bool_] | None:
         except ValueError:
             raise table.error(sets.position(at), "'eligible' is damaged. Export again.") from None
     return masks[sets.spread(range(len(masks)))]
-
-
-def _contexts(table: Table) -> Any:
-    cells = table.frame["context"]
-    if cells.null_count() == len(cells):
-        return None
-    from armwise.policies.contexts import Columns
-
-    # Flat objects of one shape, the usual case, are read by column, which is many times quicker.
-    with suppress(pl.exceptions.PolarsError):
-        parsed = cells.str.json_decode(infer_schema_length=None)
-        frame = parsed.struct.unnest() if parsed.dtype == pl.Struct else pl.DataFrame()
-        flat = replace(table, head=frame)
-        mixed = (kind.is_nested() or (kind == pl.String and flat.is_numeric(key)) for key, kind in frame.schema.items())
-        if frame.width and not any(mixed):
-            return Columns.of_table(flat, frame.columns, typed=True)
-    contexts = []
-    for at, text in enumerate(cells):
-        try:
-            contexts.append(msgspec.json.decode(text) if text else None)
-        except (msgspec.DecodeError, TypeError):
-            raise table.error(at, "'context' is damaged. Export again.") from None
-    return contexts

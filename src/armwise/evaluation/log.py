@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armwise.errors import InputError
+from armwise.evaluation.units import Units
 from armwise.tables import Table
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Log:
     values: Array | None = None  # Each arm's worth per unit of reward.
     minimize: bool = False
     pending: bool = False  # Rewards are still arriving for these rows.
+    units: Units | None = None  # Where some have several rows.
 
     def __len__(self) -> int:
         return len(self.arm)
@@ -78,9 +80,8 @@ class Log:
 
     def reordered(self, order: NDArray[np.intp]) -> "Log":
         table = replace(self.table, head=self.table.frame[order], rows=np.asarray(self.table.rows)[order])
-        by_row = {
-            name: getattr(self, name) for name in ("arm", "reward", "probability", "offered", "eligible", "contexts")
-        }
+        parts = ("arm", "reward", "probability", "offered", "eligible", "contexts", "units")
+        by_row = {name: getattr(self, name) for name in parts}
         moved: dict[str, Any] = {
             name: [part[row] for row in order] if isinstance(part, list) else part[order]
             for name, part in by_row.items()

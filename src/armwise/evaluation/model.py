@@ -33,6 +33,7 @@ def predictions(target: Target, model: Any, seed: int) -> Predictions:
     if model is not None:
         return _given(target, model)
     fold = generator(seed, "folds").integers(FOLDS, size=len(log), dtype=np.int8)
+    fold = fold[log.units.of_row] if log.units else fold
     if target.shares is None:
         # Which other arms the target would play is unknown, so the model cannot tell arms apart.
         blind = _fitted(log, np.zeros(len(log), np.intp), 1, np.ones((1, 1)), fold, target.chance / log.probability)
@@ -53,7 +54,7 @@ def _given(target: Target, model: Any) -> Predictions:
         raise InputError(f"--model needs a prediction for every arm. Add {listed(missing)} to the log.")
     if target.shares is None:
         raise InputError("A model by arm needs the target's probability of every arm. Give columns named COL:ARM.")
-    by_arm = table.matrix([columns[arm] for arm in log.arms])
+    by_arm = table.matrix([columns[arm] for arm in log.arms]) * (1 if log.values is None else log.values)
     return Predictions(by_arm[np.arange(len(log)), log.arm], np.asarray((target.shares * by_arm).sum(axis=1)))
 
 

@@ -33,13 +33,13 @@ class Overlap:
         return self.mean_weight_p_value < FALSE_ALARM and abs(self.mean_weight - 1) > ROUNDING
 
 
-def _standard_error(expected: Array, mean: Array, square: Array, rows: int) -> Array:
+def _standard_error(expected: Array, mean: Array, square: Array, rows: Array | float) -> Array:
     """Of a mean weight. Too few matching rows also hide their variance, so it is scaled to the expected mean."""
     scaled = square * expected / np.maximum(mean, 1e-300) - expected**2
     return np.sqrt(np.maximum(np.maximum(scaled, square - mean**2), 0) / rows)
 
 
-def _beyond_chance(expected: Array, mean: Array, square: Array, rows: int) -> Array:
+def _beyond_chance(expected: Array, mean: Array, square: Array, rows: Array | float) -> Array:
     z = -NormalDist().inv_cdf(FALSE_ALARM / 2 / max(1, int(np.count_nonzero(expected))))
     gap = mean - expected
     excess = np.maximum(abs(gap) - z * _standard_error(expected, mean, square, rows), 0)
@@ -50,7 +50,9 @@ def measure_overlap(target: Target) -> Overlap:
     log, demand = target.log, target.demand
     weights = target.chance / log.probability
     supply, squares = log.by_arm(weights) / len(log), log.by_arm(weights**2) / len(log)
-    whole = np.ones(1), supply.sum(keepdims=True), squares.sum(keepdims=True), len(log)
+    # A unit that keeps its arm was drawn once, however many rows it has.
+    draws = len(log) / (log.units.inflation(weights - weights.mean()) if log.units else 1)
+    whole = np.ones(1), supply.sum(keepdims=True), squares.sum(keepdims=True), draws
     mean, error = float(weights.mean()), float(_standard_error(*whole)[0])
     p_value = math.erfc(abs(mean - 1) / error / 2**0.5) if error > 1e-12 else float(abs(mean - 1) < 1e-9)
 
@@ -59,7 +61,8 @@ def measure_overlap(target: Target) -> Overlap:
         if log.offered is not None:
             impossible = np.asarray(((log.offered == 0) * target.shares).sum(axis=0)).ravel() / len(log)
         impossible = np.where(log.plays == 0, demand, impossible)
-        gaps = _beyond_chance(np.maximum(demand - impossible, 0), supply, squares, len(log))
+        by_arm = len(log) / (log.units.inflation_by_arm(weights, log.arm, len(log.arms)) if log.units else 1)
+        gaps = _beyond_chance(np.maximum(demand - impossible, 0), supply, squares, by_arm)
     unseen = max(impossible.sum() - gaps[gaps < 0].sum(), -_beyond_chance(*whole)[0]) if mean else 1.0
     size = len(log) * mean**2 / squares.sum() if squares.any() else 0.0
     return Overlap(weights, float(size), mean, p_value, demand, supply, impossible, gaps, min(float(unseen), 1.0))

@@ -1,6 +1,8 @@
 """Numbers and columns that are given arm by arm."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -30,10 +32,18 @@ class ArmNames:
 
     def __init__(self, arms: Sequence[str]) -> None:
         self._known = {arm.casefold(): arm for arm in arms} | {arm: arm for arm in arms}
+        self._numbers = {_as_number(arm): arm for arm in arms}
 
     def __call__(self, given: Any) -> str:
         label = as_label(given)
-        return self._known.get(label) or self._known.get(label.casefold().removesuffix(".0"), label)
+        return (
+            self._known.get(label) or self._known.get(label.casefold()) or self._numbers.get(_as_number(label), label)
+        )
+
+
+def _as_number(label: str) -> Decimal | str:
+    """A price is 9.90 in a file and 9.9 in a program."""
+    return Decimal(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else label
 
 
 def by_name(option: str, given: Any, arms: Sequence[str]) -> dict[str, float]:

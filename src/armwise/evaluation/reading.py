@@ -13,12 +13,16 @@ from armwise.errors import InputError, number
 from armwise.evaluation import live_export
 from armwise.evaluation.log import Array, Log
 from armwise.evaluation.per_arm import columns_by_arm, fraction, in_arm_order, is_per_arm
+from armwise.evaluation.units import find_units, unit_columns
 from armwise.tables import Table, names
+from armwise.tables.direction import harm_counted
 from armwise.tables.distinct import categories
 from armwise.tables.numbers import is_plain
-from armwise.tables.options import is_none
+from armwise.tables.options import Options, is_none
+from armwise.tables.roles import Roles
 from armwise.tables.rows import Rows
 from armwise.tables.table import Compact
+from armwise.tables.units import read_outcomes
 
 MOST_ARMS = 100_000
 SMALLEST_PROBABILITY = 1e-50  # So that squared weights stay finite.
@@ -34,42 +38,41 @@ class Wishes:
     probability: Any
     context: str | Sequence[str] | None
     success: str | None
+    unit: str | None
+    minimize: bool | None
     typed: bool  # The source is a data frame, whose text is a category even where it looks like a number.
     labels: Sequence[str]  # Further columns to load as text.
     mentioned: Sequence[str]  # Further columns to load, alone or as `NAME:ARM`.
 
 
 def read_log(table: Table, wishes: Wishes) -> Log:
-    context = _context_columns(table, wishes.context)
-    if live_export.is_export(table, wishes.arm, wishes.reward, wishes.probability):
-        wanted = [
-            *live_export.COLUMNS,
-            *context,
-            *_beginning(table, ["probability", *wishes.mentioned, *wishes.labels]),
-        ]
-        numeric = [column for column in wanted if column.startswith("probability")]
+    context = _context_names(table, wishes.context)
+    if exported := live_export.is_export(table, wishes.arm, wishes.reward, wishes.probability):
+        numeric = _beginning(table, ["probability"])
+        wanted = [*live_export.COLUMNS, *numeric, *_beginning(table, [*context, *wishes.mentioned, *wishes.labels])]
         rows = Rows(_loaded(table, wanted, numeric, ["mature", "eligible", "settings"]))
         rows["probability"] = _logged_probabilities(rows, "probability")
-        # The stored contexts are used unless the user names other columns, or none.
-        stored = wishes.context is None or context == ["context"]
-        log, context = live_export.read_export(rows, stored), [] if stored else context
+        log = live_export.read_export(rows)
+        context = ["context"] if wishes.context is None and log.table.frame["context"].count() else context
     else:
+        context = list(dict.fromkeys(str(table.column(name)) for name in context))
         log = _read_plain(table, wishes, context)
     if not context:
         return log
-    from armwise.policies.contexts import Columns
+    from armwise.policies.context_tables import read_contexts, read_stored
 
-    return replace(log, contexts=Columns.of_table(log.table, context, wishes.typed))
+    return replace(log, contexts=(read_stored if exported else read_contexts)(log.table, context, wishes.typed))
 
 
-def _context_columns(table: Table, context: str | Sequence[str] | None) -> list[str]:
+def _context_names(table: Table, context: str | Sequence[str] | None) -> list[str]:
     if isinstance(context, str):
         if is_none(context):
             return []
         context = [context] if context in table.columns else [part.strip() for part in context.split(",")]
-    if context is not None and not (isinstance(context, Iterable) and all(isinstance(name, str) for name in context)):
+    given = list(context) if isinstance(context, Iterable) else [] if context is None else [context]
+    if not all(isinstance(name, str) for name in given):
         raise InputError("context names columns of the log, as in context=['age', 'device']. Add the features to it.")
-    return [] if context is None else list(dict.fromkeys(str(table.column(name)) for name in context))
+    return given
 
 
 def _beginning(table: Table, starts: Sequence[str]) -> list[str]:
@@ -113,7 +116,8 @@ def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
     numeric = [*_beginning(table, [probability] if probability else []), *[reward] * (wishes.success is None)]
     numeric += [*context, *_beginning(table, wishes.mentioned)]
     labels = [str(table.column(name)) for name in wishes.labels]
-    wanted = [arm, reward, *numeric, *trials, *labels]
+    units = unit_columns(table, wishes.unit, [arm, reward, *numeric, *labels])
+    wanted = [arm, reward, *numeric, *trials, *labels, *units]
     rows = Rows(_loaded(table, wanted, numeric, [arm, *labels]))
 
     rows.label("arm", *rows.table.labels(arm))
@@ -123,7 +127,9 @@ def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
         rows["probability"] = _logged_probabilities(rows, probability)
     else:
         rows["probability"] = _stated_probabilities(wishes.probability, rows.labels["arm"])[rows["arm"]]
-    _read_rewards(rows, reward, wishes.success, trials)
+    harmful = _read_rewards(rows, reward, wishes.success, trials)
+    if harmful and wishes.minimize is None:
+        rows.table.note(f"Read {reward!r} as something to keep low. If it is not, pass --maximize.")
 
     source = f"probability {probability!r}" if probability else "the probabilities as stated"
     read = f"Read {names.counted(len(rows['arm']), 'decision')}: arm {arm!r}, reward {reward!r}, {source}."
@@ -131,7 +137,10 @@ def _read_plain(table: Table, wishes: Wishes, context: list[str]) -> Log:
     arms = tuple(rows.labels["arm"])
     offers = columns_by_arm(rows.table, probability) if probability else {}
     offered = rows.table.matrix([offers[name] for name in arms], blanks=True) if {*arms} <= {*offers} else None
-    return Log(rows.table, arms, rows["arm"], rows["reward"], rows["probability"], offered)
+    repeated = find_units(rows.table, units, wishes.unit is not None)
+    return Log(
+        rows.table, arms, rows["arm"], rows["reward"], rows["probability"], offered, minimize=harmful, units=repeated
+    )
 
 
 def _sort_arms(rows: Rows, column: str) -> None:
@@ -178,15 +187,16 @@ def _stated_probabilities(given: Any, arms: list[str]) -> Array:
     return stated
 
 
-def _read_rewards(rows: Rows, column: str, success: str | None, trials: list[str]) -> None:
-    rows["reward"] = rewards = rows.table.outcomes(column, success)
-    blank = np.isnan(rewards)
-    if blank.mean() > 0.5 and (rewards[~blank] != 0).all():
+def _read_rewards(rows: Rows, column: str, success: str | None, trials: list[str]) -> bool:
+    """Reads them as `analyze` does. True if they plainly count something bad."""
+    before, roles = len(rows["arm"]), Roles("arm", column)
+    kind = read_outcomes(rows, roles, Options(success=success))
+    rows["reward"] = rows["outcome"]
+    if len(rows["reward"]) < before / 2 and rows["reward"].all():
         raise InputError(
             f"In {rows.table.name}, {column!r} is blank in most rows and never 0. "
             "A blank is unknown, so fill in 0 for the decisions that earned nothing."
         )
-    rows.leave_out(blank, "the reward is blank, which is unknown and not zero")
     if rows["reward"].max() > 1 and names.is_named(column, names.SUCCESSES):
         for size in filter(rows.table.is_numeric, trials):
             if (rows["reward"] <= rows.table.numbers(size, blanks=True)).all():
@@ -194,3 +204,4 @@ def _read_rewards(rows: Rows, column: str, success: str | None, trials: list[str
                     f"The rows of {rows.table.name} are totals: {column!r} out of {size!r}. "
                     "Give a log with one row for each decision, or use `armwise analyze`."
                 )
+    return bool(harm_counted(rows, roles, kind == "binary"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -164,7 +164,10 @@ def _from_bandit(bandit: Any, log: Log) -> Target:
     log = log.with_arms(arms)
     shares = np.zeros((len(log), len(log.arms)))
     contexts: Any = log.contexts
-    if isinstance(bandit.to_dict().get("encoder", {}).get("shape"), int) and not isinstance(contexts, list):
+    encoder = bandit.to_dict().get("encoder", {})
+    if encoder.get("shape") == "named":
+        _check_keys([*encoder["numbers"], *encoder["levels"]], log)
+    elif isinstance(encoder.get("shape"), int) and not isinstance(contexts, list):
         # It was trained on arrays, so it knows the columns by position.
         contexts = replace(
             contexts, by_key={str(at): one for at, one in enumerate(contexts.by_key.values())}, named=False
@@ -173,12 +176,28 @@ def _from_bandit(bandit: Any, log: Log) -> Target:
     return _with_shares(name, log, shares)
 
 
+def _check_keys(used: list[str], log: Log) -> None:
+    """A bandit takes a key that it is not given as unknown, and would then be another policy than the one meant."""
+    from armwise.policies.context_tables import keys_of
+    from armwise.policies.contexts import category
+
+    given = {*map(category, keys_of(log.contexts))}
+    missing = list(dict.fromkeys(key for key in used if category(key) not in given))
+    if missing and (len(missing) == len({*used}) or names.named(log.table.columns, missing)):
+        raise InputError(
+            f"The bandit chooses by {names.listed(missing)}, which the context lacks. Name the log's columns for "
+            "them with context=, spelt as in training."
+        )
+    if missing:
+        log.table.note(f"The log lacks {names.listed(missing)}, so the bandit chose as if that were unknown.")
+
+
 def _from_policy(given: Any, log: Log, clock: Clock, seed: int) -> Target:
     from armwise.evaluation.replay import replay
     from armwise.policies import as_policy
     from armwise.policies.contract import registry
 
-    if isinstance(given, str | Integral):
+    if isinstance(given, str | Real):
         if re.sub("[ _]", "-", str(given).partition(":")[0].strip().lower()) not in registry:
             if ArmNames(log.arms)(given) in log.arms:
                 return _fixed({given: 1}, log)

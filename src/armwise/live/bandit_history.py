@@ -1,6 +1,5 @@
 """A table of past decisions, one in each row, as a `Bandit` takes it in."""
 
-import json
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -9,8 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armwise.errors import InputError, suggestion
-from armwise.policies.contexts import Columns
+from armwise.policies.context_tables import read_contexts, read_stored
 from armwise.tables import Table, names, read_table
+from armwise.tables.direction import harm_counted
+from armwise.tables.distinct import as_label
+from armwise.tables.live_export import is_export, stored_settings
+from armwise.tables.options import Options
+from armwise.tables.roles import Roles
+from armwise.tables.rows import Rows
+from armwise.tables.units import read_outcomes
+
+FEWEST_ALIKE = 20  # Fewer rewards may all be 1 by chance.
 
 
 class History(NamedTuple):
@@ -19,6 +27,7 @@ class History(NamedTuple):
     positions: np.ndarray
     rewards: np.ndarray
     contexts: Any
+    values: dict[str, float] | None = None  # Of an experiment's arms.
 
 
 def read_history(
@@ -26,7 +35,10 @@ def read_history(
 ) -> History:
     table = read_table(data)
     given = context.split(",") if isinstance(context, str) else context or ()
-    features = [str(table.column(str(name).strip())) for name in given]
+    wanted = [str(name).strip() for name in given]
+    if is_export(table, Options(arm, reward)):
+        return _from_export(table, arms, wanted)
+    features = [str(table.column(name)) for name in wanted]
     # A feature may have a usual name, such as "income" or "segment", and is not meant for all that.
     others = replace(table, head=table.head.drop(set(features)))
     usual = names.ARM if names.named(others.columns, names.ARM) else (*names.ARM, *names.ARM_OTHERWISE)
@@ -40,36 +52,52 @@ def read_history(
             f"{table.name} has a column {counts[0]!r}, so its rows may be totals. Give totals to Bandit.absorb; if "
             "each row is one decision, name its reward with reward=."
         )
-    rewards = table.outcomes(reward_column)
-    known = ~np.isnan(rewards)
-    if not known.any():
-        raise InputError(f"No row of {table.name} has a reward in {reward_column!r}. Name another column with reward=.")
-    table = table.where(known)
-    arms, positions = _positions(table, arm_column, arms)
-    typed = not isinstance(data, str | PathLike) and not hasattr(type(data), "read")
-    return History(table, arms, positions, rewards[known], _contexts(table, features, typed) if features else None)
-
-
-def _positions(table: Table, column: str, arms: Sequence[Hashable] | None) -> tuple[Sequence[Hashable], np.ndarray]:
-    labels, codes = table.labels(column)
-    if (codes < 0).any():
-        raise table.error(int(codes.argmin()), f"{column!r} is blank. Fill it in, or remove the row.")
-    if arms is None:
-        arms = sorted(map(int, labels)) if table.frame[column].dtype.is_integer() else labels
-    places = {str(name): place for place, name in enumerate(arms)}
-    for code, label in enumerate(labels):
-        if label not in places:
-            raise table.error(int((codes == code).argmax()), f"unknown arm {label!r}. {suggestion(label, places)}")
-    return arms, np.array([places[label] for label in labels])[codes]
-
-
-def _contexts(table: Table, features: list[str], typed: bool) -> Any:
-    cells = table.frame[features[0]]
-    if len(features) > 1 or not str(next(iter(cells.drop_nulls()), "")).startswith(("{", "[")):
-        return Columns.of_table(table, features, typed)
-    try:  # Whole contexts as JSON, which is how an experiment exports them.
-        return [json.loads(text or "{}") for text in cells]
-    except (TypeError, ValueError):
+    rows, roles = Rows(table.whole), Roles(arm_column, reward_column)
+    binary = read_outcomes(rows, roles, Options()) == "binary"
+    if binary and rows.left_out and rows["outcome"].all() and len(rows["outcome"]) >= FEWEST_ALIKE:
         raise InputError(
-            f"{features[0]!r} does not hold a JSON context in each row. Give a column for each feature."
-        ) from None
+            f"In {table.name}, {reward_column!r} is 1 or blank. A blank is unknown, so fill in 0 for none."
+        )
+    if reward is None and (harm := harm_counted(rows, roles, binary)):
+        raise InputError(
+            f"A Bandit seeks high rewards, and {harm!r} sounds like something to keep low. Give its opposite; or, if "
+            f"more is better, pass reward={reward_column!r}."
+        )
+    table = rows.table
+    labels, codes = table.labels(arm_column)
+    if (codes < 0).any():
+        raise table.error(int(codes.argmin()), f"{arm_column!r} is blank. Fill it in, or remove the row.")
+    if arms is None:
+        cells = table.frame[arm_column]
+        arms = sorted(cells.unique()) if cells.dtype.to_python() in (int, float, bool) else labels
+    typed = not isinstance(data, str | PathLike) and not hasattr(type(data), "read")
+    contexts = read_contexts(table, features, typed) if features else None
+    return History(table, arms, _positions(table, labels, codes, arms), rows["outcome"], contexts)
+
+
+def _from_export(table: Table, arms: Sequence[Hashable] | None, context: list[str]) -> History:
+    """As in the experiment's own model, a conversion that has not come counts as zero."""
+    rows, settings = Rows(table.whole), stored_settings(table)
+    if settings.get("minimize"):
+        raise InputError(
+            f"The experiment of {table.name} seeks low rewards, and a Bandit seeks high ones. Give a table of the "
+            "arm, the context and the reward's opposite."
+        )
+    rewards, labels = table.numbers("reward", blanks=True), settings["arms"]
+    rows["reward"] = np.nan_to_num(rewards) if settings.get("missing") == "zero" else rewards
+    rows["arm"] = index = table.numbers("arm_index").astype(int)
+    rows.refuse((index < 0) | (index >= len(labels)), "'arm_index' is no arm. Export again.")
+    rows.leave_out(np.isnan(rows["reward"]), "the reward is blank")
+    table, arms = rows.table, labels if arms is None else arms
+    contexts = read_stored(table, context, typed=False) if context else None
+    values = dict(zip(labels, settings["values"], strict=True)) if settings.get("values") else None
+    return History(table, arms, _positions(table, labels, rows["arm"], arms), rows["reward"], contexts, values)
+
+
+def _positions(table: Table, labels: list[str], codes: np.ndarray, arms: Sequence[Hashable]) -> np.ndarray:
+    places = {spell(name): place for spell in (as_label, str) for place, name in enumerate(arms)}
+    for code, label in enumerate(labels):
+        if label not in places and (codes == code).any():
+            advice = suggestion(label, map(str, arms))
+            raise table.error(int((codes == code).argmax()), f"unknown arm {label!r}. {advice}")
+    return np.array([places.get(label, -1) for label in labels])[codes]

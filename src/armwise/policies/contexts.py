@@ -8,6 +8,7 @@ from enum import Enum
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from armwise.errors import InputError
@@ -29,6 +30,14 @@ def is_named(context: Any) -> bool:
 
 def category(text: str) -> str:
     return " ".join(text.split()).casefold()[:LONGEST_TEXT]
+
+
+def is_json(text: str) -> bool:
+    """Whether it holds an object or a list. An age band such as `[18, 25)` does not."""
+    try:
+        return text.startswith(("{", "[")) and msgspec.json.decode(text) is not None
+    except msgspec.DecodeError:
+        return False
 
 
 def pairs(context: Any) -> list[Pair]:
@@ -156,7 +165,7 @@ class Columns:
                 by_key[column] = table.numbers(column, blanks=True)
                 continue
             labels, codes = ([], np.zeros(0)) if kind.is_nested() else table.labels(column, merge=False, blank=("",))
-            if kind.is_nested() or kind.is_temporal() or (labels and all(text[0] in "[{" for text in labels[:20])):
+            if kind.is_nested() or kind.is_temporal() or (labels and all(map(is_json, labels[:20]))):
                 raise InputError(
                     f"The context column {column!r} holds dates or lists. Give numbers or text instead, such "
                     "as the weekday, or a column for each item."

@@ -51,6 +51,7 @@ class Encoder:
         self._waiting: Counter[tuple[str, str | None]] = Counter()
         self._blank: list[float] = []
         self._spellings: dict[str, str] = {}
+        self._by_number: dict[tuple[str, float | None], str] = {}  # A file has 1234 for the postcode "01234".
         self._unflagged, self._all_seen = 0, True
 
     @property
@@ -117,14 +118,10 @@ class Encoder:
         """The value in its key's usual type, if it can be read so: a file has "31" where a program has 31."""
         levels = self.levels.get(key, ())
         if type(value) is not str:
-            spellings = (f"{value:.15g}", *(word for word, truth in _TRUTHS.items() if truth == value))
-            return value if key in self.numbers else next((word for word in spellings if word in levels), value)
+            return value if key in self.numbers else self._by_number.get((key, value), value)
         if key not in self.numbers or value in levels:
             return value
-        try:
-            return float(value) if abs(float(value)) <= LARGEST else value
-        except ValueError:
-            return _TRUTHS.get(value, value)
+        return value if (number := _as_number(value)) is None else number
 
     def _cells(self, key: str, value: Any) -> list[tuple[int, Any]]:
         """The columns that a value, or an array of numbers, sets."""
@@ -213,6 +210,7 @@ class Encoder:
                 continue
             if self._admits(key, level, count, len(known) < FREE_LEVELS):
                 self.levels.setdefault(key, {})[level] = self._column(f"{key}={level}")
+                self._by_number.setdefault((key, _as_number(level)), level)
         if self.width > width or self.rows - rows < TYPICAL_OF:
             self._prepare()
 
@@ -275,9 +273,20 @@ class Encoder:
         encoder.names, encoder.rows, encoder.shape = list(stored["names"]), stored["rows"], stored["shape"]
         encoder.numbers = {key: Number(**number) for key, number in stored["numbers"].items()}
         encoder.levels = {key: dict(levels) for key, levels in stored["levels"].items()}
+        for key, levels in encoder.levels.items():
+            encoder._by_number |= {
+                (key, _as_number(level)): level for level in sorted(levels, key=levels.__getitem__)[::-1]
+            }
         encoder._waiting = Counter({(key, level): count for key, level, count in stored["waiting"]})
         encoder._prepare()
         return encoder
+
+
+def _as_number(text: str) -> float | None:
+    try:
+        return float(text) if abs(float(text)) <= LARGEST else None
+    except ValueError:
+        return _TRUTHS.get(text)
 
 
 def _by_column(contexts: Contexts) -> Contexts:
