@@ -101,3 +101,8 @@ def test_a_bandit_learns_from_an_export_and_is_judged_on_its_keys(run, more):
 def test_a_bandit_does_not_maximise_what_the_experiment_minimised(run):
     with pytest.raises(aw.InputError, match="seeks low rewards"):
         aw.Bandit.from_history(run(["a", "b"], lambda arm: 0.3, days=1, minimize=True))
+
+
+def test_a_bandit_from_a_pricing_export_ranks_arms_by_what_they_earn(run):
+    log = run(["cheap", "dear"], {"cheap": 0.5, "dear": 0.3}.get, shares=[0.5, 0.5], values=[10, 30])
+    assert aw.Bandit.from_history(log, "thompson").probabilities()["dear"] > 0.99

@@ -225,6 +225,7 @@ class Bandit:
                 f"Name the columns that {policy.name} may use, as context=[...]. The table has {past.table.columns}."
             )
         settings.setdefault("rewards", "bernoulli" if np.isin(past.rewards, (0, 1)).all() else "normal")
+        settings.setdefault("values", past.values)
         bandit = cls(past.arms, policy, seed, **settings)
         if (row := bandit._take(past.positions, past.rewards, past.contexts)) >= 0:
             raise bandit._refusal(bandit.arms[0], float(past.rewards[row]), f" in {past.table.place(row)}")
