@@ -48,7 +48,8 @@ def ucb1(rates, log_rounds, random):
     for now in range(len(rates), len(log_rounds)):
         choice, top, root = 0, -1.0, math.sqrt(log_rounds[now])
         for arm in range(len(rates)):
-            if (bound := means[arm] + root * spreads[arm]) > top:
+            bound = means[arm] + root * spreads[arm]
+            if bound > top:
                 choice, top = arm, bound
         _pull(choice, rates, random, plays, wins, means)
         spreads[choice] = math.sqrt(2.0 / plays[choice])
@@ -81,8 +82,10 @@ def kl_ucb(rates, log_rounds, random):
         for arm in range(len(rates)):
             mean = means[arm]
             close = mean > top or plays[arm] * (mean * (log_rest - log_top) - log_rest - entropies[arm]) < level
-            if close and arm != held and (bound := _kl_bound(mean, entropies[arm], level / plays[arm])) > top:
-                choice, top, log_top, log_rest = arm, bound, math.log(bound), math.log(max(1.0 - bound, 1e-300))
+            if close and arm != held:
+                bound = _kl_bound(mean, entropies[arm], level / plays[arm])
+                if bound > top:
+                    choice, top, log_top, log_rest = arm, bound, math.log(bound), math.log(max(1.0 - bound, 1e-300))
         _pull(choice, rates, random, plays, wins, means)
         mean = means[choice]
         entropies[choice] = -mean * math.log(mean) - (1.0 - mean) * math.log(1.0 - mean) if 0.0 < mean < 1.0 else 0.0
@@ -95,7 +98,8 @@ def thompson(rates, log_rounds, random):
     for _ in range(len(log_rounds)):
         choice, top = 0, -1.0
         for arm in range(len(rates)):
-            if (sample := random.beta(wins[arm], losses[arm])) > top:
+            sample = random.beta(wins[arm], losses[arm])
+            if sample > top:
                 choice, top = arm, sample
         won = random.random() < rates[choice]
         wins[choice], losses[choice] = wins[choice] + won, losses[choice] + (1 - won)
