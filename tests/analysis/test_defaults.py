@@ -78,7 +78,7 @@ def test_clicks_of_one_user_are_not_independent():
         table = {"user_id": np.arange(600), "arm": ["a", "b"] * 300, "views": views, "clicks": clicks}
         result = aw.analyze(table, trials="views")
         winners += result.verdict == "winner"
-        pooled += aw.analyze(table, trials="views", unit="none").verdict == "winner"
+        pooled += aw.analyze(table, trials="views", unit="none", pooled=True).verdict == "winner"
     assert result.arms[0]["mean"] == pytest.approx(clicks[::2].sum() / views[::2].sum())
     assert winners <= 2 < 10 <= pooled
     table["clicks"] = random.binomial(views, random.beta([1, 2] * 300, 9))
@@ -171,3 +171,57 @@ def test_numpy_tools_that_were_put_off_still_work():
         "from numpy import ma; import numpy.ma; assert ma.MaskedArray is numpy.ma.MaskedArray"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("column", ["iteration", "step", "t", "time", "phase", "event_date", "ds", "probability"])
+def test_a_trend_under_moving_shares_is_no_effect(column):
+    random, rounds = np.random.default_rng(0), np.arange(6000)
+    share, rate = np.where(rounds < 3000, 0.1, 0.9), np.where(rounds < 3000, 0.05, 0.15)
+    arm = (random.random(6000) < share).astype(int)
+    dates = 20240301 + rounds // 600
+    special = {"phase": rounds // 3000, "event_date": dates, "ds": dates, "probability": np.abs(1 - arm - share)}
+    table = {column: special.get(column, rounds), "arm": arm, "reward": random.binomial(1, rate)}
+    assert aw.analyze(table).winner is None
+    assert aw.analyze(table, pooled=True).winner == "1"
+
+
+def test_a_time_that_is_measured_is_no_period():
+    assert aw.analyze({"arm": list("abab"), "time": [1, 2, 3, 4]}).reading["columns"]["reward"] == "time"
+    table = {"arm": list("abab"), "time": [5, 31, 47, 90], "outcome": [1, 0, 1, 1]}
+    assert "period" not in aw.analyze(table).reading["columns"]
+
+
+@pytest.mark.parametrize("rows", [20, 41])
+def test_noisy_rows_without_dates_do_not_decide(rows):
+    random, winners, pooled = np.random.default_rng(0), 0, 0
+    for _ in range(20):
+        users = random.integers(90_000, 110_000, rows)
+        orders = random.binomial(users, 0.05 * random.lognormal(0, 0.2, rows))
+        table = {"arm": np.arange(rows) % 2, "users": users, "orders": orders}
+        winners += aw.analyze(table).verdict == "winner"
+        pooled += aw.analyze(table, pooled=True).verdict == "winner"
+    assert winners <= 1 < 10 <= pooled
+
+
+def test_tables_as_pandas_makes_them():
+    pd = pytest.importorskip("pandas")
+    crossed = pd.crosstab(pd.Series(list("ab") * 5, name="arm"), pd.Series([1, 1, 1] + [0] * 7, name="converted"))
+    indexed = pd.DataFrame({"users": [5, 5], "orders": [2, 1]}, index=["a", "b"])
+    for table in (crossed, indexed):
+        assert [(arm["arm"], arm["mean"]) for arm in aw.analyze(table).arms] == [("a", 0.4), ("b", 0.2)]
+
+
+def test_shares_that_move_late_in_a_large_log(tmp_path):
+    early, late = "a,0,0.5\nb,1,0.5\n" * 20_000, "a,1,0.1\nb,0,0.9\n" * 100
+    (tmp_path / "steady.csv").write_text(f"arm,reward,probability\n{early}")
+    (tmp_path / "moved.csv").write_text(f"arm,reward,probability\n{early}{late}")
+    assert [aw.analyze(tmp_path / name).to_dict()["periods"] for name in ("steady.csv", "moved.csv")] == [1, 40]
+
+
+@pytest.mark.parametrize("last", ["60000", ""])
+def test_very_many_rounds_are_joined_into_runs(tmp_path, last):
+    rows = "".join(f"{at},{'ab'[at % 2]},{at % 3 % 2}\n" for at in range(1, 60_000))
+    (tmp_path / "log.csv").write_text(f"round,arm,reward\n{rows}{last},a,0\n")
+    result = aw.analyze(tmp_path / "log.csv")
+    assert "30 periods, 1–2048 to 59393–" in said(result)
+    assert [arm["total"] for arm in result.arms] == [10_000, 10_000]

@@ -13,12 +13,13 @@ FEWEST_UNITS = 15  # In each arm.
 BEYOND_CHANCE = 4.0  # In standard errors.
 
 
-def with_spread_between_units(cells: Cells, rows: Rows, unit: str, binary: bool) -> Cells | None:
+def with_spread_between_units(cells: Cells, rows: Rows, unit: str | None, binary: bool) -> Cells | None:
     """Where a row holds one user's views and clicks, the variance of a trial follows from how users differ.
 
-    None if the units are too few to tell, or if their trials vary no more than independent ones.
+    With no `unit`, each row is one. None if the units are too few to tell, or vary as independent trials do.
     """
-    (test, arm, _), own = grouped([rows.values.get("test"), rows["arm"], Distinct.of(rows.table.frame[unit]).codes])
+    ids = Distinct.of(rows.table.frame[unit]).codes if unit else np.arange(len(rows["arm"]))
+    (test, arm, _), own = grouped([rows.values.get("test"), rows["arm"], ids])
     count, total = added(own, rows["count"]), added(own, rows["total"])
     _, group = grouped([test, arm])
     units, trials = added(group, count > 0), added(group, count)
@@ -28,10 +29,11 @@ def with_spread_between_units(cells: Cells, rows: Rows, unit: str, binary: bool)
     variance = added(group, (total - count * mean[group]) ** 2) / trials * units / (units - 1)
     if binary:
         independent = mean * (1 - mean)
-        if (variance <= independent * (1 + np.sqrt(2 / units))).all():
+        if (variance <= independent * (1 + 2 * np.sqrt(2 / units))).all():
             return None
         variance = np.maximum(variance, independent)
-    rows.table.note(f"Trials of the same {unit!r} are not independent, so the spread is that between its values.")
+    what = repr(unit) if unit else "row"
+    rows.table.note(f"Trials of the same {what} are not independent, so the spread is taken from one to the next.")
     least = cells.total**2 / np.maximum(cells.count, 1)
     return replace(cells, squares=least + variance[grouped([cells.test, cells.arm])[1]] * cells.count)
 

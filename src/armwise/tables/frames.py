@@ -19,7 +19,10 @@ def as_frame(data: Any) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return flat(data)
     if hasattr(data, "reset_index") and hasattr(data, "columns"):  # pandas, without importing it or PyArrow.
-        data = data.reset_index() if any(name is not None for name in data.index.names) else data
+        titles = [str(name) for name in data.columns]
+        armless = names.named(titles, names.TRIALS) and not names.named(titles, (*names.ARM, *names.ARM_OTHERWISE))
+        if any(name is not None for name in data.index.names) or (armless and data.index.inferred_type == "string"):
+            data = data.reset_index()
         return _from_columns([(name, _from_pandas(cells)) for name, cells in data.items()])
     if isinstance(data, Mapping):
         return _from_columns([(name, _series(name, cells)) for name, cells in data.items()])

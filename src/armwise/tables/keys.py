@@ -15,6 +15,8 @@ from armwise.tables.roles import Roles
 from armwise.tables.rows import KEYS, Rows
 from armwise.tables.tidy import TOTAL
 
+MOST_UNDATED_PERIODS = 400
+
 
 def read_arms(rows: Rows, roles: Roles) -> None:
     if not roles.per_unit:
@@ -78,6 +80,13 @@ def read_groups(rows: Rows, roles: Roles, options: Options) -> str | None:
     rows.label("period", periods, codes)
     rows.leave_out(codes < 0, f"{roles.period!r} is blank")
     return phrase
+
+
+def in_step(rows: Rows) -> bool:
+    """Whether every arm of a test has as many rows as the others, as in a daily table that has lost its dates."""
+    (test, _, _), cell = grouped([rows.values.get("test"), rows.values.get("stratum"), rows["arm"]])
+    sizes = np.bincount(cell)
+    return bool(3 <= sizes.max() <= MOST_UNDATED_PERIODS and not np.diff(sizes)[np.diff(test) == 0].any())
 
 
 def number_repeats(rows: Rows) -> None:

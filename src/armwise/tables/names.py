@@ -56,6 +56,12 @@ PERIOD = _names(
     "period, date, day, timestamp, datetime, date time, wave, batch, week, month, hour, round, datum, fecha,"
     "nth day, day index"
 )
+# These give the period only where no column has a name above or holds dates, and only as whole numbers.
+COUNTERS = _names(
+    "iteration, iter, t, time step, epoch, phase, cycle, test day, experiment day, days since start, test week,"
+    "experiment week, jour, semaine, woche, dia, semana"
+)
+COUNTERS_IF_RISING = _names("time, step, trial, stage, tag")
 PROBABILITY = _names("probability, propensity, propensity score, action prob, prob, pscore")
 UNIT = _names(
     "user, visitor, unit, customer, patient, player, participant, subject, member, client, account, cookie, uid,"

@@ -95,6 +95,12 @@ def _sums_of_others(rows: Rows, roles: Roles, group: Ints, marked: Marks) -> tup
     return count & (reward | (roles.holds != "total")), np.bincount(group, ~marked)[group]
 
 
+def segments_of(rows: Rows, roles: Roles) -> list[str]:
+    """The columns of varied labels that have no role."""
+    frame, used = rows.table.frame, roles.columns().values()
+    return [c for c in frame.columns if c not in used and not rows.table.is_numeric(c) and frame[c].n_unique() > 1]
+
+
 def check_repeated_cells(rows: Rows, roles: Roles, options: Options, cells: int) -> None:
     """Several rows for one arm and period are added up, unless they count the same units again."""
     table, frame, count = rows.table, rows.table.frame, rows["count"]
@@ -103,8 +109,7 @@ def check_repeated_cells(rows: Rows, roles: Roles, options: Options, cells: int)
     copies = ~frame.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy() & (count > 0)
     if roles.period and copies.sum() == frame.height - cells and count[copies].max() >= _TOO_MANY_FOR_CHANCE:
         rows.refuse(copies, "this row is a copy of an earlier one. Remove it, or add the two up if both are real.")
-    used = roles.columns().values()
-    segments = [c for c in frame.columns if c not in used and not table.is_numeric(c) and frame[c].n_unique() > 1]
+    segments = segments_of(rows, roles)
     _, cell = grouped([rows.values.get(key) for key in KEYS])
     first = np.unique(cell, return_index=True)[1][cell]
     if options.cumulative and not segments:

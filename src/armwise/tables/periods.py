@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _ISO_HOUR, _ISO_LENGTH = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:"), 14
 _ROWS_AN_HOUR = 100
 _MOST_RUNS = 50
+_MANY_ROUNDS = 20_000
 _FEWEST_DAYS_TO_JOIN = 3
 _TRICKLE = 6  # With this many units a period, arms fail to meet only by design, and joining would hide that.
 _LONGER: dict[str, Callable[[datetime], datetime]] = {
@@ -48,9 +49,19 @@ def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
     return lambda cells: cells.str.replace(r":\d\d(:\d\d([.,]\d+)?)?", ":00")
 
 
+def counts_rounds(sample: pl.Series) -> bool:
+    """Whether nearly every row has its own small whole number, so that there may be millions."""
+    if not (sample.dtype.is_integer() or sample.dtype == pl.String):
+        return False
+    rounds = sample.cast(pl.Int64, strict=False)
+    return not rounds.null_count() and rounds.n_unique() > 0.9 * len(rounds) and bool(rounds.is_between(0, 10**7).all())
+
+
 def read_periods(rows: Rows, column: str, order: Order | None, per_unit: bool) -> tuple[list[str], Codes, str]:
     """The periods' labels, each row's period (-1 if blank), and a phrase that says how they were read."""
     table, cells = rows.table, rows.table.frame[column]
+    if per_unit and len(cells) > _MANY_ROUNDS and counts_rounds(cells.head(1000)) and (runs := _long_runs(rows, cells)):
+        return *runs, _phrase(runs[0], "period")
     if per_unit and len(cells) > 50 and (cut := to_hours(cells.head(1000))):
         cells = cells.to_frame().select(cut(pl.first())).to_series()
     with table.reading(column):
@@ -170,12 +181,31 @@ def _share_compared(rows: Rows, codes: Codes) -> float:
     return float(np.bincount(cell, rows.table.copies)[np.bincount(period)[period] > 1].sum() / rows.table.count())
 
 
+def _long_runs(rows: Rows, cells: pl.Series) -> tuple[list[str], Codes] | None:
+    """Runs of rounds, without spelling out each round first."""
+    whole = cells.cast(pl.Int64, strict=False)
+    if whole.null_count():
+        return None
+    rounds = whole.to_numpy()
+    first, last = int(rounds.min()), int(rounds.max())
+    if last - first < _MANY_ROUNDS:
+        return None
+    length = _run_length(rows, last - first + 1)
+    labels = [f"{start}–{min(start + length - 1, last)}" for start in range(first, last + 1, length)]
+    return labels, ((rounds - first) // length).astype(np.int32)
+
+
+def _run_length(rows: Rows, rounds: int) -> int:
+    """A power of two, which keeps the boundaries in place as the table grows."""
+    least = 20 * len(rows.labels["arm"]) * rounds / rows.table.count()
+    return int(2 ** np.ceil(np.log2(max(least, rounds / _MOST_RUNS))))
+
+
 def _in_runs(rows: Rows, labels: list[str], codes: Codes) -> tuple[list[str], Codes]:
     """Joins neighbours where the column counts single rounds, in which no two arms meet."""
     arms, each = len(rows.labels["arm"]), rows.table.count() / max(len(labels), 1)
     if len(labels) <= _MOST_RUNS or (each >= 2 and (each > arms or len(labels) <= 1000)):
         return labels, codes
-    # A power of two keeps the boundaries in place as the table grows.
-    length = 2 ** int(np.ceil(np.log2(max(20 * arms / each, len(labels) / _MOST_RUNS))))
+    length = _run_length(rows, len(labels))
     runs = [labels[start : start + length] for start in range(0, len(labels), length)]
     return [f"{run[0]}–{run[-1]}" for run in runs], codes // np.int32(length)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from armwise.errors import InputError, one_of
-from armwise.tables import clusters, counts, keys, names, overlaps, running, units
+from armwise.tables import clusters, counts, keys, names, overlaps, running, sequence, units
 from armwise.tables.cells import Cells, arrange, sum_counts, sum_units
 from armwise.tables.dates import Order
 from armwise.tables.direction import harm_counted
@@ -17,7 +17,7 @@ from armwise.tables.live_export import is_export, read_export
 from armwise.tables.names import counted, listed
 from armwise.tables.numbers import Mark, is_plain
 from armwise.tables.options import Options
-from armwise.tables.periods import to_hours
+from armwise.tables.periods import counts_rounds, to_hours
 from armwise.tables.roles import Roles, dates_conversions, find_roles
 from armwise.tables.rows import Rows
 from armwise.tables.shapes import EACH_COLUMN, with_arm_column
@@ -57,6 +57,8 @@ def read_results(
     table, arm_column = with_arm_column(tables, options)
     roles = find_roles(table, options, arm_column)
     columns = table.columns
+    if roles.per_unit and not (roles.period or options.period or pooled):
+        table, roles.period = sequence.with_runs_of_rows(table, roles.arm)
     if roles.unit:
         units.refuse_rounded_ids(table, roles.unit)
     if roles.per_unit and cumulative:
@@ -72,7 +74,7 @@ def read_results(
             options = replace(options, cumulative=True)
         cells, kind, periods = _read_counts(rows, roles, options)
         harm = harm_counted(rows, roles, kind == "binary")
-    if pooled or not (roles.period or options.cumulative):
+    if pooled or not (periods or options.cumulative):
         cells = cells.merged(period=np.zeros_like(cells.period)) if cells.period.any() else cells
         rows.labels.pop("period", None)
         roles.period, periods = None, "ignored, as asked" if periods else None
@@ -112,6 +114,8 @@ def _plan(table: Table, roles: Roles, options: Options) -> Plan:
         plan[roles.unit] = Compact(pl.String(), units.fingerprint, identifier=ids.n_unique() == len(ids))
     if roles.period and (cut := to_hours(table.sample(roles.period))):
         plan[roles.period] = Compact(categories(), cut, few=True)
+    elif roles.period and counts_rounds(table.sample(roles.period)):
+        plan[roles.period] = Compact(pl.Int64())
     return plan
 
 
@@ -132,9 +136,15 @@ def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kin
     late = dates_conversions(roles.period) and not options.cumulative
     kind = counts.read_totals(rows, roles, late)
     cells = sum_counts(rows)
-    if not options.cumulative or roles.period:
+    repeats = not roles.period and len(cells.arm) < len(rows["arm"])
+    # Where nothing tells an arm's rows apart, they may be days or users, and vary more than independent trials.
+    unexplained = repeats and not (options.cumulative or options.period or options.pooled or roles.unit)
+    unexplained = unexplained and not overlaps.segments_of(rows, roles)
+    if unexplained and keys.in_step(rows):
+        periods, unexplained = "the order of each arm's rows", False
+    elif not options.cumulative or roles.period:
         overlaps.check_repeated_cells(rows, roles, options, len(cells.arm))
-    if not roles.period and len(cells.arm) < len(rows["arm"]):
+    if repeats:
         keys.number_repeats(rows)
         cells = sum_counts(rows)
     if options.cumulative:
@@ -143,8 +153,8 @@ def _read_counts(rows: Rows, roles: Roles, options: Options) -> tuple[Cells, Kin
         running.refuse_running_totals(cells, rows)
     if late and kind == "binary" and (np.bincount(cells.arm, cells.total) > np.bincount(cells.arm, cells.count)).any():
         counts.read_totals(rows, roles, late=False)
-    by_unit = roles.unit and not (roles.spread or options.cumulative)
-    if by_unit and (spread := clusters.with_spread_between_units(cells, rows, str(roles.unit), kind == "binary")):
+    by_unit = (roles.unit or (unexplained and kind == "binary")) and not (roles.spread or options.cumulative)
+    if by_unit and (spread := clusters.with_spread_between_units(cells, rows, roles.unit, kind == "binary")):
         return spread, "count" if kind == "binary" else kind, periods
     if np.isnan(cells.squares).any():
         cells = counts.with_estimated_spread(cells, rows, roles)

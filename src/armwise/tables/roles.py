@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 from armwise.errors import InputError
-from armwise.tables import names
+from armwise.tables import names, sequence
 from armwise.tables.clusters import FEWEST_UNITS
 from armwise.tables.dates import looks_like_date
 from armwise.tables.distinct import as_label, is_text
@@ -14,9 +14,10 @@ from armwise.tables.options import Options, is_none
 from armwise.tables.table import Table
 
 _SPREADS = {"variance": names.VARIANCE, "sd": names.DEVIATION, "squares": names.SQUARES, "se": names.ERROR}
-_TIME = ("date", "time", "timestamp", "datetime", "day", "ts", "at", "dt", "on")
+_TIME = ("date", "time", "timestamp", "datetime", "day", "ts", "at", "dt", "ds", "on")
 _ASSIGNED = re.compile(r"assign|expos|enrol|random|firstseen|firstvisit|entry|entered|impression")
 _CONVERTED = re.compile(r"conver|purchas|order|paid|payment|outcome|reward|sale|transaction|click|respon")
+_NUMERIC_DATE = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?|20\d\d[01]\d[0-3]\d")  # Unix time, or 20240331.
 _WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.I)
 _UNRELATED = re.compile(r"birth|dob|export|updated|modified|generated|^end|end(s|date|time)$|^last|expir")
 
@@ -146,6 +147,9 @@ def find_roles(table: Table, options: Options, arm: str) -> Roles:
     free = [column for column in free_columns(table, options) if column != arm]
     roles = Roles(arm, by=_given(table, options.by), stratum=_given(table, options.stratum))
     roles.period = find_period(table, options, free)
+    if roles.period is None and options.period is None:
+        outcomes = [column for column in free if not is_id(column)] + ([options.reward] if options.reward else [])
+        roles.period = sequence.counter(table, free) if len(outcomes) > 1 else None
     roles.calendar = _calendar(table, roles.period, free)
     if options.by is None:
         roles.tests = tuple(
@@ -196,6 +200,9 @@ def _calendar(table: Table, period: str | None, free: list[str]) -> tuple[str, .
 
 def _opposites(table: Table, free: list[str]) -> tuple[str, str] | None:
     """The columns of a two-by-two table: `Yes` and `No`, or `Improved` and `Not improved`."""
+    for no, yes in (("0", "1"), ("False", "True")):  # As pandas' crosstab names them.
+        if table.columns[-2:] == [no, yes] and free in ([no], [no, yes]):
+            return yes, no
     keys = {names.key(column): column for column in free}
     for key, column in keys.items():
         for other in ["no"] if key == "yes" else [prefix + key for prefix in ("not", "no", "non")]:
@@ -246,7 +253,7 @@ def _one(table: Table, found: list[str], role: str) -> str | None:
 
 def _holds_dates(table: Table, column: str, epochs: bool = False) -> bool:
     cells = table.sample(column).drop_nulls().head(5).to_list()
-    if epochs and cells and all(re.fullmatch(r"1\d{9}(\d{3}){0,3}(\.\d+)?", str(cell)) for cell in cells):
+    if epochs and cells and all(_NUMERIC_DATE.fullmatch(as_label(cell)) for cell in cells):
         return True
     return bool(cells) and all(map(looks_like_date, cells)) and not table.is_numeric(column)
 
