@@ -4,17 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Any, cast
 
-from numba import int32
-
-from armwise.kernels.bits import WORD_BITS, count_bits, nth_bit
 from armwise.kernels.compile import scalar
 from armwise.kernels.lanes import each_lane, in_turn, lanes_with_nan, lowest_bit
 from armwise.kernels.maths import multiply_add, round_down, select
 from armwise.kernels.random import branch, uniform
-from armwise.kernels.records import Record, in_lane, local, real, rows
+from armwise.kernels.records import in_lane, local, real, rows
 from armwise.policies.memory import ARMS_AT_ONCE, Layout
 from armwise.policies.moments import Event, Seat, seen_from, views
 from armwise.policies.rule import Constants, Now, Rule
+from armwise.policies.ties import breaking_ties
 
 MOST_ATTEMPTS = 1000
 FEWEST_ACROSS = 6
@@ -146,48 +144,10 @@ def _chance_to_explore(exploration: float, best: float) -> float:
     return select(best == math.inf, 0.0, exploration)
 
 
-def _breaking_ties(layout: Layout) -> Step:
-    """Sets `event.arm` to one of the arms with the best score, by `draws`. The scores are overwritten."""
-    row, lanes = layout.row, layout.lanes
-    word_row, search = Record("x", int32, lanes), Record(("count", "leaders", "rank", "first"), int32, lanes)
-
-    @scalar
-    def pick_leader(seat: Seat, best: Any, draws: Any, event: Event) -> None:
-        scores, found = rows(row, seat.scores, seat.count, 0), local(search)
-        words = rows(word_row, seat.scores, (seat.count + WORD_BITS - 1) // WORD_BITS, 0)
-        for lane in each_lane(lanes):
-            in_lane(found, lane).count, in_lane(found, lane).leaders = 0, 0
-        for word in in_turn(len(words)):
-            for bit in in_turn(min(WORD_BITS, seat.count - word * WORD_BITS)):
-                for lane in each_lane(lanes):
-                    leads = in_lane(scores[word * WORD_BITS + bit], lane).x == in_lane(best, lane).x
-                    leaders = in_lane(found, lane).leaders
-                    in_lane(found, lane).leaders = select(leads, leaders | int32(1 << bit), leaders)
-            for lane in each_lane(lanes):
-                here = in_lane(found, lane)
-                in_lane(words[word], lane).x = here.leaders
-                here.count, here.leaders = here.count + count_bits(here.leaders), 0
-        for lane in each_lane(lanes):
-            here = in_lane(found, lane)
-            here.count, here.rank, here.first = int32(in_lane(draws, lane).x * real(draws, here.count)), 0, 0
-        for word in in_turn(len(words)):
-            for lane in each_lane(lanes):
-                here, leaders = in_lane(found, lane), in_lane(words[word], lane).x
-                ahead = here.count >= 0
-                here.leaders, here.rank = select(ahead, leaders, here.leaders), select(ahead, here.count, here.rank)
-                here.first = select(ahead, word * WORD_BITS, here.first)
-                here.count -= count_bits(leaders)
-        for lane in each_lane(lanes):
-            here = in_lane(found, lane)
-            in_lane(event, lane).arm = int32(here.first + nth_bit(here.leaders, here.rank))
-
-    return pick_leader
-
-
 def _by_score(rule: Rule, layout: Layout) -> Step:
     bracketed = _interpolated_scoring if rule.smooth and layout.row.item.bitwidth == 32 else _bracketed_scoring
     score_all = bracketed(rule, layout) if layout.brackets else _scoring(rule, layout, rule.draws and layout.lanes == 1)
-    pick_leader = _breaking_ties(layout)
+    pick_leader = breaking_ties(layout)
     exploration, explores, row, lanes = rule.exploration or _never, bool(rule.exploration), layout.row, layout.lanes
 
     @scalar

@@ -85,11 +85,13 @@ def exploring_stride(rule: Rule, layout: Layout, pull: Step) -> Step:
 
     @scalar
     def stride(self: Constants, seat: Seat, run: Run, room: float) -> bool:
-        size, now, leader = min(run.pace.size, room), moment(seat, seat.seen, run.event), int(run.pace.leader)
+        shortest = 4.0 * seat.count  # Dealing out fewer rounds costs more than playing them.
+        size = min(max(run.pace.size, shortest), room)
+        now, leader = moment(seat, seat.seen, run.event), int(run.pace.leader)
         floor = score_after(self, seat, now, leader, size - 1.0, 0.0)
         for position in range(seat.count):
             while position != leader and not floor > score_after(self, seat, now, position, size - 1.0, size - 1.0):
-                if size == 1.0:
+                if size < 2.0 * shortest:
                     return False
                 size = run.pace.size = size // 2
                 floor = score_after(self, seat, now, leader, size - 1.0, 0.0)
