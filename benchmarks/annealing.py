@@ -6,8 +6,6 @@ to run only those.
 
 import csv
 import math
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +14,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
+from measuring import process, table
 from scipy.optimize import dual_annealing
 
 import armwise as aw
@@ -25,12 +24,6 @@ from armwise.annealing.tours.reading import read_problem
 
 TSPLIB = Path(__file__).resolve().parents[2] / "shared" / "data" / "tsplib"
 PEER_LARGEST = 65_535
-
-
-def table(title, columns, rows):
-    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def timed(call, *arguments, **options):
@@ -111,11 +104,7 @@ def made_up():
 
 def command(*arguments, **environment):
     """Seconds and peak megabytes of `armwise tour`."""
-    line, began = [sys.executable, "-m", "armwise", "tour", *map(str, arguments), "--json"], time.perf_counter()
-    child = subprocess.Popen(line, stdout=subprocess.DEVNULL, env=os.environ | environment)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return f"{time.perf_counter() - began:.1f}", f"{usage.ru_maxrss / 1024:.0f}"
+    return process("-m", "armwise", "tour", *arguments, "--json", **environment)
 
 
 def large():

@@ -4,15 +4,13 @@ python benchmarks/evaluation.py [ROWS]
 """
 
 import logging
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from measuring import process, seconds
 
 import armwise as aw
 
@@ -24,13 +22,6 @@ JOBS = {
     "Replay of thompson": {"policy": "thompson"},
     "Replay of linucb": {"policy": "linucb", "context": ",".join(CONTEXT)},
 }
-# A child inherits its parent's peak memory, so a small process starts the command.
-METER = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
 
 
 def made_up_log(rows, skew=3):
@@ -50,24 +41,10 @@ def made_up_log(rows, skew=3):
     )
 
 
-def seconds(work, repeats=2):
-    """The best of a few calls, so that compiling is left out."""
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
-
-
 def command(path, options, **environment):
     """Seconds and peak megabytes."""
     flags = [f"--{name}={value}" for name, value in options.items()]
-    line = [sys.executable, "-m", "armwise", "evaluate", path, "--json", *flags]
-    done = subprocess.run(
-        [sys.executable, "-c", METER, *line], env=os.environ | environment, check=True, capture_output=True
-    )
-    return tuple(map(float, done.stdout.split()))
+    return process("-m", "armwise", "evaluate", path, "--json", *flags, **environment)
 
 
 def replay_beside_mabwiser(rows=5000):
@@ -86,7 +63,7 @@ def replay_beside_mabwiser(rows=5000):
         simulator.run()
 
     runs = aw.evaluate(log, "thompson").replay["runs"]
-    ours, peer = seconds(lambda: aw.evaluate(log, "thompson")), seconds(theirs, 1)
+    ours, peer = seconds(lambda: aw.evaluate(log, "thompson"), 2), seconds(theirs, 1)
     print(f"\n| Replay of Thompson sampling on {rows:,} rows | Passes | Seconds | Times ours, a pass |")
     print("|---|---:|---:|---:|")
     print(f"| armwise | {runs} | {ours:.3f} | 1 |")

@@ -41,7 +41,7 @@ def process(*arguments, **settings):
 
 def figure(value):
     """Three significant digits, and never an exponent."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 0.001 else f"{value:.5f}"
+    return f"{value:,.0f}" if value >= 100 or value == 0 else f"{value:.3g}" if value >= 0.001 else f"{value:.5f}"
 
 
 def table(title, headings, rows):

@@ -5,9 +5,6 @@ times include starting Python, and each is the best of three runs.
 """
 
 import io
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
@@ -16,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+from measuring import process
 
 import armwise as aw
 from armwise.tables import read_results
@@ -26,12 +24,6 @@ SHAPES = {
     "timestamp, arm, revenue": ["timestamp", "variant", "revenue"],
     "user id, timestamp, arm, country, 0/1": ["user_id", "timestamp", "variant", "country", "converted"],
 }
-# A forked child would count its parent's memory, so a small process starts each command.
-PEAK = (
-    "import os, subprocess, sys, time; began = time.perf_counter();"
-    "_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0);"
-    "print(time.perf_counter() - began, used.ru_maxrss); sys.exit(bool(status))"
-)
 POLARS = "import sys, polars; polars.read_csv(sys.argv[1])"
 
 
@@ -50,13 +42,6 @@ def units(rows):
         }
     )
     return frame.with_columns(date=pl.col("timestamp").dt.date())
-
-
-def process(*arguments):
-    """The seconds and peak megabytes of a Python command."""
-    line = [sys.executable, "-c", PEAK, sys.executable, *map(os.fspath, arguments)]
-    seconds, peak = subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout.split()
-    return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def beside_polars(path):

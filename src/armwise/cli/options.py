@@ -35,6 +35,10 @@ def _picture(path: Path | None) -> Path | None:
     return writable(path)
 
 
+def option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print only the result, as JSON.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE", callback=_page, help="Write an HTML report.")]
 ChartFile = Annotated[
@@ -44,12 +48,6 @@ Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the sa
 Threads = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. [default: all cores]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 Values = Annotated[str | None, typer.Option(metavar="V,V,...", help="Each arm's worth per success, as in pricing.")]
-ArmColumn = Annotated[str | None, typer.Option("--arm", metavar="COL", help="The column that names the arm.")]
-RewardColumn = Annotated[
-    str | None, typer.Option("--reward", metavar="COL", help="The column with a unit's outcome, or a row's total.")
-]
-TrialsColumn = Annotated[str | None, typer.Option("--trials", metavar="COL", help="The column with a row's units.")]
-PeriodColumn = Annotated[str | None, typer.Option("--period", metavar="COL", help="The column with the day or period.")]
 
 
 def numbers(option: str, text: str | None) -> list[float] | None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from armwise.cli import options, reading
+from armwise.cli.options import option
 
 TARGETS = (
     "The target: equal; always:ARM; shares such as A=0.7,B=0.3; column:COL, its probability of each row's arm; "
@@ -13,35 +14,26 @@ TARGETS = (
 )
 
 
-def _text(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help)
-
-
+@reading.taking(reading.ANY_TABLE)
 def evaluate(
     log: Annotated[
         str, typer.Argument(metavar="LOG", help="A row for each decision, an experiment's export, or - for stdin.")
     ],
-    policy: Annotated[list[str], _text("TARGET", TARGETS)],
-    arm: options.ArmColumn = None,
-    reward: Annotated[str | None, _text("COL", "The column with each decision's reward.")] = None,
+    policy: Annotated[list[str], option("TARGET", TARGETS)],
+    reward: Annotated[str | None, option("COL", "The column with each decision's reward.")] = None,
     probability: Annotated[
-        str | None, _text("COL", "The column with the chosen arm's probability; or a fixed split: 1/3, A=0.9,B=0.1.")
+        str | None, option("COL", "The column with the chosen arm's probability; or a fixed split: 1/3, A=0.9,B=0.1.")
     ] = None,
-    context: Annotated[str | None, _text("COL,...", "Columns that were known before each decision.")] = None,
-    model: Annotated[str | None, _text("NAME", "Your own predicted rewards: columns NAME:ARM, or a number.")] = None,
-    minimize: Annotated[bool | None, typer.Option("--minimize/--maximize", help="Whether lower is better.")] = None,
+    context: Annotated[str | None, option("COL,...", "Columns that were known before each decision.")] = None,
+    model: Annotated[str | None, option("NAME", "Your own predicted rewards: columns NAME:ARM, or a number.")] = None,
     values: options.Values = None,
-    period: Annotated[str | None, _text("COL", "The column that puts rows in order for a replay, or none.")] = None,
-    unit: reading.Unit = None,
-    policy_file: Annotated[Path | None, _text("FILE", "A Python file that defines your own policy.")] = None,
+    period: Annotated[str | None, option("COL", "The column that puts rows in order for a replay, or none.")] = None,
+    policy_file: Annotated[Path | None, option("FILE", "A Python file that defines your own policy.")] = None,
     seed: options.Seed = 0,
-    dates: reading.Dates = None,
-    success: reading.Success = None,
-    sheet: reading.Sheet = None,
-    decimal: reading.Decimal = None,
     as_json: options.Json = False,
     report: options.Report = None,
     chart: options.ChartFile = None,
+    **table: Any,
 ) -> None:
     """Estimate what another policy would have earned on a log of decisions."""
     from armwise import InputError, evaluation
@@ -53,20 +45,14 @@ def evaluate(
     result = evaluation.evaluate(
         log,
         policy[0],
-        arm=arm,
         reward=reward,
         probability=probability,
         context=context,
         model=model,
-        minimize=minimize,
         values=values,
         period=period,
-        unit=unit,
         seed=seed,
-        dates=dates,
-        success=success,
-        sheet=sheet,
-        decimal=decimal,
+        **table,
     )
     options.emit(result, as_json, report, chart)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from armwise.cli import options, reading
+from armwise.cli.options import option
 from armwise.errors import InputError, one_of
 
 EXAMPLES = """\b
@@ -17,51 +18,35 @@ Examples:
 """
 
 
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help)
-
-
+@reading.taking(reading.ONE_TEST)
 def simulate(
-    arms: Annotated[str | None, _option("M,M,...", "Each arm's mean; or A=0.1,B=0.2; or random:10.")] = None,
-    files: Annotated[list[Path] | None, _option("FILE", "Take the arms from a test's results.", "--from")] = None,
-    replay: Annotated[str | None, _option("FILE", "Replay a table with a column of rewards for each arm.")] = None,
-    policy: Annotated[list[str] | None, _option("NAME", "Repeat it for each; see `armwise policies`.")] = None,
-    policy_file: Annotated[list[Path] | None, _option("FILE", "Run this Python file, for its policies.")] = None,
-    horizon: Annotated[str | None, _option("N", "Rounds in a run. [default: 10000, or the table's size]")] = None,
-    runs: Annotated[str | None, _option("N", "Runs of each policy. [default: 1000, or fewer if very long]")] = None,
-    rewards: Annotated[str | None, _option("KIND", "bernoulli, normal, poisson, exponential or categorical.")] = None,
-    noise: Annotated[float | None, _option("SD", "The spread of normal rewards. [default: 1]")] = None,
-    levels: Annotated[str | None, _option("X,X,...", "Categorical outcomes; --arms is then P,P,P/P,P,P.")] = None,
+    arms: Annotated[str | None, option("M,M,...", "Each arm's mean; or A=0.1,B=0.2; or random:10.")] = None,
+    files: Annotated[list[Path] | None, option("FILE", "Take the arms from a test's results.", "--from")] = None,
+    replay: Annotated[str | None, option("FILE", "Replay a table with a column of rewards for each arm.")] = None,
+    policy: Annotated[list[str] | None, option("NAME", "Repeat it for each; see `armwise policies`.")] = None,
+    policy_file: Annotated[list[Path] | None, option("FILE", "Run this Python file, for its policies.")] = None,
+    horizon: Annotated[str | None, option("N", "Rounds in a run. [default: 10000, or the table's size]")] = None,
+    runs: Annotated[str | None, option("N", "Runs of each policy. [default: 1000, or fewer if very long]")] = None,
+    rewards: Annotated[str | None, option("KIND", "bernoulli, normal, poisson, exponential or categorical.")] = None,
+    noise: Annotated[float | None, option("SD", "The spread of normal rewards. [default: 1]")] = None,
+    levels: Annotated[str | None, option("X,X,...", "Categorical outcomes; --arms is then P,P,P/P,P,P.")] = None,
     values: options.Values = None,
-    batch: Annotated[str, _option("N", "Hand the rewards over every so many rounds.")] = "1",
-    delay: Annotated[str, _option("N", "The rounds that a reward takes to arrive.")] = "0",
-    drift: Annotated[str | None, _option("X", "The means move to this multiple, or to M,M,...")] = None,
-    switch: Annotated[list[str] | None, _option("N:M,M,...", "The means after round N. May be repeated.")] = None,
-    features: Annotated[int | None, _option("N", "With --arms linear:10, the context's length. [default: 5]")] = None,
-    label: Annotated[str | None, _option("COL", "With --from, the column whose labels are the arms.")] = None,
-    context: Annotated[str | None, _option("COL,...", "With --label, the columns to show. [default: all]")] = None,
-    method: Annotated[str, _option("NAME", "rounds plays every round; leaps skips ahead exactly.")] = "auto",
+    batch: Annotated[str, option("N", "Hand the rewards over every so many rounds.")] = "1",
+    delay: Annotated[str, option("N", "The rounds that a reward takes to arrive.")] = "0",
+    drift: Annotated[str | None, option("X", "The means move to this multiple, or to M,M,...")] = None,
+    switch: Annotated[list[str] | None, option("N:M,M,...", "The means after round N. May be repeated.")] = None,
+    features: Annotated[int | None, option("N", "With --arms linear:10, the context's length. [default: 5]")] = None,
+    label: Annotated[str | None, option("COL", "With --from, the column whose labels are the arms.")] = None,
+    context: Annotated[str | None, option("COL,...", "With --label, the columns to show. [default: all]")] = None,
+    method: Annotated[str, option("NAME", "rounds plays every round; leaps skips ahead exactly.")] = "auto",
     seed: options.Seed = 0,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
-    arm: options.ArmColumn = None,
-    reward: options.RewardColumn = None,
-    trials: options.TrialsColumn = None,
-    period: options.PeriodColumn = None,
-    by: Annotated[str | None, _option("COL", "The column that tells several tests apart.")] = None,
-    test: Annotated[str | None, _option("NAME", "With --by, the test to take.")] = None,
-    minimize: Annotated[bool | None, typer.Option("--minimize/--maximize", help="Whether lower is better.")] = None,
-    cumulative: reading.Cumulative = None,
-    unit: reading.Unit = None,
-    stratum: reading.Stratum = None,
-    dates: reading.Dates = None,
-    success: reading.Success = None,
-    sheet: reading.Sheet = None,
-    decimal: reading.Decimal = None,
     as_json: options.Json = False,
     report: options.Report = None,
     chart: options.ChartFile = None,
-    chart_name: Annotated[str | None, _option("NAME", "The chart that --chart writes. [default: regret]")] = None,
+    chart_name: Annotated[str | None, option("NAME", "The chart that --chart writes. [default: regret]")] = None,
+    **table: Any,
 ) -> None:
     """Compare policies on simulated arms, and see which loses least."""
     if sum(given is not None for given in (arms, files or None, replay)) != 1:
@@ -80,9 +65,7 @@ def simulate(
         "switch": _switches(switch) if switch else None,
         "rewards": rewards or ("categorical" if _has_chances(arms) else None),
     }
-    given |= {"arm": arm, "reward": reward, "trials": trials, "period": period, "unit": unit, "stratum": stratum}
-    given |= {"cumulative": cumulative, "dates": dates, "success": success, "sheet": sheet, "decimal": decimal}
-    given |= {"by": by, "test": test, "minimize": minimize, "replay": replay, "noise": noise, "method": method}
+    given |= table | {"replay": replay, "noise": noise, "method": method}
     given |= {"features": features, "label": label, "context": context}
 
     from armwise import simulation
