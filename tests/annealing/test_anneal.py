@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numba
 import numpy as np
@@ -202,6 +203,25 @@ def test_mistakes_are_named():
         aw.anneal(1, lambda state: np.nan, lambda state: state)
     with pytest.raises(aw.InputError, match="above hot"):
         aw.anneal(1, abs, lambda state: state, hot=1, cold=2)
+
+
+def test_a_change_that_goes_wrong_later_is_reported():
+    with pytest.warns(RuntimeWarning, match="search was misled"):
+        result = aw.anneal(9, abs, lambda x: (x - 1, -1), steps=100)
+    assert (result.energy, result.to_dict()["warning"]) == (abs(result.state), result.warning)
+
+
+def test_a_move_may_not_mix_its_forms():
+    calls = itertools.count()
+    with pytest.raises(aw.InputError, match="different kinds"):
+        aw.anneal([5], sum, lambda state: [state[0] - 1] if next(calls) else None)
+
+
+def test_a_partial_move_and_an_energy_from_numpy():
+    def move(x, reach, rng):
+        return x + int(rng.integers(-reach, reach + 1))
+
+    assert aw.anneal(9, lambda x: np.where(x > 2, x, 4 - x), partial(move, reach=2), steps=500).state == 2
 
 
 def test_plain_functions_never_load_numba():

@@ -68,6 +68,29 @@ def test_units_do_not_matter(factor):
     assert result.x * [1e6, 1e-6, 1] == pytest.approx([1, 1, 1], abs=1e-4)
 
 
+@pytest.mark.parametrize("reach", [1e3, 1e6, 1e15])
+def test_vast_bounds_cost_no_accuracy(reach):
+    assert aw.minimize(rosen, [(-reach, reach)] * 3).x == pytest.approx([1, 1, 1], abs=1e-3)
+
+
+def test_a_fit_escapes_the_plateau_of_a_vast_range():
+    times = np.linspace(0, 5, 30)
+    result = aw.minimize(
+        lambda p: np.sum((p[0] * np.exp(-p[1] * times) - 3 * np.exp(-0.7 * times)) ** 2), [(0, 1e6)] * 2
+    )
+    assert result.x == pytest.approx([3, 0.7], abs=1e-4)
+
+
+def test_a_plain_penalty_beside_an_array_of_one():
+    result = aw.minimize(lambda x: 1e20 if x < 0 else (x - 1) ** 2, [(-9, 2)], x0=[-5])
+    assert result.x == pytest.approx([1], abs=1e-4)
+
+
+def test_the_result_reads_as_a_mapping():
+    result = aw.minimize(rosen, [(0, 2)] * 2, steps=9)
+    assert ("fun" in result, "success" in result, dict(result)["nfev"]) == (True, False, result.nfev)
+
+
 def test_nan_marks_a_forbidden_region():
     result = aw.minimize(lambda x: np.nan if x @ x > 1 else (x[0] - 0.5) ** 2 + x[1] ** 2, [(-3, 3)] * 2)
     assert result.x == pytest.approx([0.5, 0], abs=1e-5)

@@ -122,10 +122,46 @@ def test_a_seed_repeats_from_any_thread(threads, steps):
     assert first == again != other
 
 
-def test_threads_do_as_well_as_one():
+@pytest.mark.parametrize(
+    ("shape", "count", "steps"),
+    [("plane", 500, 80_000), ("plane", 700, None), ("plane", 400, 4000), ("asymmetric", 200, None)],
+)
+def test_the_count_of_threads_changes_no_result(shape, count, steps):
+    cities = np.random.default_rng(0).integers(1, 60, (count, 2 if shape == "plane" else count))
+    runs = [aw.tour(cities, steps=steps, threads=threads) for threads in (1, 3, 8)]
+    assert len({(tuple(run.order), run.steps) for run in runs}) == 1
+
+
+def test_regions_do_as_well_as_one_chain(monkeypatch):
     points = np.random.default_rng(0).random((6000, 2))
-    one, four = (aw.tour(points, steps=12_000, threads=threads).length for threads in (1, 4))
-    assert four == pytest.approx(one, rel=0.003)
+    one = aw.tour(points, steps=12_000).length
+    monkeypatch.setattr("armwise.annealing.tours.search.Search._regions", lambda search, steps: 4)
+    assert aw.tour(points, steps=12_000).length == pytest.approx(one, rel=0.003)
+
+
+def test_threads_share_a_budget_of_seconds():
+    result = aw.tour([(x, y) for x in range(20) for y in range(20)], seconds=0.3, threads=3)
+    assert sorted(result.order) == list(range(400))
+    assert result.length < 500
+
+
+SQUARE = between(np.array([(0, 0), (3, 4), (3, 0), (0, 4)]))
+
+
+@pytest.mark.parametrize(
+    ("cities", "kind", "message"),
+    [
+        (np.triu(SQUARE), "matrix", "half of the matrix .* is all zeros"),
+        (np.tril(SQUARE), "matrix", "half of the matrix .* is all zeros"),
+        (np.where(SQUARE == 5, -1, SQUARE), "matrix", "from city 0 to city 1 is -1"),
+        (([0, 3, 3, 0], [0, 4, 0, 4]), "points", "Transpose"),
+        ([(1, 0, 0), (2, 3, 4), (3, 3, 0), (4, 0, 4)], "points", "numbers the rows"),
+    ],
+)
+def test_doubtful_input_needs_its_kind(cities, kind, message):
+    with pytest.raises(aw.InputError, match=message):
+        aw.tour(cities)
+    assert len(aw.tour(cities, kind=kind).order) == len(cities)
 
 
 def test_changes_to_separate_parts_of_a_tour_are_joined():

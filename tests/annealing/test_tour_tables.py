@@ -31,6 +31,11 @@ def solve(text, **options):
         "1,2,3,4\n0,5,3,4\n5,0,4,3\n3,4,0,5\n4,3,5,0\n",
         "km,w,x,y,z\nw,0,5,3,4\nx,5,0,4,3\ny,3,4,0,5\nz,4,3,5,0\n",
         "km,a,b,c,d\na,-,5,3,4\nb,5,-,4,3\nc,3,4,-,5\nd,4,3,5,-\n",
+        "km,a,b,c,d\na,0,inf,3,4\nb,Inf,0,4,3\nc,3,4,0,5\nd,4,3,5,0\n",
+        "0,inf,3,4\ninf,0,4,3\n3,4,0,5\n4,3,5,0\n",
+        "-,5,3,4\n5,-,4,3\n3,4,-,5\n4,3,5,-\n",
+        ",1,2,3,4\n1,,5,3,4\n2,5,,4,3\n3,3,4,,5\n4,4,3,5,\n",
+        ",17,52,33,40\n17,0,5,3,4\n52,5,0,4,3\n33,3,4,0,5\n40,4,3,5,0\n",
         "km,a,b,c,d\na,0,,,\nb,5,0,,\nc,3,4,0,\nd,4,3,5,0\n",
         "km,a,b,c,d\na,,,,\nb,5,,,\nc,3,4,,\nd,4,3,5,\n",
         "a,b,c,d,city\n0,5,3,4,a\n5,0,4,3,b\n3,4,0,5,c\n4,3,5,0,d\n",
@@ -47,6 +52,32 @@ def test_a_matrix_runs_from_row_to_column():
     assert solve(ONE_WAY, start="b").labels == ["B", "D", "C", "A"]
 
 
+def test_an_id_comes_before_a_position(command):
+    text = "id,x,y\n1,0,0\n2,3,4\n0,3,0\n10115,0,4\n"
+    assert solve(text, start="1", end="10115").labels[::3] == ["1", "10115"]
+    assert solve(text, start=1).order[0] == 1
+    assert json.loads(command("tour", "-", "--json", input=text).stdout)["order"][0] == 0
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "33.875 S;151.125 E\n51.505 N;0.125 W",
+        "-33.875°;151.125°\n51.505°;-0.125°",
+        "-33,875;151,125\n51,505;-0,125",
+        "S 33°52.5';E 151°7.5'\nN 51°30'18'';W 0°7'30''",
+    ],
+)
+def test_spellings_of_degrees(rows):
+    places = solve(f"lat;lon\n{rows}\n").problem.picture
+    assert places.ravel() == pytest.approx([151.125, -33.875, -0.125, 51.505])
+
+
+def test_a_frame_can_rule_a_leg_out():
+    frame = pd.read_csv(io.StringIO(ONE_WAY), index_col=0).replace(9, float("inf"))
+    assert aw.tour(frame).length == 4
+
+
 def test_frames_and_records():
     frame = pd.read_csv(io.StringIO(STOPS)).drop(columns="note")
     assert [aw.tour(cities).length for cities in (frame, frame.to_dict("list"), frame.to_dict("records"))] == [14] * 3
@@ -60,6 +91,7 @@ def test_frames_and_records():
         ("City,Longitude,Latitude", {}),
         ("stop_name,stop_lon,stop_lat", {}),
         ("a,b,c", {"lat": "C", "lon": "b"}),
+        ("City,Longitude,Latitude", {"x": "longitude", "y": "latitude"}),
         ("a,x,y", {"kind": "latlon"}),
     ],
 )
@@ -80,6 +112,10 @@ def test_degrees_are_found_by_name(header, options):
         ("0,7,2,3,4\n7,0,5,6,7\n2,5,0,8,9\n3,6,8,0,1\n", "4 rows"),
         ("from,to,km\n1,2,5\n2,3,4\n1,3,3\n3,4,5\n2,4,3\n1,4,4\n", "neither coordinates nor a square matrix"),
         ("lat,lon\n100,0\n0,0\n", "row 2: 'lat' is 100"),
+        ("from,to,km,minutes\na,b,5,9\nb,c,4,7\na,c,3,6\nc,d,2,2\n", "list of legs"),
+        ("lat,lon\n10 N,5 E\n20 E,5 N\n", "row 3: 'lat' is '20 E'"),
+        (",5,3,4\n5,,4,3\n3,4,,5\n4,3,5,\n", "ids or distances"),
+        ("0,NA,3,4\nNA,0,4,3\n3,4,0,5\n4,3,5,0\n", "row 1"),
         ("lat,other\n1,0\n0,0\n", "--lon"),
         ("start_lat,start_lon,end_lat,end_lon\n1,2,3,4\n5,6,7,8\n", "Choose one with --lat"),
     ],

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from armwise.annealing.chain import Chain, metropolis
-from armwise.annealing.continuous.descent import BudgetSpent, Care, Landscape, descend
+from armwise.annealing.continuous.descent import BudgetSpent, Care, Landscape, descend, zoom
 from armwise.annealing.continuous.proposals import Cloud, Jumps, folded
 from armwise.annealing.cooling import Cooling
 from armwise.annealing.run import Run
@@ -88,7 +88,7 @@ class Search:
         self.chain.advance(np.array([temperature]))
 
     def _descend(self, start: np.ndarray, share: float, care: Care = "full") -> None:
-        descend(self.land, start, 1e-3 * self.typical_rise or 1.0, self.run.budget.part(share), care)
+        descend(self.land, start, self.land.span, 1e-3 * self.typical_rise or 1.0, self.run.budget.part(share), care)
 
     def _anneal(self, cooling: Cooling, polish: bool) -> None:
         budget, land = self.run.budget, self.land
@@ -134,6 +134,10 @@ class Search:
         if not polish:
             return
         self._descend(self.land.best, 0.75)
+        zoom(self.land, self.typical_rise, self.run.budget.part(0.9))
+        zoomed = self.land.lowest
         for _ in range(HOPS):
             self._hop()
+        if self.land.lowest < zoomed:
+            zoom(self.land, self.typical_rise, self.run.budget.part(0.9))
         self._descend(self.land.best, 1.0, "central")

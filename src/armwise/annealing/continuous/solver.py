@@ -1,7 +1,7 @@
 """`minimize`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,8 +36,14 @@ class Minimum(Outcome):
             return "The function had no finite value at any point tried."
         return "This is the lowest value found; a lower one may exist."
 
+    def keys(self) -> tuple[str, ...]:
+        return "x", "fun", "nfev", "message"
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
     def __getitem__(self, key: str) -> Any:
-        return {"x": self.x, "fun": self.fun, "nfev": self.nfev, "message": self.message}[key]
+        return {name: getattr(self, name) for name in self}[key]
 
     def to_dict(self) -> dict[str, Any]:
         found = {"x": self.x.tolist(), "fun": finite(self.fun), "nfev": self.nfev, "message": self.message}
@@ -113,7 +119,8 @@ def minimize(
     first = np.asarray(f(start.copy(), *args))
     if first.size != 1 or first.dtype.kind not in "biuf":
         raise InputError(f"f must return one real number; it returned {first.tolist()!r:.80}.")
-    plain = free.all() and not args and not first.ndim
+    # A function may return a plain number as a penalty and an array of one elsewhere, above all of one variable.
+    plain = free.all() and not args and not first.ndim and len(low) > 1 and np.isfinite(first)
     function = f if plain else lambda part: np.asarray(f(whole(part), *args)).item()
     land = Landscape(function, low[free], high[free], start[free], float(np.fmin(first.item(), math.inf)))
     with run.running("Minimizing"):

@@ -5,6 +5,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Number, Real
 from operator import methodcaller
 from typing import Any, Literal
@@ -43,6 +44,25 @@ def copier(state: Any) -> Callable[[Any], Any]:
     return copy.deepcopy
 
 
+def _positional(move: Callable[..., Any]) -> Callable[..., Any]:
+    """A move that takes `rng` or `temperature` by name alone, as `functools.partial` often leaves it, wrapped."""
+    try:
+        parameters = inspect.signature(move).parameters
+    except ValueError:
+        return move
+    wanted = [name for name in ("rng", "temperature") if name in parameters]
+    if not any(parameters[name].kind == inspect.Parameter.KEYWORD_ONLY for name in wanted):
+        return move
+    if isinstance(move, partial):
+        wanted = [name for name in wanted if name not in move.keywords]
+
+    def by_name(state: Any, rng: np.random.Generator, temperature: float) -> Any:
+        given = {"rng": rng, "temperature": temperature}
+        return move(state, **{name: given[name] for name in wanted})
+
+    return by_name
+
+
 def arguments(move: Callable[..., Any]) -> Takes:
     try:
         parameters = list(inspect.signature(getattr(move, "py_func", move)).parameters.values())[1:]
@@ -74,7 +94,7 @@ def caller(move: Callable[..., Any], takes: Takes) -> Callable[[Any, np.random.G
 
 def measured(energy: Callable[[Any], Any], state: Any) -> float:
     value = energy(state)
-    if not isinstance(value, Real | np.bool_):
+    if not hasattr(value, "__float__") or np.ndim(value) or np.iscomplexobj(value):
         raise InputError(f"energy must return one number; it returned {value!r:.80}.")
     return float(value)
 
@@ -109,15 +129,22 @@ def examine(
     duplicate: Callable[[Any], Any],
 ) -> Mover:
     """Tries the move on copies. A wrong change in energy would mislead the whole run, so it is refused here."""
-    takes, random = arguments(move), np.random.default_rng(0)
+    move = _positional(move)
+    takes, random, forms = arguments(move), np.random.default_rng(0), set()
     for _ in range(CHECKED_MOVES):
         moved = duplicate(state)
         returned = caller(move, takes)(moved, random, 1.0)
         form = "edit" if apply else _form(state, returned)
         if form in ("nothing", "change") and _is_frozen(state):
             raise InputError(f"A {type(state).__name__} cannot be changed in place, so move must return the new state.")
+        forms.add(form)
+        if len(forms) > 1:
+            raise InputError(
+                "move returns different kinds of thing from call to call. "
+                "Where it makes no move, return the state as it is, or a change of 0."
+            )
         if form in ("state", "nothing"):
-            break
+            continue
         if apply:
             if not (isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[0], Real)):
                 raise InputError("With apply, move must return the change in energy and the edit, as a pair.")

@@ -1,6 +1,7 @@
 """`anneal`."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -24,18 +25,20 @@ class Annealed(Outcome):
     energy: float
     hot: float | None
     cold: float | None
+    warning: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         from msgspec import json
 
         plain = json.encode(self.state, enc_hook=lambda part: part.tolist() if hasattr(part, "tolist") else repr(part))
         found = {"energy": finite(self.energy), "state": json.decode(plain), "hot": self.hot, "cold": self.cold}
-        return found | self.run_dict()
+        return found | {"warning": self.warning} | self.run_dict()
 
     def document(self) -> Document:
         lead = Text(f"The lowest energy found is {self.energy:,.10g}.", "lead")
         state = Text(f"State: {self.state!r:.300}")
-        return Document("Annealing", "", [lead, state, *self.run_notes(), self.cooling_chart("energy")])
+        doubts = [Text(self.warning, "warning")] if self.warning else []
+        return Document("Annealing", "", [lead, state, *doubts, *self.run_notes(), self.cooling_chart("energy")])
 
 
 def anneal(
@@ -70,6 +73,7 @@ def anneal(
     best, lowest = duplicate(state), measured(energy, state)
     if math.isnan(lowest):
         raise InputError("The energy of the first state is NaN. Start from a state whose energy is a number.")
+    warning = None
     if not run.limits.empty:
         mover = examine(state, lowest, energy, move, apply, duplicate)
         chain = new_chain(mover, state, lowest, duplicate, run.limits.seed)
@@ -78,5 +82,14 @@ def anneal(
             run.cool(chain, cooling, run.budget.part())
         best = chain.walk[0][CURRENT if chain.at_record else BEST]
         # A sum of changes drifts by rounding.
-        lowest = chain.lowest if mover.form in ("state", "nothing") and not run.interrupted else measured(energy, best)
-    return Annealed(**run.record(lowest), state=best, energy=lowest, hot=finite(cooling.hot), cold=finite(cooling.cold))
+        first, summed = lowest, mover.form not in ("state", "nothing")
+        lowest = measured(energy, best) if summed or run.interrupted else chain.lowest
+        drift = abs(lowest - chain.lowest)
+        if summed and not run.interrupted and drift > 1e-3 * max(abs(first), abs(lowest), 1e-6):
+            warning = (
+                f"The changes that move reported add up to an energy of {chain.lowest:g}, but the state has "
+                f"{lowest:g}, so the search was misled. Correct the change, or return none and let energy be called."
+            )
+            warnings.warn(warning, RuntimeWarning, stacklevel=2)
+    ends = finite(cooling.hot), finite(cooling.cold)
+    return Annealed(**run.record(lowest), state=best, energy=lowest, hot=ends[0], cold=ends[1], warning=warning)

@@ -51,6 +51,36 @@ def looks_like_matrix(values: np.ndarray) -> bool:
     return len(values) > 3 or np.array_equal((values > 0) & (values < np.inf), ~np.eye(len(values), dtype=bool))
 
 
+def refuse_doubtful_matrix(problem: Problem, kind: str | None) -> Problem:
+    """A mark for "unknown" that reads as a cheap leg would draw the route to it."""
+    values = problem.space
+    if kind or problem.rule.kind != metrics.MATRIX or len(values) <= 3:
+        return problem
+    literal = "To take the numbers as they are, pass --kind matrix (kind='matrix')."
+    if any(not any(row[:at].any() for at, row in enumerate(half)) for half in (values, values.T)) and values.any():
+        advice = "If distances are the same both ways, fill that half in."
+        raise InputError(f"One half of the matrix in {problem.name} is all zeros. {advice} {literal}")
+    if (least := values.min()) < 0 < values.max() and values.max(where=values < 0, initial=least) == least:
+        row, column = divmod(int(values.argmin()), len(values))
+        leg = " to ".join(repr(problem.labels[city]) if problem.labels else f"city {city}" for city in (row, column))
+        advice = "To rule a leg out, give it a very large number."
+        raise InputError(f"In {problem.name}, the distance from {leg} is {least:g}. {advice} {literal}")
+    return problem
+
+
+def _refuse_doubtful_points(values: np.ndarray) -> None:
+    count, axes = values.shape
+    literal = f"If these are points in {axes:,} dimensions, pass kind='points'."
+    if 2 <= count <= 3 < axes:
+        raise InputError(
+            f"The array has {count} rows of {axes:,} numbers. Transpose it to a row for each city. {literal}"
+        )
+    if count > 3 == axes and values[0, 0] in (0, 1):
+        steps = np.diff(values, axis=0)
+        if (steps[:, 0] == 1).all() and not np.allclose(steps, steps[0]):
+            raise InputError(f"The first column of the array numbers the rows. Leave it out, as in [:, 1:]. {literal}")
+
+
 def _fault(rows: Any) -> str:
     for index, row in enumerate(rows if np.iterable(rows) else ()):
         try:
@@ -73,5 +103,8 @@ def from_array(rows: Any, kind: str | None) -> Problem:
     if values.ndim != 2 or not values.size:
         raise InputError(f"{_fault(rows)} Give a row for each city, such as [(0, 0), (3, 4)], or a file's path.")
     cut_short = 3 < len(values) < values.shape[1] and not values.diagonal().any() and values.diagonal(1).all()
-    kind = kind or ("matrix" if looks_like_matrix(values) or cut_short else "points")
+    if kind is None:
+        kind = "matrix" if looks_like_matrix(values) or cut_short else "points"
+        if kind == "points":
+            _refuse_doubtful_points(values)
     return from_numbers("the array", values, kind, lambda row, column: f"The value at [{row}, {column}]")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from armwise.annealing.tours import cells
 from armwise.annealing.tours.arrays import from_numbers, looks_like_matrix
 from armwise.annealing.tours.problem import Problem, check_size
 from armwise.errors import InputError
@@ -20,6 +21,11 @@ USUAL = {
     "z": ("z", "zcoord"),
 }
 LABELS = ("name", "city", "stop", "place", "town", "label", "address", "location", "customer", "node", "id")
+LEG_ENDS = ("from", "origin", "source"), ("to", "destination", "target")
+
+
+def _counts(texts: list[str]) -> bool:
+    return texts in ([str(number + first) for number in range(len(texts))] for first in (0, 1))
 
 
 def _numbers_on_top(table: Table) -> bool:
@@ -30,7 +36,22 @@ def _numbers_on_top(table: Table) -> bool:
     top = [str(cell).strip() for cell in table.frame.row(0)[labelled:]]
     if labelled:
         return table.frame.item(0, 0) is None and top == _texts(table, table.columns[0])[1:]
-    return top in ([str(number + first) for number in range(len(top))] for first in (0, 1))
+    return _counts(top)
+
+
+def _starts_with_distances(bare: Table) -> bool:
+    """Whether the first row belongs to a matrix, although a blank or a mark in it looks like a header's."""
+    if len(bare) != len(bare.columns):
+        return False
+    corner, *diagonal = (str(bare.frame.item(at, at) or "").strip() for at in range(len(bare)))
+    if set(diagonal) != {corner}:
+        return False
+    top, side = [str(cell or "").strip() for cell in bare.frame.row(0)[1:]], _texts(bare, bare.columns[0])[1:]
+    if corner or sorted(top) != sorted(side):
+        return True
+    if not all(cell.replace(".", "").replace(",", "").isdecimal() for cell in top) or _counts(top):
+        return False
+    raise InputError(f"The first row of {bare.name} may hold the cities' ids or distances. Put 0 along the diagonal.")
 
 
 def read_cities(source: Any, **spelling: Any) -> Table:
@@ -43,6 +64,11 @@ def read_cities(source: Any, **spelling: Any) -> Table:
         source.name = name
         table = read_table(source, **spelling)
     source.seek(0)
+    if table.has_header and len(table.columns) == len(table) + 1 > 3:
+        top = pl.Series(table.columns[1:])
+        if (top.str.contains(r"^\d") | top.str.contains(cells.INFINITE)).sum() >= len(top) / 2:
+            bare = read_table(source, header=False, **spelling)
+            return bare if _starts_with_distances(bare) else table
     return read_table(source, header=True, **spelling) if _numbers_on_top(table) else table
 
 
@@ -65,6 +91,10 @@ def _named(table: Table, kind: str | None, given: dict[str, str | None]) -> tupl
         if first and second and one == "lat":
             return kind or meaning, [first, second]
         if first and second:
+            if not kind and names.mentions(first, USUAL["lon"]) and names.mentions(second, USUAL["lat"]):
+                return "latlon", [second, first]
+            if not kind and names.mentions(first, USUAL["lat"]) and names.mentions(second, USUAL["lon"]):
+                return "latlon", [first, second]
             height = None if chosen else table.column(None, USUAL["z"], "--x and --y", required=False)
             return kind or meaning, [second, first] if kind == "latlon" else [first, second, *filter(None, [height])]
         if chosen or (one == "lat" and (first or second)):
@@ -85,7 +115,7 @@ def _matrix(table: Table, label: str | None, columns: list[str]) -> Problem:
     heads = {column.casefold(): column for column in columns}
     if labels and sorted(map(str.casefold, labels)) == sorted(heads):
         columns = [heads[label.casefold()] for label in labels]  # The rows may have been sorted.
-    values = table.matrix(columns, blanks=True)
+    values = cells.distances(table, columns)
     if len(values) == len(columns) > 2:
         upper = np.tri(len(values), k=-1, dtype=bool).T
         for half in (upper, upper.T):
@@ -121,7 +151,7 @@ def _square(table: Table, insist: bool) -> tuple[str | None, list[str]] | None:
         return layout
     if len(layout[1]) != len(table) or sum(map(table.is_numeric, layout[1])) < max(1, len(table) - 1):
         return None
-    values = table.matrix(layout[1], blanks=True)
+    values = cells.distances(table, layout[1])
     return layout if looks_like_matrix(values) and len(np.unique(values.diagonal())) == 1 else None
 
 
@@ -132,19 +162,27 @@ def _unnamed(table: Table, kind: str | None) -> list[str]:
         counter = np.sort(table.numbers(numeric[0], blanks=True))
         numeric = numeric[1:] if counter[0] in (0, 1) and (np.diff(counter) == 1).all() else numeric
     wanted = len(numeric) == 2 or (kind == "points" and numeric)
-    if wanted and not any(names.is_named(column, LABELS) for column in numeric):
+    lists_legs = all(names.named(table.columns, end) for end in LEG_ENDS)
+    if wanted and not lists_legs and not any(names.is_named(column, LABELS) for column in numeric):
         return numeric
     raise InputError(
         f"Found neither coordinates nor a square matrix in {table.name}, which has {names.counted(len(table), 'row')} "
         f"and the columns {names.listed(table.columns)}. "
-        "Name the coordinates with --x and --y or --lat and --lon, or pass --kind matrix."
+        + (
+            "Pivot a list of legs into a row and a column for each city."
+            if lists_legs
+            else "Name the coordinates with --x and --y or --lat and --lon, or pass --kind matrix."
+        )
     )
 
 
 def _points(table: Table, kind: str, columns: list[str]) -> Problem:
     if len(set(columns)) < len(columns):
         raise InputError(f"{columns[0]!r} is given as both coordinates. Name two different columns.")
-    values = table.matrix(columns)
+    if kind == "latlon":
+        values = np.column_stack([cells.degrees(table, *pair) for pair in zip(columns, ("NS", "EW"), strict=True)])
+    else:
+        values = table.matrix(columns)
     problem = from_numbers(table.name, values, kind, lambda row, at: f"In {table.place(row)}: {columns[at]!r}")
     others = [column for column in table.columns if column not in columns]
     known = [column for usual in LABELS for column in others if names.key(column) == usual]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from armwise.annealing.tours import tsplib
-from armwise.annealing.tours.arrays import KINDS, from_array
+from armwise.annealing.tours.arrays import KINDS, from_array, refuse_doubtful_matrix
 from armwise.annealing.tours.problem import Problem
 from armwise.errors import InputError, one_of, suggestion, whole_number
 
@@ -72,20 +72,20 @@ def read_problem(source: Any, kind: str | None, columns: dict[str, str | None], 
     ):
         if any(columns.values()):
             raise InputError("An array has no named columns. For latitudes and longitudes, pass kind='latlon'.")
-        return from_array(source, kind)
+        return refuse_doubtful_matrix(from_array(source, kind), kind)
     from armwise.annealing.tours.columns import from_table, read_cities
 
-    return from_table(read_cities(source, **spelling), kind, columns)
+    return refuse_doubtful_matrix(from_table(read_cities(source, **spelling), kind, columns), kind)
 
 
 def position(problem: Problem, option: str, city: int | str) -> int:
-    """A city given by its position from 0, or by its name."""
+    """A city given by its position from 0, or by its name. Text that could be either is the name."""
     if isinstance(city, Real):
         return whole_number(option, city, 0, len(problem) - 1)
     wanted, labels = str(city).strip().casefold(), problem.labels or []
-    if wanted.removeprefix("-").isdecimal():
-        return whole_number(option, int(wanted), 0, len(problem) - 1)
     found = [index for index, label in enumerate(labels) if label.casefold() == wanted]
+    if wanted.removeprefix("-").isdecimal() and not found:
+        return whole_number(option, int(wanted), 0, len(problem) - 1)
     if len(found) > 1:
         raise InputError(f"Several cities are called {city!r}. Give {option} as a position: {found[0]} or {found[1]}.")
     if not found:

@@ -1,4 +1,7 @@
-"""Spends a budget on a tour: a pool of quenched tours if it can afford one, and then annealing of the best."""
+"""Spends a budget on a tour: a pool of quenched tours if it can afford one, and then annealing of the best.
+
+Under a budget of steps alone, the problem decides how the work is divided, so the count of threads changes no result.
+"""
 
 import threading
 from functools import cache, partial
@@ -21,7 +24,9 @@ HOT, COLD = 0.3, 0.03  # As multiples of the scale of the edges.
 CANDIDATE_SHARE, FILLING_SHARE, CROSSING_SHARE = 0.12, 0.5, 0.9
 JOINS = 16
 NODES_PER_THREAD = 100
-MOST_WALKED_NODES = 2_000_000  # Each thread has its own copy of the tour, so this bounds the memory.
+MOST_WALKED_NODES = 2_000_000  # Each thread or region has its own copy of the tour, so this bounds the memory.
+# A region's turn between joins must be worth its join: this many steps, and one for every so many nodes.
+TURN_STEPS, NODES_PER_TURN_STEP, MOST_REGIONS = 500, 25, 32
 _compiling = threading.Lock()
 
 
@@ -29,6 +34,8 @@ class Search:
     def __init__(self, nodes: Nodes, run: Run, cooling: Cooling) -> None:
         self.nodes, self.run, self.cooling = nodes, run, cooling
         self.random = np.random.default_rng(run.limits.seed)
+        self.timed = run.limits.seconds < np.inf
+        self.most_walkers = max(1, min(nodes.count // NODES_PER_THREAD, max(4, MOST_WALKED_NODES // nodes.count)))
         self.best: np.ndarray | None = None
         self.shortest, self._offering = np.inf, threading.Lock()
 
@@ -46,11 +53,10 @@ class Search:
         if budget.spent >= 1:
             return
         self.guide.choose_candidates(budget.part(CANDIDATE_SHARE).seconds)
-        threads = max(1, min(threads, nodes.count // NODES_PER_THREAD, max(4, MOST_WALKED_NODES // nodes.count)))
-        self.walkers = [Walker(self.guide, random) for random in self.random.spawn(threads)]
+        threads = min(threads, self.most_walkers)
         with Team(self.run, threads) as self.team:
             first = budget.part()
-            self.offer(quenched := self._quench(self.walkers[0], self.guide.first_tour, first, lead=True))
+            self.offer(quenched := self._quench(self._walker(), self.guide.first_tour, first, lead=True))
             # Threads multiply the work that fits in the seconds, but they share the steps.
             tours = self._fill_pool(
                 max(first.elapsed / threads / max(first.seconds, 1e-9), first.taken / max(first.steps, 1))
@@ -60,8 +66,13 @@ class Search:
                 try:
                     crossed.cross(budget.part(CROSSING_SHARE), self.random)
                 finally:
+                    self.shortest = np.inf  # The pool holds every tour so far, and must win a tie with them.
                     self.offer(crossed.best)
             self._anneal()
+
+    def _walker(self) -> Walker:
+        """One that only quenches, which takes no chance."""
+        return Walker(self.guide, np.random.default_rng(0))
 
     def _quench(self, walker: Walker, order: np.ndarray, budget: Budget, lead: bool = False) -> np.ndarray:
         """Takes a tour down to a local optimum."""
@@ -80,26 +91,38 @@ class Search:
         most = min(pool.MOST_TOURS, pool.MOST_NODES // count, count)
         if run.budget.spent >= 1 or share < pool.FEWEST_TOURS * each or most < pool.FEWEST_TOURS:
             return []
-        parts = [run.budget.part(share, among=threads) for _ in range(threads)]
+        part = run.budget.part(share)
+        seeds = self.random.integers(2**63, size=int(min(most, part.steps / -(-count // REPAIRS))))
 
-        def fill(member: int) -> list[np.ndarray]:
-            walker, part = self.walkers[member], parts[member]
-            tours: list[np.ndarray] = []
-            while part.spent < 1 and len(tours) < most / threads and not run.stopping:
-                tours.append(self._quench(walker, self.guide.varied_tour(walker.random), part))
+        def fill(member: int) -> dict[int, np.ndarray]:
+            walker, tours = self._walker(), {}
+            for index in range(member, len(seeds), threads):
+                if part.spent >= 1 or run.stopping:
+                    break
+                tours[index] = self._quench(walker, self.guide.varied_tour(np.random.default_rng(seeds[index])), part)
                 if member == 0:
-                    self.offer(tours[-1])
+                    self.offer(tours[index])
                     run.note(0.0, walker.lowest, walker.lowest)
             return tours
 
-        return [tour for tours in self.team.each(fill) for tour in tours]
+        filled = {index: tour for tours in self.team.each(fill) for index, tour in tours.items()}
+        return [filled[index] for index in sorted(filled)]
+
+    def _regions(self, steps: float) -> int:
+        if self.timed:
+            return self.team.threads
+        affordable = steps / (JOINS * (TURN_STEPS + self.nodes.count / NODES_PER_TURN_STEP))
+        # A power of two divides evenly among the usual counts of cores.
+        return 1 << int(np.log2(max(1, min(affordable, self.most_walkers, MOST_REGIONS))))
 
     def _anneal(self) -> None:
-        """Each thread kicks its own region of a copy of the tour, and their changes are joined every so often."""
-        run, walkers, count, order = self.run, self.walkers, self.nodes.count, self.best
+        """Each walker kicks its own region of a copy of the tour, and their changes are joined every so often."""
+        run, count, order = self.run, self.nodes.count, self.best
         assert order is not None
         cooling = self.cooling.between(HOT * self.guide.scale, COLD * self.guide.scale)
-        whole, rounds = run.budget.part(), 1 if len(walkers) == 1 else JOINS
+        whole = run.budget.part()
+        walkers = [Walker(self.guide, random) for random in self.random.spawn(self._regions(whole.steps))]
+        rounds = 1 if len(walkers) == 1 else JOINS
 
         def kick(done: int, order: np.ndarray, first: int, parts: list[Budget], member: int) -> np.ndarray:
             walker = walkers[member]
@@ -112,8 +135,9 @@ class Search:
             if whole.spent >= 1:
                 return
             parts = [whole.part(1 / (rounds - done), among=len(walkers)) for _ in walkers]
+            turn = partial(kick, done, order, int(self.random.integers(count)), parts)
             try:
-                joined, *others = self.team.each(partial(kick, done, order, int(self.random.integers(count)), parts))
+                joined, *others = self.team.each(turn, len(walkers))
             finally:
                 if (leader := min(walkers, key=lambda walker: walker.lowest)).lowest < self.shortest:
                     self.offer(leader.best)
@@ -143,7 +167,7 @@ def _compile(joining: bool, progress: bool | None) -> None:
 def search(nodes: Nodes, run: Run, cooling: Cooling, threads: int) -> np.ndarray | None:
     """The best tour found, or None if Ctrl-C came before the first."""
     with _compiling:
-        _compile(threads > 1, run.limits.progress)
+        _compile(threads > 1 or run.limits.seconds == np.inf, run.limits.progress)
     found = Search(nodes, run, cooling)
     with run.running("Touring"):
         found.solve(threads)

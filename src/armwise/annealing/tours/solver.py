@@ -70,10 +70,10 @@ def tour(
     `cities` is an array of points, a square matrix of distances from row to column, a data frame, or the path of a
     table or a TSPLIB file. `kind` ("points", "latlon" or "matrix") and the column names settle what is not plain.
     With `open` or an `end`, the route is a path from `start` that does not return. Cities are given by name, or by
-    their position from 0.
+    their position from 0; an `int` is always a position.
 
-    The budget is `seconds`, `steps` or both, and leaves out reading and compiling. A seed, a count of steps and a
-    count of threads repeat exactly.
+    The budget is `seconds`, `steps` or both, and leaves out reading and compiling. A seed with steps alone repeats
+    exactly, on any number of threads.
     """
     cooling, threads = Cooling.of(schedule, hot, cold), thread_count(threads)
     columns = {"x": x, "y": y, "lat": lat, "lon": lon}

@@ -15,11 +15,17 @@ class Team(ThreadPoolExecutor):
         self.run, self.threads = run, threads
 
     def each(self, work: Callable[[int], Share], count: int | None = None) -> list[Share]:
-        """`work(member)` for each member. The first is the calling thread, so that Ctrl-C reaches it."""
-        others = [self.submit(work, member) for member in range(1, count or self.threads)]
+        """`work(share)` for each share, in order. The calling thread takes the first, so that Ctrl-C reaches it."""
+        shares = range(count or self.threads)
+
+        def take(member: int) -> list[Share]:
+            return [work(share) for share in shares[member :: self.threads]]
+
+        others = [self.submit(take, member) for member in shares[1 : self.threads]]
         try:
-            return [work(0), *(other.result() for other in others)]
+            done = [take(0), *(other.result() for other in others)]
         except BaseException:
             self.run.stopping = True
             wait(others)
             raise
+        return [done[share % self.threads][share // self.threads] for share in shares]

@@ -20,7 +20,9 @@ def tour(
     threads: options.Threads = None,
     seed: options.Seed = 0,
     open: Annotated[bool, typer.Option("--open", help="Do not return to the start.")] = False,
-    start: Annotated[str, _option("CITY", "The first city: its name, or its position from 0.")] = "0",
+    start: Annotated[
+        str | None, _option("CITY", "The first city: its name or id, or else its position from 0.")
+    ] = None,
     end: Annotated[str | None, _option("CITY", "The last city of an open path.")] = None,
     kind: Annotated[str | None, _option("points|latlon|matrix", "What the numbers are, if no header says.")] = None,
     x: Annotated[str | None, _option("COL", "The column with x.", "--x")] = None,
@@ -49,9 +51,10 @@ def tour(
         if path.resolve() == Path(file).expanduser().resolve():
             raise InputError(f"--out would overwrite the input, {file}. Give it another name.")
     budget: dict[str, Any] = {"seconds": seconds, "steps": steps, "threads": threads, "seed": seed}
-    route: dict[str, Any] = {"open": open, "start": start, "end": end, "schedule": schedule, "hot": hot, "cold": cold}
+    route: dict[str, Any] = {"open": open, "start": start or 0, "end": end}
+    cooling: dict[str, Any] = {"schedule": schedule, "hot": hot, "cold": cold}
     table: dict[str, Any] = {"kind": kind, "x": x, "y": y, "lat": lat, "lon": lon, "sheet": sheet, "decimal": decimal}
-    result = solver.tour(file, **budget, **route, **table)
+    result = solver.tour(file, **budget, **route, **cooling, **table)
     # Files first, so that a closed pipe cannot lose a long search.
     for path in out or ():
         result.save(path)
