@@ -130,3 +130,23 @@ def test_a_closed_experiment_says_so(location):
     experiment.close()
     with pytest.raises(aw.InputError, match="was closed"):
         experiment.decide("u")
+
+
+@pytest.mark.parametrize(
+    "mistyped",
+    [
+        "postgresql:/u:secret@host/db",
+        " postgresql://u:secret@host/db",
+        "jdbc:postgresql://host/db?password=secret",
+        "u:secret@host",
+        "host=db password=secret dbname=shop",
+        "postgresql://u:secret/db",
+        b"postgresql://u:secret@host/db",
+    ],
+)
+def test_a_mistyped_url_makes_no_file_and_shows_no_password(mistyped, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(aw.InputError, match="postgresql://") as refusal:
+        aw.Experiment.create(mistyped, "test", ["a", "b"])
+    assert "secret" not in str(refusal.value)
+    assert not list(tmp_path.iterdir())

@@ -271,3 +271,9 @@ def test_metrics_count_what_was_served(server, name):
     }
     assert 'armwise_requests_total{operation="decide",status="404"}' in text
     assert "never-made" not in text
+
+
+def test_a_report_downloads_under_a_name_in_any_script(server):
+    reply = server.admin.get(f"{server.create('見出し')}/report")
+    assert reply.status_code == 200
+    assert reply.headers["content-disposition"].endswith("%E8%A6%8B%E5%87%BA%E3%81%97.html")

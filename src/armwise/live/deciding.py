@@ -10,7 +10,7 @@ from armwise.errors import InputError
 from armwise.live import ids
 from armwise.live.checks import identifier
 from armwise.live.database.tables import DECISIONS, FALLBACKS, UNITS, DecisionRow
-from armwise.live.ledger import Ledger
+from armwise.live.ledger import Ledger, Tally
 from armwise.live.messages import Answer, Decide, Decision
 from armwise.live.periods import Offer, bounds
 from armwise.live.shares import require_loaded
@@ -108,22 +108,30 @@ class _Enrolment:
         self.numbers: dict[str, int] = {}
         self.rows: list[tuple[Any, ...]] = []
         self.period_end = 0
+        self.offer: Offer | None = None
+        self.eligible: Any = None
+        self.tallies: dict[int, Tally] = {}
 
     def enrol(self, unit: str | None, request: Decide, described: "Described | InputError | None") -> Decision:
         ledger = self.ledger
         # Time stands still within a transaction, so after the first look only the count can end a period.
         if ledger.decisions >= self.period_end:
+            self.offer = None
             self.period = ledger.open_period()
             self.period_end = self.period.start + self.period.capacity
-        offer = ledger.offer(self.period, request.eligible)
+            self.period_number = self.period.number
+        offer = self.offer
+        if offer is None or request.eligible is not self.eligible:
+            offer = self.offer = ledger.offer(self.period, request.eligible)
+            self.eligible, self.tallies = request.eligible, {}
         arm, probability, context, own = _pick(offer, described, self.draw)
         number = ledger.decisions = ledger.decisions + 1
         ledger.latest = ledger.now
-        ledger.tally(self.period.number, offer.label, arm).units += 1
-        token = self.tokens.pop()
-        self.rows.append(
-            (number, token, unit, ledger.now, self.period.number, offer.label, arm, probability, context, own)
-        )
+        period, token = self.period_number, self.tokens.pop()
+        if arm not in self.tallies:
+            self.tallies[arm] = ledger.tally(period, offer.label, arm)
+        self.tallies[arm].units += 1
+        self.rows.append((number, token, unit, ledger.now, period, offer.label, arm, probability, context, own))
         if unit is not None:
             self.numbers[unit] = number
         return Decision(ids.decision_id(ledger.id, number, token), ledger.names[arm], probability)

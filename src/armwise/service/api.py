@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from armwise.live.errors import StoreUnavailableError
 from armwise.live.experiment import Experiment
-from armwise.live.messages import Decide, Decision, Link, Receipt, Request, Reward
+from armwise.live.messages import Decision, Link, Receipt, Request
 from armwise.service import metrics, shapes
 from armwise.service.endpoint import Operations
 from armwise.service.problems import RefusalError, problem
@@ -30,7 +30,7 @@ async def decide(service: Service, name: str, body: shapes.DecisionRequest) -> D
 
     The decision is on disk before the reply. A unit that asks again gets the same one.
     """
-    return await service.write_one(Decide(name, body.unit, body.eligible, body.context))
+    return await service.write_one(body.message(name))
 
 
 @operation("POST", f"{EXPERIMENT}/rewards", Role.CLIENT)
@@ -39,20 +39,20 @@ async def reward(service: Service, name: str, body: shapes.RewardRequest) -> Rec
 
     It may come late or out of order, and is safe to repeat. The reply says whether it counted.
     """
-    return await service.write_one(Reward(name, body.decision, float(body.value), body.unit, body.event))
+    return await service.write_one(body.message(name))
 
 
 @operation("POST", f"{EXPERIMENT}/decisions/batch", Role.CLIENT)
 async def decide_many(service: Service, name: str, body: shapes.DecisionBatch) -> shapes.Decisions:
     """Decide for many units in one commit."""
-    requests = [Decide(name, item.unit, item.eligible, item.context) for item in body.decisions]
+    requests = [item.message(name) for item in body.decisions]
     return shapes.Decisions(*await _batch(service, name, requests))
 
 
 @operation("POST", f"{EXPERIMENT}/rewards/batch", Role.CLIENT)
 async def reward_many(service: Service, name: str, body: shapes.RewardBatch) -> shapes.Receipts:
     """Report many rewards in one commit."""
-    requests = [Reward(name, item.decision, float(item.value), item.unit, item.event) for item in body.rewards]
+    requests = [item.message(name) for item in body.rewards]
     return shapes.Receipts(*await _batch(service, name, requests))
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Handler = Callable[..., Awaitable[Any]]
 JSON = (b"content-type", b"application/json")
 ADVICE = {401: (b"www-authenticate", b"Bearer"), 429: (b"retry-after", b"1"), 503: (b"retry-after", b"1")}
+FAILURE = "armwise.failure"
+"""In a request's scope: the error that it has already met in the store."""
 encode = msgspec.json.Encoder().encode
 
 
@@ -64,12 +66,13 @@ class Endpoint:
         self.query = takes.get("query")
         self.fields = getattr(takes.get("body", self.query), "__struct_fields__", ())
         self.takes_scope = "scope" in takes
-        self.observe = service.metrics.seconds.labels(self.label).observe
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.perf_counter()
         operation, arguments, status = self.operation, scope["path_params"], 200
         try:
+            if FAILURE in scope:
+                raise scope[FAILURE]
             if operation.role is not None:
                 authorize(self.service.tokens, scope, operation.role)
             if self.decoder is not None:
@@ -92,8 +95,7 @@ class Endpoint:
                 headers.append(ADVICE[status])
             await send({"type": "http.response.start", "status": status, "headers": headers})
             await send({"type": "http.response.body", "body": content})
-        self.service.metrics.requests[self.label, str(status)]()
-        self.observe(time.perf_counter() - started)
+        self.service.metrics.answered(self.label, status, time.perf_counter() - started)
 
 
 def authorize(tokens: Tokens, scope: Scope, needed: Role) -> None:

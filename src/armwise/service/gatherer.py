@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from armwise.live.messages import Request
@@ -13,7 +14,9 @@ from armwise.service.shapes import LARGEST_BATCH
 
 MOST_WAITING = 1_000_000
 
-Group = list[tuple[int, asyncio.Future[list[Any]]]]
+Outcome = list[Any] | BaseException
+Listener = Callable[[Outcome], None]
+Group = list[tuple[int, Listener]]
 
 
 class Gatherer:
@@ -21,30 +24,34 @@ class Gatherer:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._queue: deque[tuple[Sequence[Request], asyncio.Future[list[Any]]]] = deque()
+        self._queue: deque[tuple[Sequence[Request], Listener]] = deque()
         self._waiting = 0
         self._busy = False
 
     def run(self, requests: Sequence[Request]) -> asyncio.Future[list[Any]]:
         """One answer or error for each request, once all are on disk."""
+        answers = asyncio.get_running_loop().create_future()
+        self.add(requests, partial(_resolve, answers))
+        return answers
+
+    def add(self, requests: Sequence[Request], listener: Listener) -> None:
+        """`listener` gets the answers, or the error that failed the whole commit. It must not raise."""
         if self._waiting + len(requests) > MOST_WAITING:
             raise RefusalError(429, f"Over {MOST_WAITING:,} items are waiting for the store. Try again in a second.")
-        loop = asyncio.get_running_loop()
-        answers = loop.create_future()
-        self._queue.append((requests, answers))
+        self._queue.append((requests, listener))
         self._waiting += len(requests)
         if not self._busy:
             self._busy = True
+            loop = asyncio.get_running_loop()
             loop.call_soon(self._submit, loop)
-        return answers
 
     def _submit(self, loop: asyncio.AbstractEventLoop) -> None:
         requests: list[Request] = []
         group: Group = []
         while self._queue and len(requests) < LARGEST_BATCH:
-            part, answers = self._queue.popleft()
+            part, listener = self._queue.popleft()
             requests += part
-            group.append((len(part), answers))
+            group.append((len(part), listener))
         self._waiting -= len(requests)
         commit: Future[Any]
         try:
@@ -52,7 +59,8 @@ class Gatherer:
         except Exception as error:
             commit = Future()
             commit.set_exception(error)
-        commit.add_done_callback(lambda _: loop.call_soon_threadsafe(self._answer, loop, group, commit))
+        # A callback that named `commit` would make a cycle, and keep every request until the next garbage collection.
+        commit.add_done_callback(lambda done: loop.call_soon_threadsafe(self._answer, loop, group, done))
 
     def _answer(self, loop: asyncio.AbstractEventLoop, group: Group, commit: Future[Any]) -> None:
         # The next commit starts first, so that the disk works while these replies are written.
@@ -62,9 +70,15 @@ class Gatherer:
         error = commit.exception()
         results = [] if error else commit.result()
         start = 0
-        for size, answers in group:
-            if error and not answers.cancelled():
-                answers.set_exception(error)
-            elif not answers.cancelled():
-                answers.set_result(results[start : start + size])
+        for size, listener in group:
+            listener(error or results[start : start + size])
             start += size
+
+
+def _resolve(answers: asyncio.Future[list[Any]], outcome: Outcome) -> None:
+    if answers.cancelled():
+        return
+    if isinstance(outcome, BaseException):
+        answers.set_exception(outcome)
+    else:
+        answers.set_result(outcome)

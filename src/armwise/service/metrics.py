@@ -1,43 +1,54 @@
 """What this server process has done, for Prometheus."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 30.0)
 
 
-class Tally(dict[tuple[str, ...], Callable[[], None]]):
-    """`tally[labels]()` adds one. The series is remembered, since finding it costs more than counting."""
+class Metrics(Collector):
+    """Plain counts, which need no locks since only the event loop touches them.
 
-    def __init__(self, counter: Counter) -> None:
-        self._counter = counter
-
-    def __missing__(self, labels: tuple[str, ...]) -> Callable[[], None]:
-        self[labels] = self._counter.labels(*labels).inc
-        return self[labels]
-
-
-class Metrics:
-    """Labels come from the routes and the stored experiments, never from a request, so the series stay few."""
+    Labels come from the routes and the stored experiments, never from a request, so the series stay few.
+    """
 
     def __init__(self) -> None:
+        self.decisions: Counter[tuple[str, str]] = Counter()
+        self.rewards: Counter[tuple[str, str]] = Counter()
+        self._requests: Counter[tuple[str, int]] = Counter()
+        self._buckets: defaultdict[str, list[int]] = defaultdict(lambda: [0] * (len(SECONDS) + 1))
+        self._seconds: defaultdict[str, float] = defaultdict(float)
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
-        self.requests = self._tally("requests", "API requests answered.", "operation", "status")
-        self.decisions = self._tally("decisions", "Decisions served, repeats included.", "experiment", "arm")
-        self.rewards = self._tally("rewards", "Rewards acknowledged.", "experiment", "outcome")
-        self.seconds = Histogram(
-            "armwise_request_seconds",
-            "Time to answer a request.",
-            ["operation"],
-            buckets=SECONDS,
-            registry=self._registry,
-        )
+        self._registry.register(self)
 
-    def _tally(self, name: str, meaning: str, *labels: str) -> Tally:
-        return Tally(Counter(f"armwise_{name}", meaning, labels, registry=self._registry))
+    def answered(self, operation: str, status: int, seconds: float) -> None:
+        self._requests[operation, status] += 1
+        self._buckets[operation][bisect_left(SECONDS, seconds)] += 1
+        self._seconds[operation] += seconds
+
+    def collect(self) -> Iterator[Metric]:
+        for name, meaning, labels, counts in (
+            ("requests", "API requests answered.", ("operation", "status"), self._requests),
+            ("decisions", "Decisions served, repeats included.", ("experiment", "arm"), self.decisions),
+            ("rewards", "Rewards acknowledged.", ("experiment", "outcome"), self.rewards),
+        ):
+            counter = CounterMetricFamily(f"armwise_{name}", meaning, labels=labels)
+            for key, count in counts.items():
+                counter.add_metric([str(label) for label in key], count)
+            yield counter
+        times = HistogramMetricFamily("armwise_request_seconds", "Time to answer a request.", labels=["operation"])
+        edges = [*map(str, SECONDS), "+Inf"]
+        for operation, buckets in self._buckets.items():
+            times.add_metric([operation], list(zip(edges, accumulate(buckets), strict=True)), self._seconds[operation])
+        yield times
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

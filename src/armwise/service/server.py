@@ -25,9 +25,9 @@ from armwise.service import tokens
 from armwise.service.app import create_app
 from armwise.service.dashboard.session import ticket
 from armwise.service.demo import prepare
-from armwise.service.packets import JoiningProtocol
 from armwise.service.problems import log
 from armwise.service.service import Service
+from armwise.service.shortcut import ShortcutProtocol
 
 SHUTDOWN_SECONDS = 20
 KEEP_ALIVE_SECONDS = 75
@@ -69,7 +69,7 @@ def serve(
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            http=JoiningProtocol,
+            http=ShortcutProtocol.of(service),
             ws="none",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
@@ -85,7 +85,7 @@ def serve(
 
 def _warm_up(store: Store) -> None:
     """Or every request would wait, at the end of some period, for SciPy to load or a policy to compile."""
-    import_module("armwise.live.evidence")
+    import_module("armwise.live.status")  # Now, so that an upgrade on disk cannot mix two releases in this process.
     for name in store.names():
         if fault := warm_up(store.read(name, lambda ledger: ledger.settings)):
             log.warning("The experiment %r cannot take new units. %s", name, fault)

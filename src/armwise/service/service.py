@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from starlette.responses import FileResponse, Response
 from starlette.types import Receive, Scope, Send
@@ -38,7 +39,7 @@ class Service:
         self.tokens = tokens
         self.is_demo = is_demo
         self.metrics = Metrics()
-        self._gatherer = Gatherer(self.store)
+        self.gatherer = Gatherer(self.store)
         # Two workers, so that a long export does not freeze the dashboard.
         self._painter = Worker(location, set_up)
         self._exporter = Worker(location, None)
@@ -47,14 +48,17 @@ class Service:
 
     async def write(self, name: str, requests: Sequence[Request]) -> list[Any]:
         """Decisions, rewards and links for one experiment: an answer or an error for each, once they are on disk."""
-        answers = await self._gatherer.run(requests)
+        answers = await self.gatherer.run(requests)
+        self.count(name, answers)
+        return answers
+
+    def count(self, name: str, answers: Sequence[Any]) -> None:
         decisions, rewards = self.metrics.decisions, self.metrics.rewards
         for answer in answers:
             if type(answer) is Decision:
-                decisions[name, answer.arm]()
+                decisions[name, answer.arm] += 1
             elif type(answer) is Receipt:
-                rewards[name, "repeat" if answer.repeat else "late" if answer.late else "counted"]()
-        return answers
+                rewards[name, "repeat" if answer.repeat else "late" if answer.late else "counted"] += 1
 
     async def write_one(self, request: Request) -> Any:
         (answer,) = await self.write(request.experiment, (request,))
@@ -112,7 +116,7 @@ class Service:
 
     async def report(self, name: str) -> Response:
         page = await self._painter.run(jobs.report, name)
-        attachment = {"content-disposition": f'attachment; filename="{name}.html"'}
+        attachment = {"content-disposition": f"attachment; filename*=utf-8''{quote(name)}.html"}
         return Response(page, media_type="text/html", headers=attachment)
 
     async def export(self, name: str, file_format: str) -> Response:

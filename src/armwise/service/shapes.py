@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from armwise.live.checks import MOST_ARMS
-from armwise.live.messages import Decision, Receipt
+from armwise.live.messages import Decide, Decision, Receipt, Reward
 from armwise.service.problems import Problem
 
 LARGEST_BODY = 8 * 2**20
@@ -54,6 +54,9 @@ class DecisionRequest(Body):
         dict[str, Any] | list[Any] | None, Meta(description="What is known of the unit. Stored with its decision.")
     ] = None
 
+    def message(self, experiment: str) -> Decide:
+        return Decide(experiment, self.unit, self.eligible, self.context)
+
 
 class RewardRequest(Body):
     """Reports an outcome, for either a `decision` or a `unit`."""
@@ -62,6 +65,9 @@ class RewardRequest(Body):
     unit: Id | None = None
     value: float | bool = 1.0
     event: Annotated[Id | None, Meta(description="An order's id, say. Revenue is summed over distinct events.")] = None
+
+    def message(self, experiment: str) -> Reward:
+        return Reward(experiment, self.decision, float(self.value), self.unit, self.event)
 
 
 class DecisionBatch(Body):

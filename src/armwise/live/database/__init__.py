@@ -25,9 +25,15 @@ def connect(location: Location, create: bool) -> Database:
 
 def _backend(location: Location, create: bool) -> Database:
     if not isinstance(location, str | PathLike):
-        raise InputError(f"The store must be a file's path or a postgresql:// URL; got {location!r}.")
+        raise InputError(f"The store must be a file's path or a postgresql:// URL; got a {type(location).__name__}.")
     scheme = re.match(r"([\w+]{2,})://", fspath(location))
     if scheme is None:
+        # As a file's name, a mistyped URL would show its password in messages, or quietly make a new, empty store.
+        if re.search(r"postgres(ql)?(\+\w+)?:/|:[^/\\]+@|(^|\s)(password|dbname)\s*=", fspath(location), re.IGNORECASE):
+            raise InputError(
+                "The store looks like a database's address, but is not a URL. Write it as text that starts with "
+                "postgresql://, as in postgresql://USER:PASSWORD@HOST:PORT/DATABASE."
+            )
         from armwise.live.database.sqlite import SQLite
 
         return SQLite(fspath(location), create)

@@ -27,7 +27,7 @@ class Connection(Protocol):
         """Runs a statement in the SQL that both databases share, with `?` for each value."""
 
     def find(self, table: Table, experiment: int, keys: Collection[Any]) -> list[Row]:
-        """The rows with these keys, by one index probe each."""
+        """The rows with these distinct keys, by one index probe each."""
 
     def put(self, table: Table, experiment: int, rows: Sequence[Sequence[Any]]) -> None: ...
 

@@ -41,7 +41,12 @@ class PostgreSQL(Database):
             given = conninfo_to_dict(url)
         except psycopg.Error:
             given = None  # The driver's message would repeat the password.
-        if given is None or "@" in str(given.get("host")) + str(given.get("dbname")):
+        # Where the URL is misread, the password ends up in one of the parts that messages show.
+        if (
+            given is None
+            or "@" in str(given.get("host")) + str(given.get("dbname"))
+            or str(given.get("port", "")).strip("0123456789,")
+        ):
             raise InputError(
                 "The store's URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
                 "with special characters percent-encoded."

@@ -80,8 +80,8 @@ def _make_durable(connection: sqlite3.Connection) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _insert(table: str, columns: int, on_conflict: str, experiment: int, rows: int) -> str:
-    row = f"({experiment:d}{',?' * columns})"
+def _insert(table: str, columns: int, given: int, on_conflict: str, experiment: int, rows: int) -> str:
+    row = f"({experiment:d}{',?' * given}{',NULL' * (columns - given)})"
     return f"INSERT INTO {table} VALUES {','.join([row] * rows)} {on_conflict}"
 
 
@@ -151,18 +151,25 @@ class _Connection:
         return self._connection.execute(sql, values).fetchall()
 
     def find(self, table: Table, experiment: int, keys: Collection[Any]) -> list[Row]:
-        select = f"SELECT {', '.join(table.columns)} FROM {table.name} WHERE experiment = ? AND {table.key}"
+        select = f"SELECT found.{', found.'.join(table.columns)} FROM"
+        source = f"{table.name} AS found WHERE experiment = ? AND {table.key} ="
         if len(keys) <= 1:
-            return self.execute(f"{select} = ?", experiment, *keys) if keys else []
-        listed = msgspec.json.encode(list(keys)).decode()
-        return self.execute(f"{select} IN (SELECT value FROM json_each(?))", experiment, listed)
+            return self.execute(f"{select} {source} ?", experiment, *keys) if keys else []
+        # A join, since IN would first build an index of the keys. In order, neighbours share their pages.
+        listed = msgspec.json.encode(sorted(keys)).decode()
+        return self.execute(f"{select} json_each(?) AS wanted CROSS JOIN {source} wanted.value", listed, experiment)
 
     def put(self, table: Table, experiment: int, rows: Sequence[Sequence[Any]]) -> None:
         # Many rows a statement, since `executemany` gives up the interpreter's lock after each row.
         for start in range(0, len(rows), ROWS_PER_STATEMENT):
             part = rows[start : start + ROWS_PER_STATEMENT]
-            sql = _insert(table.name, len(table.columns), table.on_conflict, experiment, len(part))
-            self._connection.execute(sql, list(chain.from_iterable(part)))
+            values, given = list(chain.from_iterable(part)), len(table.columns)
+            # Python binds None many times slower than a number, so empty last columns go into the statement.
+            while values[given - 1 :: given].count(None) == len(part):
+                del values[given - 1 :: given]
+                given -= 1
+            sql = _insert(table.name, len(table.columns), given, table.on_conflict, experiment, len(part))
+            self._connection.execute(sql, values)
 
     def table_names(self) -> list[str]:
         return [name for (name,) in self.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
