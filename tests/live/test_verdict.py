@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+import armwise as aw
 from armwise.inference import FLOOR
 from armwise.live import periods
 
@@ -41,6 +42,22 @@ def test_a_verdict_that_was_shown_stands_whatever_matures_later(create, traffic,
     status = experiment.status().to_dict()
     assert status["winner"] == "b"
     assert [(change["action"], change["arm"]) for change in status["changes"]] == [("drop", "a")]
+
+
+def test_a_winner_that_falls_behind_says_so_and_gives_way_once_shown_worse(create_in_file, traffic, clock, tmp_path):
+    experiment = create_in_file(shares=[0.5, 0.5])
+
+    def headline_after(rates, visitors):
+        traffic(experiment, rates, visitors)
+        clock.advance(days=2)
+        status = experiment.status()
+        experiment.export(tmp_path / "log.csv")
+        assert aw.analyze(tmp_path / "log.csv").winner == status.winner == experiment.status().winner
+        return status.headline
+
+    assert headline_after({"a": 0.1, "b": 0.5}, 200) == "Winner: b. You can stop the test."
+    assert "b, on earlier results. a is ahead now" in headline_after({"a": 0.5, "b": 0.1}, 300)
+    assert headline_after({"a": 0.5, "b": 0.1}, 2_000) == "Winner: a. You can stop the test."
 
 
 def test_learning_keeps_the_runner_up_fed(create_in_file, traffic):

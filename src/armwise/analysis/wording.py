@@ -52,6 +52,12 @@ def headline(found: Findings) -> str:
     if found.verdict == "untrustworthy":
         return "Untrustworthy: the arms did not get their planned shares, so no winner is named."
     if found.verdict == "winner":
+        ahead = max(found.arms, key=lambda arm: arm["p_best"])
+        if ahead["p_best"] > leader["p_best"] + 0.005:
+            return (
+                f"Winner: {called(leader['arm'])}, on earlier results. {called(ahead['arm'])} is ahead now: "
+                "find out what changed before you stop."
+            )
         return f"Winner: {called(leader['arm'])}.{'' if settings.final else ' You can stop the test.'}"
     if found.verdict == "equivalent":
         margin = f"{settings.margin * 100:g}%"

@@ -94,8 +94,8 @@ def judge(
     """Judges all the rows at once.
 
     Rows that are not `mature` move P(best) and the shares, and nothing else. An arm that is not `available` gets no
-    share, cannot win and drops no other. Arms once `dropped` stay so. `assigned` and `eligible`, both [..., row, arm],
-    serve the check against the planned shares.
+    share, cannot win and drops no other. Arms once `dropped` stay so, unless they beat the last contender. `assigned`
+    and `eligible`, both [..., row, arm], serve the check against the planned shares.
     """
     evidence, recent = gather(sums, settings, mature, _pairs_worth_comparing(sums, settings, available, dropped))
     found = conclude(evidence, recent, available, dropped)
@@ -150,6 +150,10 @@ def conclude(
 
     out = before.copy()
     out[(*np.nonzero(differ)[:-1], worse[differ])] = True
+    # A dropped arm that beats the last contender returns, or an arm now shown to be worse would stay the winner.
+    victors = np.zeros(shape, bool)
+    victors[(*np.nonzero(differ)[:-1], better[differ])] = True
+    out &= ~(victors & before) | (live & ~out).any(-1, keepdims=True)
     out = np.where((live & ~out).any(-1, keepdims=True), out, before)  # Arms can beat each other in a circle.
     contending = live & ~out
     left = contending.sum(-1)
