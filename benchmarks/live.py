@@ -114,7 +114,7 @@ def main():
         print(f"\nA River bandit, pickled and synced after each of {SINGLES:,} decisions: ", end="")
         print(f"{pickled_river_rate(folder):,.0f} a second.\n")
 
-        print("| `armwise experiment`, 115,000 decisions in SQLite | Seconds | Peak MB |\n|---|--:|--:|")
+        print("| `armwise experiment`, 108,200 decisions in SQLite | Seconds | Peak MB |\n|---|--:|--:|")
         for arguments in (["decide", "speed", "u"], ["status", "speed"], ["export", "speed", str(folder / "log.csv")]):
             spent, peak = min(
                 process("-m", "armwise", "experiment", *arguments, "--store", stores["SQLite"]) for _ in range(2)

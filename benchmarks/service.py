@@ -4,6 +4,7 @@ Run with `--postgres` to measure a throw-away PostgreSQL server as well.
 """
 
 import json
+import os
 import shutil
 import socket
 import statistics
@@ -110,6 +111,18 @@ def watching(server, name):
     thread.join()
 
 
+def sync_ms(folder):
+    """Every commit waits for this. A busy machine can make it ten times longer."""
+    times = []
+    with Path(folder, "sync").open("wb", buffering=0) as file:
+        for _ in range(50):
+            file.write(bytes(65_536))
+            began = time.perf_counter()
+            os.fsync(file.fileno())
+            times.append(time.perf_counter() - began)
+    return 1e3 * statistics.median(times)
+
+
 def cases(server, label, every_case):
     """Each case's title, and the call that measures it."""
     shop, known = (server.url + server.create(name, ["a", "b", "c"]) for name in ("shop", "known"))
@@ -151,6 +164,7 @@ def main():
             measures |= cases(stack.enter_context(Server("--store", database)), "PostgreSQL", False)
         # Cases take turns, so that a slow moment of the machine falls on all of them.
         rounds = [[measure() for measure in measures.values()] for _ in range(ROUNDS)]
+        sync = sync_ms(folder)
         memory = psutil.Process(server.process.pid).memory_info().rss
         stored = server.admin.get("/v1/experiments/shop").json()["decisions"]
 
@@ -161,6 +175,7 @@ def main():
         ratio = statistics.median(each[place][0] / each[0][0] for each in rounds)
         print(f"| {title} | {rate:,.0f} | {ratio:.0%} | {median:.1f} ms | {slow:.1f} ms |")
     print(f"\nStart-up took {start_up:.1f} s. After {stored:,} decisions the server held {memory / 2**20:.0f} MB.")
+    print(f"A sync of 64 KiB to this disk took {sync:.1f} ms.")
 
 
 if __name__ == "__main__":

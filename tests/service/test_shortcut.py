@@ -69,3 +69,12 @@ def test_clients_that_hang_up_spoil_nobody_elses_reply(server, path):
     assert server.admin.post(f"{path}/decisions", json={"unit": "last"}).status_code == 200
     assert server.admin.get(path).json()["decisions"] <= 11
     assert "Traceback" not in server.log
+
+
+def test_an_offer_of_http2_is_declined_and_the_body_still_read(server, path):
+    """Java's own client makes this offer by default."""
+    offer = "Connection: Upgrade, HTTP2-Settings", "HTTP2-Settings: AAEAAEAA", "Upgrade: h2c"
+    with connected(server) as (send, replies):
+        for kind in ("decisions", "rewards"):
+            send(request(f"{path}/{kind}", {"unit": "u"}, *offer))
+            assert read(replies)[0] == 200

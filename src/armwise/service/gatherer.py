@@ -1,6 +1,7 @@
 """Joins the requests that arrive during one commit into the next, so that they share a sync to disk."""
 
 import asyncio
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -20,13 +21,14 @@ Group = list[tuple[int, Listener]]
 
 
 class Gatherer:
-    """Lives on the event loop, and keeps one call to the store in flight: a thread hop a group, not a request."""
+    """Called on the event loop. Keeps one call to the store in flight: a thread hop a group, not a request."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._queue: deque[tuple[Sequence[Request], Listener]] = deque()
         self._waiting = 0
         self._busy = False
+        self._lock = threading.Lock()
 
     def run(self, requests: Sequence[Request]) -> asyncio.Future[list[Any]]:
         """One answer or error for each request, once all are on disk."""
@@ -36,23 +38,30 @@ class Gatherer:
 
     def add(self, requests: Sequence[Request], listener: Listener) -> None:
         """`listener` gets the answers, or the error that failed the whole commit. It must not raise."""
-        if self._waiting + len(requests) > MOST_WAITING:
-            raise RefusalError(429, f"Over {MOST_WAITING:,} items are waiting for the store. Try again in a second.")
-        self._queue.append((requests, listener))
-        self._waiting += len(requests)
-        if not self._busy:
-            self._busy = True
+        with self._lock:
+            if self._waiting + len(requests) > MOST_WAITING:
+                raise RefusalError(
+                    429, f"Over {MOST_WAITING:,} items are waiting for the store. Try again in a second."
+                )
+            self._queue.append((requests, listener))
+            self._waiting += len(requests)
+            was_busy, self._busy = self._busy, True
+        if not was_busy:
             loop = asyncio.get_running_loop()
             loop.call_soon(self._submit, loop)
 
     def _submit(self, loop: asyncio.AbstractEventLoop) -> None:
         requests: list[Request] = []
         group: Group = []
-        while self._queue and len(requests) < LARGEST_BATCH:
-            part, listener = self._queue.popleft()
-            requests += part
-            group.append((len(part), listener))
-        self._waiting -= len(requests)
+        with self._lock:
+            while self._queue and len(requests) < LARGEST_BATCH:
+                part, listener = self._queue.popleft()
+                requests += part
+                group.append((len(part), listener))
+            self._waiting -= len(requests)
+            self._busy = bool(group)
+        if not group:
+            return
         commit: Future[Any]
         try:
             commit = self._store.submit(requests)
@@ -60,19 +69,21 @@ class Gatherer:
             commit = Future()
             commit.set_exception(error)
         # A callback that named `commit` would make a cycle, and keep every request until the next garbage collection.
-        commit.add_done_callback(lambda done: loop.call_soon_threadsafe(self._answer, loop, group, done))
+        commit.add_done_callback(partial(self._committed, loop, group))
 
-    def _answer(self, loop: asyncio.AbstractEventLoop, group: Group, commit: Future[Any]) -> None:
-        # The next commit starts first, so that the disk works while these replies are written.
-        self._busy = bool(self._queue)
-        if self._busy:
-            self._submit(loop)
-        error = commit.exception()
-        results = [] if error else commit.result()
-        start = 0
-        for size, listener in group:
-            listener(error or results[start : start + size])
-            start += size
+    def _committed(self, loop: asyncio.AbstractEventLoop, group: Group, commit: Future[Any]) -> None:
+        """On the store's thread, so that the next commit need not wait for a busy loop to notice this one."""
+        loop.call_soon_threadsafe(_answer, group, commit)
+        self._submit(loop)
+
+
+def _answer(group: Group, commit: Future[Any]) -> None:
+    error = commit.exception()
+    results = [] if error else commit.result()
+    start = 0
+    for size, listener in group:
+        listener(error or results[start : start + size])
+        start += size
 
 
 def _resolve(answers: asyncio.Future[list[Any]], outcome: Outcome) -> None:

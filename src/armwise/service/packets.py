@@ -39,6 +39,10 @@ class JoiningProtocol(HttpToolsProtocol):
         self._joining = _Joining(transport)
         super().connection_made(cast(asyncio.Transport, self._joining))
 
+    def data_received(self, data: bytes) -> None:
+        # The parser drops the body of a request that offers HTTP/2, as Java's client does by default.
+        super().data_received(data.replace(b"\r\nUpgrade: h2c\r\n", b"\r\n"))
+
     def on_response_complete(self) -> None:
         self._joining.flush()
         super().on_response_complete()
