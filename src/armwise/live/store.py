@@ -35,6 +35,7 @@ class Store:
         self.label = self._database.label
         self._clock = clock
         self._ledgers: dict[str, Ledger] = {}
+        self.before_sync: Callable[[], object] | None = None  # Called when a commit has only the disk left to wait for.
         self._start(seed)
         _stores.add(self)
 
@@ -154,6 +155,8 @@ class Store:
                 from armwise.live.learner import learner_of
 
                 learner_of(ledger).keep_up(ledger, rewarded=bool(kinds[Reward]))
+        if self.before_sync:
+            self.before_sync()
         return answers
 
     def _handle(self, ledger: Ledger, kind: type, requests: list[Any]) -> Sequence[Answer]:

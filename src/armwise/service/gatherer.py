@@ -14,6 +14,7 @@ from armwise.service.problems import RefusalError
 from armwise.service.shapes import LARGEST_BATCH
 
 MOST_WAITING = 1_000_000
+LONGEST_YIELD = 0.002
 
 Outcome = list[Any] | BaseException
 Listener = Callable[[Outcome], None]
@@ -29,6 +30,8 @@ class Gatherer:
         self._waiting = 0
         self._busy = False
         self._lock = threading.Lock()
+        self._syncing = threading.Event()
+        store.before_sync = self._syncing.set
 
     def run(self, requests: Sequence[Request]) -> asyncio.Future[list[Any]]:
         """One answer or error for each request, once all are on disk."""
@@ -61,6 +64,7 @@ class Gatherer:
             self._waiting -= len(requests)
             self._busy = bool(group)
         if not group:
+            self._syncing.set()
             return
         commit: Future[Any]
         try:
@@ -73,17 +77,19 @@ class Gatherer:
 
     def _committed(self, loop: asyncio.AbstractEventLoop, group: Group, commit: Future[Any]) -> None:
         """On the store's thread, so that the next commit need not wait for a busy loop to notice this one."""
-        loop.call_soon_threadsafe(_answer, group, commit)
+        self._syncing.clear()
+        loop.call_soon_threadsafe(self._answer, group, commit)
         self._submit(loop)
 
-
-def _answer(group: Group, commit: Future[Any]) -> None:
-    error = commit.exception()
-    results = [] if error else commit.result()
-    start = 0
-    for size, listener in group:
-        listener(error or results[start : start + size])
-        start += size
+    def _answer(self, group: Group, commit: Future[Any]) -> None:
+        # The two threads cannot run Python at once. Let the next commit reach the disk, and reply while it waits there.
+        self._syncing.wait(LONGEST_YIELD)
+        error = commit.exception()
+        results = [] if error else commit.result()
+        start = 0
+        for size, listener in group:
+            listener(error or results[start : start + size])
+            start += size
 
 
 def _resolve(answers: asyncio.Future[list[Any]], outcome: Outcome) -> None:
