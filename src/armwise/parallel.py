@@ -106,7 +106,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A cluster needs Dask. Install armwise with its extra: pip install '.[dask]'.") from None
+        raise InputError("A cluster needs Dask. Run: pip install 'dask[distributed]'") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

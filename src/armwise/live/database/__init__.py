@@ -42,5 +42,5 @@ def _backend(location: Location, create: bool) -> Database:
     try:
         from armwise.live.database.postgres import PostgreSQL
     except ImportError:
-        raise InputError("A PostgreSQL store needs its driver. Run: pip install 'armwise[postgres]'") from None
+        raise InputError("A PostgreSQL store needs its driver. Run: pip install 'psycopg[binary]'") from None
     return PostgreSQL(fspath(location))
