@@ -7,8 +7,8 @@ when its turn comes is compiled as usual.
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -33,28 +33,35 @@ def compile_packed(packed: bytes) -> None:
         run_task(replace(task, runs=1), stopped)
 
 
-class _Starter(event.Listener):
-    """Starts the processes once something proves to be missing from the cache."""
-
-    def __init__(self, shares: list[list[Task]], stack: ExitStack) -> None:
-        self.shares, self.stack = shares, stack
+class _FirstCompile(event.Listener):
+    def __init__(self, act: Callable[[], object]) -> None:
+        self.acts = [act]
 
     def on_start(self, _: Any) -> None:
-        shares, self.shares = self.shares, []
-        with suppress(OSError):  # They only save time.
-            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            line = [sys.executable, "-P", "-c", PROGRAM]
-            started = [subprocess.Popen(line, stdin=subprocess.PIPE, **quiet) for _ in shares]
-            for process in started:
-                self.stack.callback(process.wait)
-                self.stack.callback(process.kill)
-            for process, share in zip(started, shares, strict=True):
-                assert process.stdin
-                with process.stdin:
-                    pickle.dump(share, process.stdin)
+        if self.acts:
+            self.acts.pop()()
 
     def on_end(self, _: Any) -> None:
         pass
+
+
+def when_compiling(act: Callable[[], object]) -> AbstractContextManager[Any]:
+    """Meanwhile, acts once if something proves to be missing from the cache."""
+    return event.install_listener("numba:compile", _FirstCompile(act))
+
+
+def _start(shares: list[list[Task]], stack: ExitStack) -> None:
+    with suppress(OSError):  # They only save time.
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        line = [sys.executable, "-P", "-c", PROGRAM]
+        started = [subprocess.Popen(line, stdin=subprocess.PIPE, **quiet) for _ in shares]
+        for process in started:
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+        for process, share in zip(started, shares, strict=True):
+            assert process.stdin
+            with process.stdin:
+                pickle.dump(share, process.stdin)
 
 
 @contextmanager
@@ -63,8 +70,5 @@ def precompiling(tasks: Sequence[Task], cores: int) -> Iterator[None]:
     kinds = {type(task.policy): task for task in tasks}
     later = [task for kind, task in [*kinds.items()][:0:-1] if is_built_in(kind) and is_built_in(type(task.job.source))]
     count = 0 if getattr(sys, "frozen", False) else min(cores - 1, len(later), MOST_PROCESSES)
-    with ExitStack() as stack:
-        stack.enter_context(
-            event.install_listener("numba:compile", _Starter([later[at::count] for at in range(count)], stack))
-        )
+    with ExitStack() as stack, when_compiling(lambda: _start([later[at::count] for at in range(count)], stack)):
         yield

@@ -10,6 +10,7 @@ from armwise.cli import options, reading
 from armwise.cli.options import option
 from armwise.errors import InputError, one_of
 
+COMPILING = "Compiling the policies. This takes a few seconds each, on first use only."
 EXAMPLES = """\b
 Examples:
   armwise simulate --arms 0.1,0.1,0.48,0.5
@@ -71,12 +72,13 @@ def simulate(
     from armwise import simulation
     from armwise.parallel import cluster
     from armwise.simulation.charts import NAMES
+    from armwise.simulation.precompiling import when_compiling
 
     if chart_name:
         one_of("chart", re.sub(r"_\d+$", "", chart_name), NAMES)
     for path in policy_file or ():
         options.run_policy_file(path)
-    with cluster(scheduler) as executor:
+    with cluster(scheduler) as executor, when_compiling(lambda: options.note(COMPILING)):
         result = simulation.simulate(policies=_policies(policy), seed=seed, threads=threads, executor=executor, **given)
     options.emit(result, as_json, report, chart, chart_name)
 
