@@ -155,9 +155,9 @@ print(aw.simulate([0, 1], "greedy", 10, 64)[0].regret, len(seen.buffer))
     assert done.stdout.split() == ["1.0", "0"], done.stderr
 
 
-def test_only_a_first_run_says_that_it_is_compiling(command, tmp_path):
+def test_only_a_first_run_says_that_it_is_compiling(tmp_path):
     settings = os.environ | {"ARMWISE_CACHE": str(tmp_path / "cache")}
-    line = ["simulate", "--arms", "0.1,0.2", "--policy", "equal", "--json"]
-    first, second = command(*line, env=settings), command(*line, env=settings)
+    line = [sys.executable, "-m", "armwise", "simulate", "--arms", "0.1,0.2", "--policy", "equal", "--json"]
+    first, second = (subprocess.run(line, env=settings, capture_output=True, text=True, check=True) for _ in range(2))
     assert first.stderr.startswith("Compiling") and first.stderr.count("\n") == 1
     assert (second.stderr, second.stdout) == ("", first.stdout)
