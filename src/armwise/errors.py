@@ -4,7 +4,7 @@ import difflib
 import math
 from collections.abc import Collection, Iterable
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 
 class InputError(ValueError):
@@ -42,7 +42,7 @@ def number(what: str, value: Any, low: float = -math.inf, high: float = math.inf
 def whole_number(what: str, value: Any, low: int = 0, high: int = 2**63 - 1) -> int:
     """`value` as an int from `low` to `high`. 1e6 counts as whole."""
     if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
-        result = math.floor(value)
+        result = int(cast(float, value))
         if result == value and low <= result <= high:
             return result
     limits = f"of at least {low:,}" if high == 2**63 - 1 else f"from {low:,} to {high:,}"
