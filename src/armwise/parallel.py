@@ -29,13 +29,13 @@ def thread_count(threads: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _new_signal() -> np.ndarray:
+def new_signal() -> np.ndarray:
     return np.zeros(16)  # Longer than needed, so that no two share a cache line.
 
 
 def _run_packed(packed: bytes) -> Any:
     work, task = pickle.loads(packed)
-    return work(task, _new_signal())
+    return work(task, new_signal())
 
 
 def run_tasks(
@@ -68,7 +68,7 @@ def run_tasks(
         window = 4 * workers if executor is None else REMOTE_WINDOW
         for collected in range(len(tasks)):
             for task in tasks[collected + len(running) : collected + window]:
-                signal = _new_signal()
+                signal = new_signal()
                 future = pool.submit(work, task, signal) if local else pool.submit(_run_packed, _packed(work, task))
                 running.append((future, signal))
             while not wait([running[0][0]], timeout=0.1).done:

@@ -47,6 +47,7 @@ ChartFile = Annotated[
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. [default: all cores]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
+Margin = Annotated[float | None, option("SHARE", "A relative gap too small to matter. [default: 0.01]")]
 Values = Annotated[str | None, typer.Option(metavar="V,V,...", help="Each arm's worth per success, as in pricing.")]
 
 

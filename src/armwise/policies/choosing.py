@@ -1,7 +1,6 @@
 """One choice in every lane. The simulator and `Bandit` both run this code."""
 
 import math
-from collections.abc import Callable
 from typing import Any, cast
 
 from armwise.kernels.compile import scalar
@@ -11,17 +10,16 @@ from armwise.kernels.random import branch, uniform
 from armwise.kernels.records import in_lane, local, real, rows
 from armwise.policies.memory import ARMS_AT_ONCE, Layout
 from armwise.policies.moments import Event, Seat, seen_from, views
-from armwise.policies.rule import Constants, Now, Rule
+from armwise.policies.rule import Constants, Function, Now, Rule
 from armwise.policies.ties import breaking_ties
 
 MOST_ATTEMPTS = 1000
 FEWEST_ACROSS = 6
-Step = Callable[..., Any]
 
 
-def _drawing_across_arms(rule: Rule, layout: Layout) -> Step:
+def _drawing_across_arms(rule: Rule, layout: Layout) -> Function:
     """A single run has no lanes to fill, so its arms fill the vectors, each with a stream of its own."""
-    score, row, stream, (arms_of, _) = cast(Step, rule.score), layout.row, layout.stream, views(rule, layout)
+    score, row, stream, (arms_of, _) = cast(Function, rule.score), layout.row, layout.stream, views(rule, layout)
 
     @scalar
     def draw_all(self: Constants, seat: Seat, now: Now) -> None:
@@ -37,7 +35,7 @@ def _drawing_across_arms(rule: Rule, layout: Layout) -> Step:
     return draw_all
 
 
-def _scoring(rule: Rule, layout: Layout, across: bool = False) -> Step:
+def _scoring(rule: Rule, layout: Layout, across: bool = False) -> Function:
     """Fills `seat.scores` and `best`. False if a score stays NaN."""
     score, row, lanes, may_fail = rule.score, layout.row, layout.lanes, not rule.steady
     arms_of, draw_all = views(rule, layout)[0], _drawing_across_arms(rule, layout)
@@ -75,7 +73,7 @@ def _scoring(rule: Rule, layout: Layout, across: bool = False) -> Step:
     return score_all
 
 
-def _bracketed_scoring(rule: Rule, layout: Layout) -> Step:
+def _bracketed_scoring(rule: Rule, layout: Layout) -> Function:
     """Each arm holds its score at both ends of a span of rounds. Only where those overlap is the score computed."""
     score, row, lanes = rule.score, layout.row, layout.lanes
     arms_of, _ = views(rule, layout)
@@ -113,7 +111,7 @@ def _bracketed_scoring(rule: Rule, layout: Layout) -> Step:
     return score_contenders
 
 
-def _interpolated_scoring(rule: Rule, layout: Layout) -> Step:
+def _interpolated_scoring(rule: Rule, layout: Layout) -> Function:
     """Over a bracket's span, the line between its ends is off by about as much as single precision rounds."""
     row, lanes, (arms_of, _) = layout.row, layout.lanes, views(rule, layout)
 
@@ -144,7 +142,7 @@ def _chance_to_explore(exploration: float, best: float) -> float:
     return select(best == math.inf, 0.0, exploration)
 
 
-def _by_score(rule: Rule, layout: Layout) -> Step:
+def _by_score(rule: Rule, layout: Layout) -> Function:
     bracketed = _interpolated_scoring if rule.smooth and layout.row.item.bitwidth == 32 else _bracketed_scoring
     score_all = bracketed(rule, layout) if layout.brackets else _scoring(rule, layout, rule.draws and layout.lanes == 1)
     pick_leader = breaking_ties(layout)
@@ -177,7 +175,7 @@ def _by_score(rule: Rule, layout: Layout) -> Step:
     return choose
 
 
-def _by_weight(rule: Rule, layout: Layout) -> Step:
+def _by_weight(rule: Rule, layout: Layout) -> Function:
     weight, row, lanes = rule.weight, layout.row, layout.lanes
     arms_of, _ = views(rule, layout)
     assert weight
@@ -207,7 +205,7 @@ def _by_weight(rule: Rule, layout: Layout) -> Step:
     return choose
 
 
-def _by_rule(rule: Rule, layout: Layout) -> Step:
+def _by_rule(rule: Rule, layout: Layout) -> Function:
     own_choice, lanes = rule.choose, layout.lanes
     arms_of, _ = views(rule, layout)
     assert own_choice
@@ -224,12 +222,12 @@ def _by_rule(rule: Rule, layout: Layout) -> Step:
     return choose
 
 
-def choosing(rule: Rule, layout: Layout) -> Step:
+def choosing(rule: Rule, layout: Layout) -> Function:
     """`choose(self, seat, now, event)` sets `event.arm` in every lane. False means that the rule gave no answer."""
     return (_by_score if rule.score else _by_weight if rule.weight else _by_rule)(rule, layout)
 
 
-def weighing(rule: Rule, layout: Layout) -> Step:
+def weighing(rule: Rule, layout: Layout) -> Function:
     """`weigh(self, seat, now, event)` leaves in `seat.scores` numbers in proportion to the chances of the next choice.
 
     That is for one lane, and holds only if the rule drew nothing from its stream meanwhile.
@@ -252,7 +250,7 @@ def weighing(rule: Rule, layout: Layout) -> Step:
 
         return by_score
 
-    weight, choose, weighs = cast(Step, rule.weight), choosing(rule, layout), rule.weight is not None
+    weight, choose, weighs = cast(Function, rule.weight), choosing(rule, layout), rule.weight is not None
 
     @scalar
     def by_weight_or_rule(self: Constants, seat: Seat, now: Now, event: Event) -> bool:

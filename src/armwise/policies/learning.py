@@ -1,6 +1,5 @@
 """One reward in every lane. The simulator and `Bandit` both run this code."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 from numba import int32
@@ -12,17 +11,16 @@ from armwise.kernels.maths import select
 from armwise.kernels.records import in_lane, local, real, rows
 from armwise.policies.memory import Layout
 from armwise.policies.moments import Event, Seat, seen_from, views
-from armwise.policies.rule import Arm, Constants, Now, Rule
+from armwise.policies.rule import Arm, Constants, Function, Now, Rule
 
-Step = Callable[..., Any]
 FORGOTTEN = 1e-100  # A weight below this counts as none, before its sums can underflow apart.
 BRACKET_SPAN = 32  # A bracket lasts this fraction of the rounds so far, or of those left.
 
 
 class Learning(NamedTuple):
-    count_pending: Step  # (seat, event): after a choice.
-    learn: Step  # (self, seat, now, event): takes in the event's reward.
-    settle: Step  # (self, seat, context, refresh_all): follows each `learn`, or any other change to the sums.
+    count_pending: Function  # (seat, event): after a choice.
+    learn: Function  # (self, seat, now, event): takes in the event's reward.
+    settle: Function  # (self, seat, context, refresh_all): follows each `learn`, or any other change to the sums.
 
 
 @scalar
@@ -30,7 +28,7 @@ def no_refresh(self: Constants, arm: Arm) -> None:
     pass
 
 
-def _adding(rule: Rule) -> Step:
+def _adding(rule: Rule) -> Function:
     keeps_spread, counts_levels, removes = "spread" in rule.fields, rule.counts_levels, rule.window > 0
 
     @scalar
@@ -52,7 +50,7 @@ def _adding(rule: Rule) -> Step:
     return add
 
 
-def _forgetting(rule: Rule, layout: Layout) -> Step:
+def _forgetting(rule: Rule, layout: Layout) -> Function:
     """Makes room for the event's reward."""
     add, refresh, lanes, entry = _adding(rule), rule.refresh or no_refresh, layout.lanes, layout.event
     keeps_spread, counts_levels = "spread" in rule.fields, rule.counts_levels
@@ -87,7 +85,7 @@ def _forgetting(rule: Rule, layout: Layout) -> Step:
     return slide if rule.window else discount
 
 
-def _bracketing(rule: Rule, layout: Layout) -> Step:
+def _bracketing(rule: Rule, layout: Layout) -> Function:
     """Renews the brackets of the arms just played, and moves all of them on when their span has run out."""
     score, lanes, record, narrows = rule.score, layout.lanes, layout.arm, not rule.smooth
     (arms_of, moment), (take, held, give) = views(rule, layout), handling(record, layout.has_slots)
@@ -119,7 +117,7 @@ def _bracketing(rule: Rule, layout: Layout) -> Step:
     return bracket
 
 
-def _resetting(rule: Rule) -> Step:
+def _resetting(rule: Rule) -> Function:
     firsts, offset = tuple(map(float, rule.tallies.values())), -len(rule.tallies)
 
     @scalar
@@ -132,8 +130,10 @@ def _resetting(rule: Rule) -> Step:
 
 
 def learning(rule: Rule, layout: Layout) -> Learning:
-    own_learning, survey, review = hooks = cast(tuple[Step, Step, Step], (rule.learn, rule.survey, rule.review))
-    recap, resurvey = later_hooks = cast(tuple[Step, Step], (rule.recap, rule.resurvey))
+    own_learning, survey, review = hooks = cast(
+        tuple[Function, Function, Function], (rule.learn, rule.survey, rule.review)
+    )
+    recap, resurvey = later_hooks = cast(tuple[Function, Function], (rule.recap, rule.resurvey))
     learns, surveys, reviews, recaps, resurveys = map(bool, (*hooks, *later_hooks))
     refresh, lanes, has_tallies = rule.refresh or no_refresh, layout.lanes, bool(rule.tallies)
     forgets, keeps_pending, brackets = rule.forgets, "pending" in rule.fields, layout.brackets

@@ -12,10 +12,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numba.core import event
 
-from armwise.parallel import STOP
+from armwise.parallel import STOP, new_signal
 from armwise.policies.own_code import is_built_in
 from armwise.simulation.task import Task, run_task
 
@@ -27,7 +26,7 @@ PROGRAM = (
 
 
 def compile_packed(packed: bytes) -> None:
-    stopped = np.zeros(16)
+    stopped = new_signal()
     stopped[STOP] = 1
     for task in pickle.loads(packed):
         run_task(replace(task, runs=1), stopped)

@@ -1,7 +1,6 @@
 """The engine that plays every round, with many runs side by side in vector lanes."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 from numba import float64, int32
@@ -16,10 +15,9 @@ from armwise.policies.choosing import choosing
 from armwise.policies.learning import learning
 from armwise.policies.memory import Layout
 from armwise.policies.moments import Event, views
-from armwise.policies.rule import Constants, Rule
+from armwise.policies.rule import Constants, Function, Rule
 from armwise.simulation.source import Scene, World
 
-Step = Callable[..., Any]
 Stage = Any
 FINISHED, STOPPED, NO_CHOICE = range(3)
 TOTALS = ("regret", "best_plays", "earned")
@@ -36,9 +34,9 @@ class Staging(NamedTuple):
     slack: float  # A worth this near to the best, as a share of it, is a tie. Zero costs nothing.
 
 
-def _setting(world: World, layout: Layout) -> Step:
+def _setting(world: World, layout: Layout) -> Function:
     """Moves the world to the round, and finds the best worth on offer."""
-    observe, move = hooks = cast(tuple[Step, Step], (world.observe, world.move))
+    observe, move = hooks = cast(tuple[Function, Function], (world.observe, world.move))
     observes, moves = map(bool, hooks)
     lanes = layout.lanes
 
@@ -59,7 +57,7 @@ def _setting(world: World, layout: Layout) -> Step:
     return set_scene
 
 
-def tracing(layout: Layout) -> Step:
+def tracing(layout: Layout) -> Function:
     """Keeps a block's totals at a mark, and the sums of its first run."""
     lanes = layout.lanes
 

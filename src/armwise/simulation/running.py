@@ -17,7 +17,7 @@ from armwise.simulation.task import Job, Task, run_task
 
 EVEN_MARKS, EARLY_MARKS = 80, 24
 # A task should repay its start-up, yet leave work for every core and fit the processor's cache.
-SMALLEST_TASK = 2e7  # In rounds × (arms + 20).
+SMALLEST_TASK = 2e7  # In the units of `work` below.
 USUAL_TASKS, MOST_TASKS = 8, 1000
 LONG_TASK = 4e9
 MOST_TASK_CELLS = 2**19
@@ -47,12 +47,12 @@ def _tasks(job: Job, policy: Policy, method: Method) -> list[Task]:
 
 def _methods(job: Job, policies: Sequence[Policy], asked: str, run: Callable[..., Iterator[Any]]) -> list[Method]:
     """Leaps gain nothing among arms too close to tell apart, so they must first finish a few runs in good time."""
-    world, waiting = job.source.world(job.horizon), min(job.batch + job.delay, job.horizon)
+    world = job.source.world(job.horizon)
     methods, trials = [], {}
     for place, policy in enumerate(policies):
         rule = policy.rule_for(job.problem)
-        methods.append(by_rounds(rule, world, job.problem, job.runs, waiting))
-        if may_leap(policy, rule, world, job.horizon, waiting, asked):
+        methods.append(by_rounds(rule, world, job.problem, job.runs, job.waiting))
+        if may_leap(policy, rule, world, job.horizon, job.waiting, asked):
             if asked == "leaps" or methods[place].lanes == 1:
                 methods[place] = LEAPS
             else:
@@ -78,12 +78,12 @@ def run_comparison(
             yield from run_tasks(run_task, tasks, label, threads, executor, progress)
 
     methods = _methods(job, policies, method, run)
-    if executor is None and job.runs * job.horizon * job.problem.arms > MOST_WORK:
-        for policy in (policy for policy, chosen in zip(policies, methods, strict=True) if chosen != LEAPS):
-            raise InputError(
-                f"{policy} must play every round, which would take days: runs × horizon × arms is over "
-                f"{MOST_WORK:.0e}. Use fewer runs or rounds, leave it out, or give a cluster."
-            )
+    unleaping = [policy for policy, chosen in zip(policies, methods, strict=True) if chosen != LEAPS]
+    if unleaping and executor is None and job.runs * job.horizon * job.problem.arms > MOST_WORK:
+        raise InputError(
+            f"{unleaping[0]} must play every round, which would take days: runs × horizon × arms is over "
+            f"{MOST_WORK:.0e}. Use fewer runs or rounds, leave it out, or give a cluster."
+        )
     tasks = [task for policy, chosen in zip(policies, methods, strict=True) for task in _tasks(job, policy, chosen)]
     outcomes: list[Outcome] = []
     for task, outcome in zip(tasks, run(tasks, "Simulating"), strict=True):

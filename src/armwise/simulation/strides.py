@@ -4,7 +4,6 @@ A stride is `(self, seat, run, room)`. It plays from 1 to `room` rounds, or retu
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from armwise.kernels.compile import scalar
@@ -13,9 +12,7 @@ from armwise.kernels.records import local
 from armwise.policies.learning import no_refresh
 from armwise.policies.memory import Layout
 from armwise.policies.moments import Seat, seen_from, views
-from armwise.policies.rule import Constants, Now, Rule
-
-Step = Callable[..., Any]
+from armwise.policies.rule import Constants, Function, Now, Rule
 
 
 class Run(NamedTuple):
@@ -31,7 +28,7 @@ def longer(size: float) -> float:
     return size + size // 4 + 1.0
 
 
-def _imagining(rule: Rule, layout: Layout) -> Step:
+def _imagining(rule: Rule, layout: Layout) -> Function:
     """An arm's score after some more pulls and successes."""
     score, refresh, record, fields = rule.score, rule.refresh or no_refresh, layout.arm, len(layout.arm.names)
     arms_of, _ = views(rule, layout)
@@ -49,7 +46,7 @@ def _imagining(rule: Rule, layout: Layout) -> Step:
     return score_after
 
 
-def index_stride(rule: Rule, layout: Layout, pull: Step) -> Step:
+def index_stride(rule: Rule, layout: Layout, pull: Function) -> Function:
     """The rivals are scored once for a stretch of rounds, at its end. The leader then crosses it in many leaps."""
     score_after, (_, moment) = _imagining(rule, layout), views(rule, layout)
 
@@ -78,7 +75,7 @@ def index_stride(rule: Rule, layout: Layout, pull: Step) -> Step:
     return stride
 
 
-def exploring_stride(rule: Rule, layout: Layout, pull: Step) -> Step:
+def exploring_stride(rule: Rule, layout: Layout, pull: Function) -> Function:
     """The leader must also outlast a rival that gets every round and always succeeds. The rounds are then dealt out."""
     score_after, (_, moment), exploration = _imagining(rule, layout), views(rule, layout), rule.exploration
     assert exploration

@@ -33,6 +33,11 @@ class Job:
     delay: int
     marks: np.ndarray  # The rounds after which the curves have a point.
 
+    @property
+    def waiting(self) -> int:
+        """The most rewards that are outstanding at once."""
+        return min(self.batch + self.delay, self.horizon)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -59,10 +64,7 @@ def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
     kept = totals_record.zeros(blocks, len(job.marks))
     traced = job.problem.arms if task.first_run == 0 and job.problem.arms <= MOST_TRACED_ARMS else 0
     trace = np.zeros((len(job.marks), traced, 2))
-    queue_length, queue_slots = (
-        min(job.batch + job.delay, job.horizon),
-        job.problem.features and job.problem.features + 1,
-    )
+    queue_slots = job.problem.features and job.problem.features + 1
 
     constants = Cells(world.constants, precision)
     by_block = {
@@ -73,8 +75,8 @@ def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
     common: dict[str, Any] = {
         "constants": constants.pack(world.constants),
         "slots": true.shape[-1] - 1,
-        "queue": memory.layout.event.zeros(queue_length, slots=queue_slots),
-        "queue_length": queue_length,
+        "queue": memory.layout.event.zeros(job.waiting, slots=queue_slots),
+        "queue_length": job.waiting,
         "queue_slots": queue_slots,
         "batch": job.batch,
         "delay": job.delay,

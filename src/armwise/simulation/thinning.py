@@ -13,8 +13,8 @@ from armwise.kernels.records import rows
 from armwise.policies.memory import Layout
 from armwise.policies.moments import Seat, seen_from, views
 from armwise.policies.posteriors import beta_shapes
-from armwise.policies.rule import Constants, Rule
-from armwise.simulation.strides import Run, Step, longer
+from armwise.policies.rule import Constants, Function, Rule
+from armwise.simulation.strides import Run, longer
 
 MOST_STRAYING = 0.25  # Past this chance a round, ordinary rounds are quicker.
 shapes = scalar(beta_shapes)
@@ -43,7 +43,7 @@ def stray(random: Stream, a: float, b: float, edge: float, bound: float) -> floa
     return edge + step if uniform(random) * bound < mass * math.exp(height) else math.nan
 
 
-def thinned_stride(rule: Rule, layout: Layout, pull: Step) -> Step:
+def thinned_stride(rule: Rule, layout: Layout, pull: Function) -> Function:
     score, row, (arms_of, moment) = rule.score, layout.row, views(rule, layout)
     assert score
 

@@ -22,7 +22,7 @@ def analyze(
         str | None, option("assignment|conversion", "Which period a late reward counts in. [default: either]")
     ] = None,
     planned: Annotated[str | None, option("S,S,...", "Check the counts against these shares; or ARM=S,...")] = None,
-    margin: Annotated[float | None, option("SHARE", "A relative gap too small to matter. [default: 0.01]")] = None,
+    margin: options.Margin = None,
     values: options.Values = None,
     as_json: options.Json = False,
     report: options.Report = None,

@@ -22,7 +22,7 @@ def plan(
     data: Annotated[str | None, option("units|counts|running", "What you will analyze. [default: units]")] = None,
     sd: Annotated[float | None, option("X", "A reward's standard deviation, if rewards are not 0 or 1.")] = None,
     values: options.Values = None,
-    margin: Annotated[float | None, option("SHARE", "A relative gap too small to matter. [default: 0.01]")] = None,
+    margin: options.Margin = None,
     power: Annotated[float, option("SHARE", "The power that the fixed-size test is sized for.")] = 0.95,
     runs: Annotated[str, option("N", "Experiments to simulate for each design.")] = "1000",
     seed: options.Seed = 0,
