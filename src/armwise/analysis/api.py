@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args, overload
 
 import numpy as np
 
+from armwise.analysis.analyses import Analyses
 from armwise.analysis.findings import OwnCounts, Test
-from armwise.analysis.result import Analyses, Analysis
+from armwise.analysis.result import Analysis
 from armwise.analysis.summary import refuse_final, summarize_all
 from armwise.arms import ArmNames, PerArm, arm_values, fraction, parse_numbers, per_arm
 from armwise.choices import DatedBy, Goal

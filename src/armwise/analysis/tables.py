@@ -1,19 +1,16 @@
-"""The tables of an analysis: its metrics, its arms and its segments."""
+"""The tables of an analysis: its metrics and its arms."""
 
 import math
 from collections.abc import Callable
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
-from armwise.analysis import charts, wording
+from armwise.analysis import wording
 from armwise.analysis.findings import Findings
-from armwise.analysis.wording import called, interval, listed, signed_amount, signed_percent
-from armwise.report import Block, Heading, TableBlock, Text
+from armwise.analysis.wording import interval, signed_amount, signed_percent
+from armwise.report import Block, TableBlock
 from armwise.report.numbers import MISSING, amount, percent
 
 Show = Callable[[float | None], str]
-MOST_ROWS_IN_TERMINAL = 60
 
 
 def metric_table(found: Findings) -> list[Block]:
@@ -52,43 +49,6 @@ def _comparison(found: Findings, metric: dict[str, Any], arm: dict[str, Any]) ->
     shown = [MISSING if mean is None else f"{amount(mean * 100)}%" if rate else amount(mean, 4) for mean in means]
     key, signed = ("lift", signed_percent) if wording.lift_tells(arm) else ("difference", signed_amount)
     return [*shown, signed(arm[key]), interval(signed, arm[f"{key}_low"], arm[f"{key}_high"])]
-
-
-def segment_sections(found: Findings) -> list[Block]:
-    """For each segment column, whether the lifts differ, a chart, and a table for each metric."""
-    blocks: list[Block] = []
-    for column, group in groupby(found.figures.segments, itemgetter("segment")):
-        records = list(group)
-        blocks += [Heading(f"By {column}"), Text(_whether_they_differ(column, records))]
-        blocks.append(charts.segment_chart(found, column, records))
-        for metric in found.metrics:
-            rows = [
-                [record["value"], arm["arm"], f"{arm['trials']:,.0f}", *_comparison(found, record, arm)]
-                for record in records
-                if (record["metric"], record["role"], record.get("limit"))
-                == (metric["metric"], metric["role"], metric.get("limit"))
-                for at, arm in enumerate(record["arms"])
-                if at != found.test.control
-            ]
-            columns = [f"{metric['metric']} by {column}", "Arm", "Trials", "Control", "Mean", "Lift", "Interval"]
-            shown = metric["role"] == "primary" and len(rows) <= MOST_ROWS_IN_TERMINAL
-            blocks.append(TableBlock(columns, rows, text_columns=2, in_terminal=shown))
-    if blocks:
-        said = "Segments never decide, and their intervals allow for their number. The report holds every metric's."
-        blocks.append(Text(said, "note"))
-    return blocks
-
-
-def _whether_they_differ(column: str, records: list[dict[str, Any]]) -> str:
-    values: dict[str, list[str]] = {}
-    for record in records:
-        for arm in record["arms"]:
-            if arm.get("differs"):
-                values.setdefault(arm["arm"], []).append(record["value"])
-    if not values:
-        return f"The lifts are not shown to differ by {column}: chance could explain gaps of this size."
-    where = (f"That of {called(arm)} stands out where {column} is {listed(some)}." for arm, some in values.items())
-    return f"The lifts really differ by {column}. {' '.join(where)}"
 
 
 def arm_tables(found: Findings) -> list[Block]:
