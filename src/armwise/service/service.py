@@ -20,7 +20,7 @@ from armwise.live.store.store import Store
 from armwise.service import jobs, replies
 from armwise.service.metrics import Metrics
 from armwise.service.tokens import Tokens
-from armwise.service.worker import Workers
+from armwise.service.worker import LongJobs, Workers
 from armwise.service.write_queue import WriteQueue
 
 EXPORT_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
@@ -53,6 +53,7 @@ class Service:
         self._analysts = Workers(3, open_store, set_up)
         self._painter = Workers(1, open_store, set_up)
         self._exporter = Workers(1, open_store, None)
+        self.long_jobs = LongJobs(open_store, set_up)
         self._long_work: dict[str, asyncio.Future[list[Answer]]] = {}
         self._long_work_threads = ThreadPoolExecutor(32, "armwise-period")
         self._drawing: dict[str, asyncio.Task[jobs.Drawing]] = {}
@@ -160,7 +161,7 @@ class Service:
         return download
 
     def stop_workers(self) -> None:
-        for workers in (self._analysts, self._painter, self._exporter):
+        for workers in (self._analysts, self._painter, self._exporter, self.long_jobs):
             workers.close()
 
 

@@ -1,19 +1,24 @@
-"""Other processes for statuses, charts and exports, which would hold up decisions if they shared their interpreter."""
+"""Other processes for statuses, exports and users' long jobs, which would hold up decisions in the server's own."""
 
 import asyncio
+import faulthandler
 import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, ParamSpec, TypeVar
 
+from armwise.durations import in_words
 from armwise.live.store.store import Store
 from armwise.service.problems import RefusalError
 
 IDLE_SECONDS = 600
+LONG_JOBS_AT_ONCE, LONG_JOBS_WAITING, LONG_JOB_SECONDS = 2, 4, 300
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -29,6 +34,10 @@ class Workers:
 
     async def run(self, job: Callable[..., T], *arguments: Any) -> T:
         """Runs `job(store, *arguments)` in another process, which opens the store for itself."""
+        return await self.call(partial(_with_store, job, *arguments))
+
+    async def call(self, job: Callable[[], T]) -> T:
+        """Runs a job that needs no store."""
         async with self._turns:
             loop = asyncio.get_running_loop()
             if self._idle:
@@ -39,11 +48,12 @@ class Workers:
             pool = self._pool
             self._running += 1
             try:
-                return await loop.run_in_executor(pool, _run, job, *arguments)
+                return await loop.run_in_executor(pool, job)
             except BrokenExecutor:
                 if pool is self._pool:
                     self.close()
-                raise RefusalError(503, "The process for results and exports ended early. Try again.") from None
+                message = "The process for this job ended early, perhaps for lack of memory. Try again."
+                raise RefusalError(503, message) from None
             finally:
                 self._running -= 1
                 if not self._running:
@@ -53,6 +63,48 @@ class Workers:
         if self._pool is not None:
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._pool = None
+
+
+class LongJobs:
+    """Runs what a person asks for and waits on, such as a plan or the analysis of a file, a few at a time.
+
+    Each job has a process to itself, so that ending one at the time limit harms no other.
+    """
+
+    def __init__(self, open_store: Callable[[], Store], set_up: Callable[[], object] | None) -> None:
+        self._all = [Workers(1, open_store, set_up) for _ in range(LONG_JOBS_AT_ONCE)]
+        self._free = [*self._all]  # The one used last is taken first, since it has its libraries loaded.
+        self._turns = asyncio.Semaphore(LONG_JOBS_AT_ONCE)
+        self._admitted = 0
+
+    async def run(self, job: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+        """Runs `job` in another process. Raises `RefusalError` if too many wait, or if it takes too long."""
+        if self._admitted >= LONG_JOBS_AT_ONCE + LONG_JOBS_WAITING:
+            raise RefusalError(503, "The server is busy with other analyses and plans. Try again in a minute.")
+        self._admitted += 1
+        # If the caller gives up, the job still holds its process, and so it keeps its place.
+        return await asyncio.shield(self._in_turn(partial(job, *arguments, **keywords)))
+
+    async def _in_turn(self, job: Callable[[], T]) -> T:
+        async with self._turns:
+            worker, started = self._free.pop(), time.monotonic()
+            try:
+                return await worker.call(partial(_within, LONG_JOB_SECONDS, job))
+            except RefusalError:
+                if time.monotonic() - started < LONG_JOB_SECONDS:
+                    raise
+                message = (
+                    f"That was stopped after {in_words(LONG_JOB_SECONDS)}, which is the limit here. "
+                    "Try something smaller, or use the armwise command, which has no limit."
+                )
+                raise RefusalError(503, message) from None
+            finally:
+                self._free.append(worker)
+                self._admitted -= 1
+
+    def close(self) -> None:
+        for worker in self._all:
+            worker.close()
 
 
 _open_store: Callable[[], Store]
@@ -75,5 +127,14 @@ def _end_with_parent() -> None:
         os._exit(0)
 
 
-def _run(job: Callable[..., T], *arguments: Any) -> T:
+def _with_store(job: Callable[..., T], *arguments: Any) -> T:
     return job(_open_store(), *arguments)
+
+
+def _within(seconds: float, job: Callable[[], T]) -> T:
+    # This watchdog ends the process even inside compiled code, and logs where the job was.
+    faulthandler.dump_traceback_later(seconds, exit=True, file=2)
+    try:
+        return job()
+    finally:
+        faulthandler.cancel_dump_traceback_later()
