@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
@@ -13,19 +13,17 @@ from numpy.typing import ArrayLike
 from armwise.arms import PerArm
 from armwise.bandit import files
 from armwise.bandit.arms import arm_names, eligible_positions, unknown_arm, why_fixed
-from armwise.bandit.context import Reader
-from armwise.bandit.rewards import ALLOWED, checked_sums
+from armwise.bandit.context import LONGEST_RANKING, Reader
+from armwise.bandit.rewards import checked_places, checked_rewards, checked_sums, refused
 from armwise.choices import Rewards
 from armwise.engine.compiling import no_choice
 from armwise.engine.player import Player
-from armwise.engine.serving import ONLY_CHECK
 from armwise.errors import InputError, number, whole_number
 from armwise.models.arm_features import AllFeatures, Features, encode_arm, encode_arms
 from armwise.models.regression import trials_for
 from armwise.policies import Policy, Problem, as_policy
 from armwise.policies.contract.problem import (
     LONGEST_HORIZON,
-    by_name,
     checked_levels,
     checked_values,
     reward_kind,
@@ -36,9 +34,6 @@ if TYPE_CHECKING:
 
 DEFAULT_POLICY, DEFAULT_WITH_CONTEXT = "auto", "contextual"
 LARGEST_BATCH = 100_000_000
-LONGEST_RANKING = 1000
-_POSITIONS = np.arange(float(LONGEST_RANKING))
-_POSITIONS_ADDRESS = _POSITIONS.ctypes.data
 
 
 class ArmStatistics(TypedDict):
@@ -265,27 +260,14 @@ class Bandit:
             raise
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
-        raise self._refusal(arm, reward)
+        if not isinstance(arm, Hashable) or arm not in self._positions:
+            raise unknown_arm(arm, self.arms)
+        raise refused(self._player, reward)
 
     def _learn(self, arm: int, reward: float, context: Any, position: int | None) -> bool:
         if context is None and self._reader is None:
             return self._plain.update(self._plain.address, arm, reward)
-        reader = self._reader or self._with_context()
-        if not reader.show(context) and reader.player.update(reader.player.address, ONLY_CHECK, reward):
-            reader.learn(context)
-        if not position or reader.regression is None:
-            return reader.player.update(reader.player.address, arm, reward)
-        reader.regression.expect_positions(_POSITIONS_ADDRESS + 8 * position)
-        try:
-            return reader.player.update(reader.player.address, arm, reward)
-        finally:
-            reader.regression.expect_positions(0)
-
-    def _refusal(self, arm: Any, reward: Any, place: str = "") -> InputError:
-        if not isinstance(arm, Hashable) or arm not in self._positions:
-            return unknown_arm(arm, self.arms, place)
-        allowed = ALLOWED[self._player.problem.rewards]
-        return InputError(f"The reward {reward!r}{place} was not taken: this bandit's rewards are {allowed}.")
+        return (self._reader or self._with_context()).update(arm, reward, context, position)
 
     def probabilities(
         self,
@@ -303,21 +285,29 @@ class Bandit:
         """
         with self._lock:
             k, among = (1, None) if k == 1 and eligible is None else self._prepare(k, context, eligible)
-            position, chances = whole_number("position", position, 0, k - 1), np.zeros(len(self.arms))
+            position = whole_number("position", position, 0, k - 1)
+            if context is not None:
+                self._with_context()
             if self._reader and (self._reader.regression or (k == 1 and among is None)):
                 chances = self._reader.chances(self._reader.features(context), among, k, position)[0]
-            elif context is not None and self._reader is None:
-                self._with_context()
             elif position:
-                trials = trials_for(len(self.arms if among is None else among), k)
-                ranked = self._player.rankings(k, among, trials, in_earnest=False)
-                chances = np.bincount(ranked[:, position], minlength=len(chances)) / trials
-            elif among is not None and len(among) == 1:
-                chances[among] = 1.0
+                chances = self._chances_of_place(position, k, among)
             else:
-                shares = self._player.shares(whole_number("count", count, 1, LONGEST_HORIZON), among)
-                chances[slice(None) if among is None else among] = shares
+                chances = self._chances_of_choice(count, among)
             return dict(zip(self.arms, chances.tolist(), strict=True))
+
+    def _chances_of_place(self, position: int, k: int, among: np.ndarray | None) -> np.ndarray:
+        trials = trials_for(len(self.arms if among is None else among), k)
+        ranked = self._player.rankings(k, among, trials, in_earnest=False)
+        return np.bincount(ranked[:, position], minlength=len(self.arms)) / trials
+
+    def _chances_of_choice(self, count: int, among: np.ndarray | None) -> np.ndarray:
+        count = whole_number("count", count, 1, LONGEST_HORIZON)
+        if among is None:
+            return self._player.shares(count, None)
+        chances = np.zeros(len(self.arms))
+        chances[among] = 1.0 if len(among) == 1 else self._player.shares(count, among)
+        return chances
 
     def predict(self, context: Any = None) -> dict[Any, Prediction]:
         """Returns each arm's `mean` reward in this context, and the standard deviation `sd` of that estimate."""
@@ -360,37 +350,25 @@ class Bandit:
     ) -> None:
         """Takes in many rewards, as `update` would in turn. If one row is bad, none is taken."""
         with self._lock:
-            played, numbers = self._pairs(arms, rewards)
-            places = None if positions is None else np.ascontiguousarray(positions)
-            if places is not None and (places.shape != played.shape or not np.isin(places, _POSITIONS).all()):
-                raise InputError.about(
-                    "positions", f"must hold a place from 0 to {LONGEST_RANKING - 1} for each reward."
-                )
-            if (row := self._take(played, numbers, contexts, places)) >= 0:
-                raise self._refusal(self.arms[played[row]], float(numbers[row]), f" at position {row}")
+            played, numbers = checked_rewards(arms, rewards, self._positions)
+            places = checked_places(positions, len(played))
+            self._take(played, numbers, contexts, places, "at position {}".format)
 
-    def _take(self, played: np.ndarray, rewards: np.ndarray, contexts: Any, places: np.ndarray | None = None) -> int:
-        """-1, or else the first row whose reward is refused."""
-        batches: Iterable[tuple[slice, np.ndarray | None]] = [(slice(None), None)]
+    def _take(
+        self,
+        played: np.ndarray,
+        rewards: np.ndarray,
+        contexts: Any,
+        places: np.ndarray | None,
+        where: Callable[[int], str],
+    ) -> None:
+        """`where` says where the caller can find a row whose reward is refused."""
         if (row := self._player.first_refused(rewards)) >= 0:
-            return row
-        if contexts is not None or (self._reader and self._reader.needs_context):
-            contexts, encoder = self._with_context().many(contexts, learn=True)
-            if len(contexts) != len(rewards):
-                raise InputError(
-                    f"There are {len(rewards):,} rewards but {len(contexts):,} contexts. Give one for each."
-                )
-            batches = self._reader.adopt(contexts, encoder)
-        model, places = self._player.problem.regression, None if places is None else places.astype(float)
-        try:
-            if model and places is not None:
-                model.expect_positions(places.ctypes.data)
-            for rows, features in batches:
-                self._player.update_many(played[rows], rewards[rows], features)
-        finally:
-            if model:
-                model.expect_positions(0)
-        return -1
+            raise refused(self._player, float(rewards[row]), f" {where(row)}")
+        if contexts is not None or self._reader:
+            self._with_context().update_many(played, rewards, contexts, places)
+        else:
+            self._player.update_many(played, rewards, None)
 
     @classmethod
     def from_history(
@@ -411,39 +389,19 @@ class Bandit:
         some that the table lacks. `settings` are those of `Bandit`, and the options that say how to read a table:
         `where`, `exclude`, `blank`, `unit`, `aggregate` and so on.
         """
-        from armwise.bandit.history import READING, read_history
+        from armwise.bandit.history import read_history, split_options
 
-        own: dict[str, Any] = dict(settings)
-        reading = {name: own.pop(name) for name in READING if name in own}
+        reading, own = split_options(settings)
         past = read_history(data, None if arms is None else arm_names(arms), context, arm=arm, reward=reward, **reading)
-        policy = as_policy(
-            policy or (DEFAULT_WITH_CONTEXT if context or own.get("features") is not None else DEFAULT_POLICY)
-        )
-        if policy.contextual and not context and own.get("features") is None:
+        is_described = bool(context) or own.get("features") is not None
+        policy = as_policy(policy or (DEFAULT_WITH_CONTEXT if is_described else DEFAULT_POLICY))
+        if policy.contextual and not is_described:
             raise InputError(
                 f"Name the columns that {policy.name} may use, as context=[...]. The table has {past.table.columns}."
             )
-        own.setdefault("rewards", "bernoulli" if np.isin(past.rewards, (0, 1)).all() else "normal")
-        own.setdefault("values", by_name(past.values, past.arms))
-        bandit = cls(past.arms, policy, seed, **own)
-        if (row := bandit._take(past.positions, past.rewards, past.contexts)) >= 0:
-            raise bandit._refusal(bandit.arms[0], float(past.rewards[row]), f" in {past.table.place(row)}")
+        bandit = cls(past.arms, policy, seed, **past.settings() | own)
+        bandit._take(past.positions, past.rewards, past.contexts, None, lambda row: f"in {past.table.place(row)}")
         return bandit
-
-    def _pairs(self, arms: Any, rewards: Any) -> tuple[np.ndarray, np.ndarray]:
-        try:
-            names = arms.tolist() if isinstance(arms, np.ndarray) else arms
-            positions = np.fromiter(map(self._positions.__getitem__, names), np.int64)
-            numbers = np.asarray(rewards if hasattr(rewards, "__len__") else list(rewards), float)
-        except KeyError as error:
-            raise self._refusal(error.args[0], 0) from None
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Give a list of arms and a list of their rewards, as numbers ({error}).") from None
-        if numbers.shape != positions.shape:
-            raise InputError(
-                f"There are {len(positions):,} arms but {numbers.size:,} rewards. Give one reward for each."
-            )
-        return positions, numbers
 
     def absorb(self, count: ArrayLike, total: ArrayLike, squares: ArrayLike | None = None) -> None:
         """Takes in earlier results as each arm's number of rewards, their sum, and the sum of their squares.

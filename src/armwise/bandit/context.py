@@ -2,19 +2,23 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from armwise.engine.player import Player
+from armwise.engine.serving import ONLY_CHECK
 from armwise.errors import InputError
 from armwise.models.contexts import LARGEST, Columns, as_contexts, pairs
 from armwise.models.encoder import TYPICAL_OF, Contexts, Encoder
 from armwise.models.regression import Regression
 
 CHUNK = 2**14
+LONGEST_RANKING = 1000
+PLACES = np.arange(float(LONGEST_RANKING))
+_PLACES_ADDRESS = PLACES.ctypes.data
 _FORGOTTEN = "This bandit chooses by context, so it needs one here too. Pass the visitor's, or {} if nothing is known."
 
 
@@ -57,7 +61,7 @@ class Reader:
         self._note_form()
 
     def show(self, context: Any) -> bool:
-        """Gives the player the context. False if the encoder has something to `learn` from it."""
+        """Gives the player the context. False if the encoder has something to learn from it."""
         values = context.tolist() if type(context) is np.ndarray else context
         if type(values) is list and len(values) == self._as_given:
             try:
@@ -78,10 +82,38 @@ class Reader:
         self.show(context)
         return self.player.context[None]
 
-    def learn(self, context: Any) -> None:
-        row = self.encoder.learn(context)
-        self._follow()
-        self._write(self._target, 0, *row)
+    def update(self, arm: int, reward: float, context: Any, place: int | None) -> bool:
+        """False if the reward is refused, and then the encoder has learnt nothing from the context either."""
+        if not self.show(context) and self.player.update(self.player.address, ONLY_CHECK, reward):
+            row = self.encoder.learn(context)
+            self._follow()
+            self._write(self._target, 0, *row)
+        if not place or self.regression is None:
+            return self.player.update(self.player.address, arm, reward)
+        self.regression.expect_positions(_PLACES_ADDRESS + PLACES.itemsize * place)
+        try:
+            return self.player.update(self.player.address, arm, reward)
+        finally:
+            self.regression.expect_positions(0)
+
+    def update_many(self, played: np.ndarray, rewards: np.ndarray, given: Any, places: np.ndarray | None) -> None:
+        """Takes in rewards that the player is known to accept."""
+        batches: Iterable[tuple[slice, np.ndarray | None]] = [(slice(None), None)]
+        if given is not None or self.needs_context:
+            contexts, encoder = self.many(given, learn=True)
+            if len(contexts) != len(rewards):
+                raise InputError(
+                    f"There are {len(rewards):,} rewards but {len(contexts):,} contexts. Give one for each."
+                )
+            batches = self.adopt(contexts, encoder)
+        try:
+            if self.regression and places is not None:
+                self.regression.expect_positions(places.ctypes.data)
+            for rows, features in batches:
+                self.player.update_many(played[rows], rewards[rows], features)
+        finally:
+            if self.regression:
+                self.regression.expect_positions(0)
 
     def _admit(self, context: Any, encoder: Encoder | None = None) -> Any:
         """The context's pairs, once it is known to fit the earlier ones."""

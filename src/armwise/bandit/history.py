@@ -11,6 +11,7 @@ from armwise.choices import Rewards
 from armwise.errors import InputError, suggestion
 from armwise.models.arm_features import AllFeatures
 from armwise.models.context_tables import read_contexts, read_stored
+from armwise.policies.contract.problem import by_name
 from armwise.tables import Table, read_table
 from armwise.tables.columns import names
 from armwise.tables.columns.units import keeps_to_arms
@@ -20,8 +21,6 @@ from armwise.tables.logs import column_plan, log_roles, merge_units, read_log
 from armwise.tables.options import LogReading, Options
 from armwise.tables.sources.vowpal_wabbit import VowpalWabbitLog
 from armwise.tables.values.distinct import as_label
-
-READING = tuple(LogReading.__annotations__)
 
 
 class HistoryOptions(LogReading, total=False):
@@ -35,6 +34,13 @@ class HistoryOptions(LogReading, total=False):
     features: AllFeatures | None
 
 
+def split_options(options: HistoryOptions) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords that say how to read the table, and the rest."""
+    rest: dict[str, Any] = dict(options)
+    reading = {name: rest.pop(name) for name in LogReading.__annotations__ if name in rest}
+    return reading, rest
+
+
 class History(NamedTuple):
     table: Table
     arms: Sequence[Hashable]
@@ -42,6 +48,11 @@ class History(NamedTuple):
     rewards: np.ndarray
     contexts: Any
     values: dict[Hashable, float] | None = None  # Of an experiment's arms.
+
+    def settings(self) -> dict[str, Any]:
+        """The keywords of `Bandit` that the table implies."""
+        is_binary = np.isin(self.rewards, (0, 1)).all()
+        return {"rewards": "bernoulli" if is_binary else "normal", "values": by_name(self.values, self.arms)}
 
 
 def read_history(

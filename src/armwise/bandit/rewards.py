@@ -1,8 +1,13 @@
-"""Which rewards a `Bandit` takes, and the check that sums could have come from them."""
+"""Which rewards a `Bandit` takes, one by one, in lists or as sums."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from armwise.bandit.arms import unknown_arm
+from armwise.bandit.context import LONGEST_RANKING, PLACES
 from armwise.engine.player import Player
 from armwise.errors import InputError
 
@@ -15,6 +20,36 @@ ALLOWED = {
     "exponential": "numbers from 0",
     "categorical": "its levels",
 }
+
+
+def refused(player: Player, reward: object, place: str = "") -> InputError:
+    allowed = ALLOWED[player.problem.rewards]
+    return InputError(f"The reward {reward!r}{place} was not taken: this bandit's rewards are {allowed}.")
+
+
+def checked_rewards(arms: Any, rewards: Any, positions: Mapping[Hashable, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The position of each arm that was played, and its reward."""
+    try:
+        names = arms.tolist() if isinstance(arms, np.ndarray) else arms
+        played = np.fromiter(map(positions.__getitem__, names), np.int64)
+        numbers = np.asarray(rewards if hasattr(rewards, "__len__") else list(rewards), float)
+    except KeyError as error:
+        raise unknown_arm(error.args[0], positions) from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Give a list of arms and a list of their rewards, as numbers ({error}).") from None
+    if numbers.shape != played.shape:
+        raise InputError(f"There are {len(played):,} arms but {numbers.size:,} rewards. Give one reward for each.")
+    return played, numbers
+
+
+def checked_places(given: ArrayLike | None, count: int) -> np.ndarray | None:
+    """Each reward's place in its ranking, as the floats that compiled code reads."""
+    if given is None:
+        return None
+    places = np.asarray(given)
+    if places.shape != (count,) or not np.isin(places, PLACES).all():
+        raise InputError.about("positions", f"must hold a place from 0 to {LONGEST_RANKING - 1} for each reward.")
+    return np.ascontiguousarray(places, float)
 
 
 def checked_sums(
