@@ -1,6 +1,7 @@
 import gc
 import io
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -57,6 +58,28 @@ def command(tmp_path):
         return subprocess.CompletedProcess(line, ended.value.code, stdout.getvalue(), stderr.getvalue())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, for one module at a time, since Playwright's event loop would be in the way of `asyncio.run`."""
+    from playwright.sync_api import sync_playwright
+
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def tab(browser):
+    """A fresh page in Chromium. An error in one of its scripts fails the test."""
+    errors = []
+    with browser.new_context(viewport={"width": 1200, "height": 900}) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert not errors
 
 
 @pytest.hookimpl(wrapper=True)

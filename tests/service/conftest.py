@@ -1,9 +1,7 @@
 import itertools
-import shutil
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import sync_playwright
 from serving import Relay, Server
 
 _numbers = itertools.count()
@@ -27,14 +25,6 @@ def name():
 def path(server, name):
     """The path of a new experiment with the arms a and b."""
     return server.create(name)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

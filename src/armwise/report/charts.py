@@ -19,13 +19,12 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
 from armwise.errors import one_of
+from armwise.report.colours import COLOURS, INK, MUTED, REST, RULE, colour  # noqa: F401
 from armwise.report.document import Chart
 from armwise.report.numbers import inert, shortened
 
-COLOURS = ["#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#64748b", "#65a30d", "#dc2626"]
 # For a second kind of thing in one report, such as arms beside policies.
 SECOND_COLOURS = ["#0f766e", "#eab308", "#4c1d95", "#f472b6", "#38bdf8", "#7c2d12", "#84cc16", "#475569"]
-INK, MUTED, RULE, REST = "#1e293b", "#64748b", "#e2e8f0", "#cbd5e1"
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -50,10 +49,6 @@ STYLE: dict[Any, Any] = {
 }
 # matplotlib's settings are global.
 _drawing = threading.RLock()
-
-
-def colour(position: int) -> str:
-    return COLOURS[position % len(COLOURS)]
 
 
 def short(label: str, width: int = 28) -> str:
@@ -133,7 +128,8 @@ def figure(chart: Chart, titled: bool = True) -> Figure:
     with _styled():
         drawn = Figure(figsize=(10 if chart.wide else 5.4, chart.height), layout="constrained")
         axes = drawn.add_subplot()
-        chart.draw(axes)
+        if chart.draw:
+            chart.draw(axes)
         if titled:
             drawn.suptitle(inert(chart.title), x=0.01, ha="left", weight="bold", size=11)
         return drawn

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 MISSING = "–"
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -39,6 +41,31 @@ def shortened(label: str, width: int) -> str:
     """Cut in the middle, since names that begin alike often differ at the end."""
     label = " ".join(label.split())
     return label if len(label) <= width else f"{label[: width - 1 - width // 3]}…{label[-(width // 3) :]}"
+
+
+def shortened_apart(names: Sequence[str], width: int) -> list[str]:
+    """The names, each cut to `width`, so that those that differ still do. The words that many share go first."""
+    words = {name: re.findall(r"\w+|\W+", " ".join(name.split())) for name in names}
+    uses = Counter(word for own in words.values() for word in set(own))
+    short = {name: shortened(_telling_part(own, uses, width), width) for name, own in words.items()}
+    clashes = Counter(short.values())
+    for number, (name, label) in enumerate(short.items(), 1):
+        if clashes[label] > 1:
+            short[name] = f"{shortened(label, max(3, width - len(str(number)) - 2))} #{number}"
+    return [short[name] for name in names]
+
+
+def _telling_part(words: list[str], uses: Counter[str], width: int) -> str:
+    """Leaves out the words that other names use too, the commonest first, until the name fits."""
+    text = "".join(words)
+    shared = [word for word in dict.fromkeys(words) if word[0].isalnum() and uses[word] > 1]
+    for common in sorted({uses[word] for word in shared}, reverse=True):
+        gone = {word for word in shared if uses[word] >= common}
+        rest = re.sub(r"\W*…\W*", "…", "".join("…" if word in gone else word for word in words)).strip("…")
+        if len(text) <= width or not rest:
+            break
+        text = rest
+    return text
 
 
 def with_error(value: float, error: float | None, like: float | None = None) -> str:

@@ -10,10 +10,10 @@ from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from armwise.report.document import Document, Heading, TableBlock, Text
+from armwise.report.document import Chart, Document, Heading, TableBlock, Text, unfolded
 from armwise.report.numbers import inert
 
-TONES = {"plain": "", "lead": "bold", "good": "bold green", "warning": "yellow", "note": "dim", "item": ""}
+TONES = {"lead": "bold", "good": "bold green", "next": "cyan", "warning": "yellow", "note": "dim"}
 
 
 def _table(block: TableBlock) -> RichTable:
@@ -33,8 +33,8 @@ def as_text(document: Document, colour: bool = False) -> str:
     unbounded = Console(file=output, width=10_000, force_terminal=colour, force_jupyter=False)
     console.print(RichText(inert(document.subtitle or document.title), style="dim"))
     after_note = False
-    for block in document.blocks:
-        if not isinstance(block, Heading | Text | TableBlock) or not block.in_terminal:
+    for block in unfolded(document.blocks):
+        if isinstance(block, Chart) or not block.in_terminal:
             continue
         is_note = isinstance(block, Text) and block.tone in ("note", "item")
         if not (is_note and after_note):
@@ -42,10 +42,13 @@ def as_text(document: Document, colour: bool = False) -> str:
         after_note = is_note or isinstance(block, Heading)
         if isinstance(block, TableBlock):
             unbounded.print(_table(block))
+            if block.definitions:
+                terms = " ".join(f"{name}: {meaning}" for name, meaning in block.definitions)
+                console.print(RichText(inert(f"\n{terms}"), style="dim"))
         elif isinstance(block, Heading):
             console.print(RichText(inert(block.text), style="bold"))
         else:
-            text = RichText(inert(block.text), style=TONES[block.tone])
+            text = RichText(inert(block.text), style=TONES.get(block.tone, ""))
             console.print(Padding.indent(text, 2) if block.tone == "item" else text)
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
