@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from armwise.live.store.store import Store
 from armwise.service import api, dashboard, demo, openapi, openfeature, tokens
-from armwise.service.endpoint import Endpoint, Operations, encode
+from armwise.service.endpoint import Endpoint, Operation, Operations, encode
 from armwise.service.problems import ErrorReply
 from armwise.service.service import Service
 
@@ -55,11 +55,11 @@ def create_app(service: Service, origins: Sequence[str] = ()) -> ASGIApp:
             task.cancel()
         service.stop_workers()
 
-    routes = [Route(each.path, Endpoint(each, service), methods=[each.method]) for each in OPERATIONS + described]
+    routes = [Route(each.path, _endpoint(each, service), methods=[each.method]) for each in OPERATIONS + described]
     known = [*routes, *dashboard.routes(service)]
     # A bare router, since every route handles its own errors and Starlette's layers for them are not free.
     router = Router(
-        [*known, Route("/{rest:path}", partial(_no_route, known), methods=list(HTTPMethod))], lifespan=lifespan
+        [*known, Route("/{rest:path}", partial(_no_route, service, known), methods=list(HTTPMethod))], lifespan=lifespan
     )
     plain = _remembering(router, routes)
     if not origins:
@@ -68,6 +68,28 @@ def create_app(service: Service, origins: Sequence[str] = ()) -> ASGIApp:
     return CORSMiddleware(
         plain, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["etag"], max_age=7200
     )
+
+
+def _endpoint(operation: Operation, service: Service) -> Endpoint:
+    return (_Opened if operation.method == "GET" and operation.role else Endpoint)(operation, service)
+
+
+class _Opened(Endpoint):
+    """An operation whose address someone may open in a browser, which sends no token."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not _wants_page(request := Request(scope)):
+            return await super().__call__(scope, receive, send)
+        page = await dashboard.no_page(self.service, request, 401)
+        page.headers["www-authenticate"] = "Bearer"
+        return await page(scope, receive, send)
+
+
+def _wants_page(request: Request) -> bool:
+    """Some HTTP libraries ask for HTML too, so a request with a token is taken for a program's."""
+    headers = request.headers
+    has_token = "x-api-key" in headers or headers.get("authorization", "").lower().startswith("bearer ")
+    return "text/html" in headers.get("accept", "") and not has_token
 
 
 def _remembering(router: Router, routes: Sequence[Route]) -> ASGIApp:
@@ -91,10 +113,14 @@ def _remembering(router: Router, routes: Sequence[Route]) -> ASGIApp:
     return app
 
 
-async def _no_route(known: Sequence[Route], request: Request) -> Response:
+async def _no_route(service: Service, known: Sequence[Route], request: Request) -> Response:
     matching = [route for route in known if route.matches(request.scope)[0] is Match.PARTIAL]
     if methods := ", ".join(sorted({method for route in matching for method in route.methods or ()})):
         found, headers = ErrorReply(f"This path takes {methods}, not {request.method}.", 405), {"allow": methods}
     else:
         found, headers = ErrorReply("There is no such path. /openapi.json lists them all.", 404), {}
+    if _wants_page(request):
+        page = await dashboard.no_page(service, request, found.status)
+        page.headers.update(headers)
+        return page
     return Response(encode(found), found.status, headers, "application/json")

@@ -1,6 +1,7 @@
 """What the dashboard's forms call each setting, so that its messages can call it the same."""
 
-_LABELS = {
+FIELDS = {
+    "token": "Admin token",
     "name": "Name",
     "arms": "Arms",
     "metric": "What counts",
@@ -22,4 +23,4 @@ _LABELS = {
     "size": "Planned size",
     "unit": "Unit",
 }
-LABELS = {keyword: f"“{label}”" for keyword, label in _LABELS.items()}
+LABELS = {keyword: f"“{label}”" for keyword, label in FIELDS.items()}

@@ -22,9 +22,22 @@ def is_ticket(tokens: Tokens, text: str) -> bool:
     return _signer(tokens, "ticket").validate(text, TICKET_SECONDS)
 
 
-def begin(tokens: Tokens, request: Request, response: Response) -> None:
+def new_key(tokens: Tokens) -> str:
+    """A form key, signed so that a form can be known for one of ours after its session has ended."""
+    return _stamped(tokens, secrets.token_hex(16))
+
+
+def was_issued(tokens: Tokens, key: str) -> bool:
+    return secrets.compare_digest(key.encode(), _stamped(tokens, key[:32]).encode())
+
+
+def _stamped(tokens: Tokens, text: str) -> str:
+    return text + _signer(tokens, "form").get_signature(text).hex()
+
+
+def begin(tokens: Tokens, request: Request, response: Response, key: str) -> None:
     encrypted = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    signed = _signer(tokens, "session").sign(secrets.token_hex(16)).decode()
+    signed = _signer(tokens, "session").sign(key).decode()
     response.set_cookie(_cookie(tokens), signed, SESSION_SECONDS, secure=encrypted, httponly=True, samesite="lax")
 
 

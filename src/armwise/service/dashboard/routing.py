@@ -1,0 +1,139 @@
+"""The table of the dashboard's pages, and the guard that every request for one passes."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from armwise.naming import options_labelled
+from armwise.service.dashboard import creating, experiment, listing, session
+from armwise.service.dashboard.fields import Form
+from armwise.service.dashboard.sign_in import ask_to_sign_in, carry_on, sign_in, sign_out
+from armwise.service.dashboard.visit import FOREIGN_FORM, Page, PageRequest
+from armwise.service.endpoint import read_body, read_fields
+from armwise.service.labels import LABELS
+from armwise.service.problems import RefusalError, problem
+from armwise.service.service import Service
+
+LARGEST_FORM = 2**20
+LARGEST_SIGNED_OUT = 2**16
+FORMS_REMEMBERED = 64
+HEADERS = {
+    # Charts carry their own styles. Nothing else is allowed from anywhere but here.
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+
+
+class Place(NamedTuple):
+    path: str
+    page: Page
+    methods: tuple[str, ...] = ("GET",)
+    reads_body: bool = False
+    """The page reads what is posted for itself, as for a file, and calls `require_key`."""
+
+
+PLACES = [
+    Place("/", listing.overview),
+    Place("/sign-in", sign_in, ("GET", "POST")),
+    Place("/sign-out", sign_out, ("POST",)),
+    Place("/new", creating.new, ("GET", "POST")),
+    Place("/experiments/{name}", experiment.experiment, ("GET", "POST")),
+    Place("/experiments/{name}/download", experiment.download),
+]
+
+
+class SentForms:
+    """The answers to the latest forms, so that one that is sent twice is acted on once."""
+
+    def __init__(self) -> None:
+        self._answers: dict[int, asyncio.Future[Response]] = {}
+
+    async def answer(self, visit: PageRequest, page: Page) -> Response:
+        if "once" not in visit.form:
+            return await page(visit)
+        sent = hash((visit.place, *visit.form.items()))
+        if sent not in self._answers:
+            self._answers[sent] = asyncio.ensure_future(page(visit))
+            if len(self._answers) > FORMS_REMEMBERED:
+                del self._answers[next(iter(self._answers))]
+        try:
+            return await asyncio.shield(self._answers[sent])
+        except Exception:
+            self._answers.pop(sent, None)  # After an outage, the form may be tried again.
+            raise
+
+
+def routes(service: Service) -> list[Route]:
+    sent = SentForms()
+    pages = [
+        Route(place.path, partial(_answer, service, partial(_guarded, place, sent)), methods=place.methods)
+        for place in PLACES
+    ]
+    files = Path(__file__).with_name("static").iterdir()
+    return pages + [Route(f"/static/{file.name}", partial(_asset, file)) for file in files]
+
+
+async def no_page(service: Service, request: Request, status: int) -> Response:
+    """What a browser is shown at an address that has no page."""
+
+    async def lost(visit: PageRequest) -> Response:
+        if (tidied := visit.place.rstrip("/")) in ("experiments", "sign-out"):
+            return visit.go("")
+        if tidied != visit.place:
+            return visit.go(quote(tidied))
+        if status == 404:
+            raise RefusalError(status, "There is no page at this address.")
+        raise RefusalError(status, "This address is for programs, which call it with a token. It has no page.")
+
+    return await _answer(service, lost, request)
+
+
+async def _asset(file: Path, _: Request) -> Response:
+    return FileResponse(file, headers={"cache-control": "max-age=3600"})
+
+
+async def _answer(service: Service, page: Page, request: Request) -> Response:
+    visit = PageRequest(service, request, session.form_key(service.tokens, request))
+    try:
+        with options_labelled(LABELS):
+            response = await page(visit)
+    except Exception as error:
+        found = problem(error)
+        visit.form, visit.notice = Form(), None
+        response = visit.show("problem.html", found.status, found.error)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+async def _guarded(place: Place, sent: SentForms, visit: PageRequest) -> Response:
+    request, page = visit.request, place.page
+    is_post = request.method == "POST"
+    if is_post and request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+        raise RefusalError(403, FOREIGN_FORM)
+    if is_post and not place.reads_body:
+        limit = LARGEST_FORM if visit.key else LARGEST_SIGNED_OUT
+        visit.form = Form(read_fields(await read_body(request.receive, limit)))
+    if page is sign_in:
+        return await page(visit)
+
+    key = visit.form.get("key", "")
+    if visit.has_key(key):
+        visit.is_sent = True
+        return await sent.answer(visit, page)
+    if session.was_issued(visit.service.tokens, key):
+        return await (page(visit) if page is sign_out else carry_on(visit, page))
+    if visit.key is None:
+        return ask_to_sign_in(visit)
+    if is_post and not place.reads_body:
+        raise RefusalError(403, FOREIGN_FORM)
+    return await page(visit)
