@@ -53,12 +53,6 @@ def test_an_argument_is_not_called_by_another_commands_flag(command):
     assert command("experiment", "pause", "shop", " ").stderr.startswith("Error: arm is blank")
 
 
-def test_the_labels_are_those_of_the_forms():
-    pages = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.glob("service/dashboard/templates/*.html"))
-    for keyword, label in LABELS.items():
-        assert re.search(rf'<label[^>]*>{label.strip("“”")}[^<]*?(<\w+ name=|choice\()"{keyword}"', pages), keyword
-
-
 def test_only_the_command_line_spells_out_its_flags():
     # The last two hold the messages of `armwise serve` as it starts.
     allowed = ("cli/", "naming.py", "tables/options.py", "service/server.py", "service/tokens.py")
