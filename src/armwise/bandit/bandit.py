@@ -159,7 +159,7 @@ class Bandit:
     ) -> dict[Any, float]:
         """Ranks as `rank` does, and returns the arms in order, each with the probability that it had of its place.
 
-        These are exact for `contextual`. Other policies estimate them from trial rankings, which takes milliseconds.
+        These are exact for `contextual`. Other policies estimate them from 200 to 100,000 trial rankings.
         """
         return dict(zip(*self._rank(k, context, eligible, weighed=True), strict=True))
 
@@ -388,6 +388,10 @@ class Bandit:
         `context`, `arm` and `reward` name its columns; the last two are found if they have usual names. `arms` may add
         some that the table lacks. `settings` are those of `Bandit`, and the options that say how to read a table:
         `where`, `exclude`, `blank`, `unit`, `aggregate` and so on.
+
+        A column that `reward` names is taken as a good, and a Vowpal Wabbit cost has its sign turned. Rewards other
+        than 0 or 1 are taken as `normal`. A visitor who keeps to one arm counts once, unless `unit="none"`. In an
+        export, pending conversions count as zero, and paused and retired arms are left out unless `arms` names them.
         """
         from armwise.bandit.history import read_history, split_options
 
@@ -450,7 +454,12 @@ class Bandit:
         return bandit
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the whole state to a JSON file, which it replaces whole or not at all."""
+        """Writes the whole state to a JSON file, which it replaces whole or not at all.
+
+        The file has a `format` and a `version`, the `arms` (text, numbers or tuples of those), the `policy`, its
+        `settings` and its `state`. With contexts, its `encoder` can hold visitors' values as text, and the state of
+        `contextual` holds every context until it has 2,048 rewards, and up to 112 of them for good.
+        """
         files.write(path, self.to_dict())
 
     @classmethod

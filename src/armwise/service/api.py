@@ -290,7 +290,11 @@ async def report(service: Service, name: str) -> Response:
 
 @operation("GET", "/metrics", Role.METRICS, media_types=("text/plain",))
 async def prometheus(service: Service) -> Response:
-    """Get this server's metrics, for Prometheus."""
+    """Get this server's metrics, for Prometheus.
+
+    They count from its start: `armwise_decisions_total` (return visits included), `armwise_rankings_total`,
+    `armwise_rewards_total`, `armwise_requests_total`, the histogram `armwise_request_seconds`, and `process_*`.
+    """
     return Response(service.metrics.text(), media_type=metrics.CONTENT_TYPE)
 
 

@@ -86,7 +86,8 @@ class Decision(_Answer, frozen=True):
     enrolled: bool = True
     """Whether the unit counts. If not, nothing was drawn, and a reward for this decision is ignored."""
     reason: Reason = "drawn"
-    """Why the unit got this arm."""
+    """Why the unit got this arm: it was `drawn` or `rolled_out`, or `forced` on a tester. The control goes to a unit
+    that is `outside_traffic`, was `left_out` after a timeout, or came when the experiment was `archived`."""
 
 
 class Ranking(_Answer, frozen=True):
