@@ -80,7 +80,6 @@ nav:
       - methods/context.md
       - methods/evaluation.md
       - methods/engine.md
-      - methods/annealing.md
       - performance.md
   - Reference:
       - reference/python.md
