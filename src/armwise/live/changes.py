@@ -1,5 +1,6 @@
 """Edits to a running experiment. Each returns new settings, and repeating one changes nothing."""
 
+import math
 import re
 from typing import Any
 
@@ -48,8 +49,19 @@ def add_arm(
     if settings.shares is None:
         return replace(settings, arms=(*settings.arms, new))
     share = 1 / (sum(settings.active) + 1) if share is None else number("share", share, 0, 1)
-    others = [replace(arm, share=(arm.share or 0) * (1 - share)) for arm in settings.arms]
-    return replace(settings, arms=(*others, replace(new, share=share)))
+    # The new arm gets its share of what is served, in which paused arms have no part.
+    served = math.fsum(arm.share or 0 for arm in settings.arms if arm.state == "active") or 1
+    others = [replace(arm, share=(arm.share or 0) * (1 - share) / served) for arm in settings.arms]
+    return _shared_out(replace(settings, arms=(*others, replace(new, share=share))))
+
+
+def _shared_out(settings: Settings) -> Settings:
+    """The settings with a fixed split that adds up to 1, and gives a retired arm nothing."""
+    weights = [0 if arm.state == "retired" else arm.share or 0 for arm in settings.arms]
+    if not (total := math.fsum(weights)):
+        return settings
+    split = zip(settings.arms, weights, strict=True)
+    return replace(settings, arms=tuple(replace(arm, share=weight / total) for arm, weight in split))
 
 
 def set_state(settings: Settings, arm: Any, state: str) -> Settings:
@@ -67,10 +79,8 @@ def set_state(settings: Settings, arm: Any, state: str) -> Settings:
         # It may be the arm that the dropped ones lost to. Only a winner that is paused keeps its verdict.
         changed = _judged_afresh(changed)
     if not any(changed.active):
-        raise ConflictError(
-            f"{old.name!r} is the last active arm, and units need one. Add or resume another first.", "arm"
-        )
-    return changed
+        raise ConflictError(f"{old.name!r} is the last active arm. Add or resume another first.", "arm")
+    return _shared_out(changed) if old.state != state == "retired" else changed
 
 
 def _has_contender(settings: Settings) -> bool:
@@ -106,4 +116,7 @@ def set_shares(settings: Settings, shares: PerArm) -> Settings:
     if settings.shares is None:
         raise ConflictError("This experiment sets its own shares. Only one created with shares has a fixed split.")
     split = zip(settings.arms, fixed_split(shares, settings.names), strict=True)
-    return replace(settings, arms=tuple(replace(arm, share=share) for arm, share in split))
+    arms = tuple(replace(arm, share=share) for arm, share in split)
+    if retired := [arm.name for arm in arms if arm.state == "retired" and arm.share]:
+        raise ConflictError(f"The arm {retired[0]!r} is retired, and is never served. Give it a share of 0.", "shares")
+    return replace(settings, arms=arms)

@@ -231,14 +231,15 @@ class Experiment(Serving, Managing):
         status.history.blocks  # noqa: B018  # The sums are read now, while the store is surely open.
         return status
 
-    def export(self, path: str | PathLike[str]) -> int:
+    def export(self, path: str | PathLike[str], *, excel: bool = False) -> int:
         """Writes a row for each unit to a `.csv` or `.parquet` file that `analyze` and `evaluate` read.
 
-        Returns the number of rows.
+        With `excel`, a CSV file starts with the byte-order mark that Excel needs to show accents rightly. Returns the
+        number of rows.
         """
         from armwise.live.export import export
 
-        return export(self.store, self.name, path)
+        return export(self.store, self.name, path, excel)
 
     def close(self) -> None:
         """Closes the store, unless it was passed in already open."""

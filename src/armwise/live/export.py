@@ -43,7 +43,7 @@ _TYPES = {"BIGINT": pl.Int64, "DOUBLE PRECISION": pl.Float64, "TEXT": pl.String}
 _LOG = {name: _TYPES[kind] for name, kind in DECISIONS.columns.items()}
 
 
-def export(store: Store, name: str, path: str | PathLike[str]) -> int:
+def export(store: Store, name: str, path: str | PathLike[str], excel: bool) -> int:
     """Reads in short transactions, so that memory stays flat and the experiment keeps running."""
     target = Path(path).expanduser()
     suffix = target.suffix.lower()
@@ -67,7 +67,7 @@ def export(store: Store, name: str, path: str | PathLike[str]) -> int:
         written: int = table.select(pl.len()).collect().item()
         if suffix == ".csv":
             texts = ["unit", "arm", "control", "fallback", *(f"segment:{name}" for name in history.settings.segments)]
-            table.with_columns(_inert(pl.col(texts))).sink_csv(whole)
+            table.with_columns(_inert(pl.col(texts))).sink_csv(whole, include_bom=excel)
         else:
             table.sink_parquet(whole)
         whole.replace(target)  # Only now, so that a failure leaves an earlier export as it was.

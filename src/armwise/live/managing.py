@@ -17,6 +17,7 @@ from armwise.live.settings import Features, Settings, with_enrolment, with_safeg
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.seats import seated
 from armwise.live.store.store import Store
+from armwise.live.store.testers import forced_numbers
 
 
 class Managing:
@@ -28,6 +29,18 @@ class Managing:
     def force(self, unit: Id, arm: str | None) -> None:
         """Shows a tester this arm without enrolling them, and ignores their rewards. `None` undoes that."""
         self.store.write(self.name, lambda ledger: admission.force(ledger, unit, arm))
+
+    def forced(self) -> dict[str, str]:
+        """Returns each tester's forced arm, by unit. A tester whose arm has been retired is shown the control."""
+
+        def read(ledger: Ledger) -> dict[str, str]:
+            settings = ledger.settings
+            arms = zip(settings.numbers, settings.arms, strict=True)
+            names = {number: arm.name for number, arm in arms if arm.state != "retired"}
+            testers = forced_numbers(ledger.connection, ledger.id)
+            return {unit: names.get(number, settings.control) for unit, number in testers.items()}
+
+        return self.store.read(self.name, read)
 
     def set_traffic(self, traffic: float | str) -> None:
         """Changes the part of the units that take part. Raising it only adds units, and those enrolled always stay."""
@@ -65,7 +78,7 @@ class Managing:
         )
 
     def set_shares(self, shares: PerArm) -> None:
-        """Changes a fixed split. Units keep their arms, so ramp up with `set_traffic` instead."""
+        """Changes a fixed split, in which a retired arm has 0. Units keep their arms, so ramp up with `set_traffic`."""
         self._change("set shares", None, lambda settings: changes.set_shares(settings, shares))
 
     def set_window(self, window: Duration) -> None:
