@@ -1,17 +1,16 @@
 """What every annealing result tells of its run, and the charts of it."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from armwise.report import Chart, Result, Text
+from armwise.report.colours import MUTED, colour
 from armwise.report.numbers import amount
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from armwise.report.plot import Axis, Line, Lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,29 +54,23 @@ class AnnealingResult(Result):
             return [Text(f"Interrupted after {spent} This is the best so far.", "warning")]
         return [Text(spent, "note")] if self.steps else []
 
-    def _cooling_chart(self, noun: str) -> Chart:
-        return Chart("cooling", "Cooling curve", partial(draw_cooling, self.trace, noun), wide=True)
+    def _cooling_charts(self, noun: str) -> list[Chart]:
+        charts = [Chart("cooling", "Cooling curve", plot=partial(_cooling, self.trace, noun))]
+        if (self.trace.temperature > 0).any():
+            charts.append(Chart("temperature", "Temperature", plot=partial(_temperature, self.trace)))
+        return charts
 
 
-def draw_cooling(trace: Trace, noun: str, axes: "Axes") -> None:
-    from armwise.report.charts import MUTED, colour, log_axis
-
-    axes.plot(trace.steps, trace.energy, color=colour(0), alpha=0.35, linewidth=1, label="current")
-    axes.plot(trace.steps, trace.best, color=colour(0), label="best", marker="o" if len(trace.best) == 1 else "")
-    axes.set(xlabel="Steps", ylabel=noun.capitalize())
-    axes.yaxis.set_major_formatter("{x:,.10g}")
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.locator_params(axis="x", nbins=3, integer=True)
+def _cooling(trace: Trace, noun: str) -> Lines:
+    lines = [Line("current", trace.steps, trace.energy, MUTED), Line("best", trace.steps, trace.best, colour(0))]
     # The first plunge would flatten the rest.
     later = trace.energy[len(trace.energy) // 20 :]
-    if (height := later[np.isfinite(later)].max(initial=-math.inf) - trace.best[-1]) > 0:
-        axes.set_ylim(trace.best[-1] - 0.05 * height, trace.best[-1] + 1.3 * height)
-    lines = list(axes.lines)
-    if (warm := trace.temperature > 0).any():
-        heat, temperatures = axes.twinx(), np.where(warm, trace.temperature, np.nan)
-        lines += heat.plot(trace.steps, temperatures, color=colour(1), linewidth=1, label="temperature")
-        log_axis(heat, "y")
-        heat.set_ylim(np.nanmin(temperatures) / 2, np.nanmax(temperatures) * 5)
-        heat.set_ylabel("Temperature", color=MUTED)
-        heat.grid(False)
-    axes.legend(handles=lines, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, columnspacing=1)
+    height = later[np.isfinite(later)].max(initial=-math.inf) - trace.best[-1]
+    axis = Axis(noun.capitalize())
+    if height > 0:
+        axis = replace(axis, low=trace.best[-1] - 0.05 * height, high=trace.best[-1] + 1.3 * height)
+    return Lines(Axis("Steps", "count"), axis, lines)
+
+
+def _temperature(trace: Trace) -> Lines:
+    return Lines(Axis("Steps", "count"), Axis(log=True), [Line("", trace.steps, trace.temperature, colour(1))])

@@ -3,8 +3,8 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from armwise.report import charts
-from armwise.report.document import Document
+from armwise.report import browser
+from armwise.report.document import Chart, Document
 from armwise.report.numbers import inert
 
 templates = Environment(
@@ -16,12 +16,26 @@ templates = Environment(
     finalize=lambda value: inert(value) if type(value) is str else value,
 )
 templates.filters["kind"] = lambda block: type(block).__name__
-templates.filters["svg"] = lambda chart: Markup(charts.as_svg(chart))
+templates.filters["described"] = browser.as_json
+templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
-def stylesheet() -> Markup:
-    """Every rule applies inside an element of class `armwise`, so that a notebook keeps its own look."""
-    return Markup(templates.get_template("style.css").render())
+def _svg(chart: Chart) -> Markup:
+    from armwise.report import charts
+
+    return Markup(charts.as_svg(chart))
+
+
+def _cell_class(text: str, is_number: bool) -> str:
+    """A short text stays on one line, and a long one may break anywhere, so that it pushes no figure out of view."""
+    if is_number:
+        return "number long" if len(text) > 40 else "number"
+    if len(text) > 24:
+        return "long"
+    return "short" if len(text) <= 16 else ""
+
+
+templates.filters.update(svg=_svg, cell_class=_cell_class)
 
 
 def as_fragment(document: Document) -> Markup:
@@ -30,8 +44,10 @@ def as_fragment(document: Document) -> Markup:
 
 
 def as_page(document: Document) -> str:
-    return templates.get_template("page.html").render(document=document)
+    script = browser.script(charts=any(chart.plot for chart in document.charts.values()))
+    return templates.get_template("page.html").render(document=document, script=Markup(script))
 
 
 def as_notebook_output(document: Document) -> str:
-    return templates.get_template("document.html").render(document=document)
+    """A notebook gets fixed pictures, since each cell would otherwise carry a copy of the script."""
+    return templates.get_template("document.html").render(document=document, in_notebook=True)

@@ -1,8 +1,9 @@
-"""The description of a chart, as plain data. `charts.py` draws it with matplotlib, and `browser.py` in a page.
+"""The description of a chart, as plain data. `drawing.py` draws it with matplotlib, and `browser.py` in a page.
 
 Names are given whole, since the renderers shorten them. A value that is `None` or NaN is left out.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
@@ -105,12 +106,16 @@ class Rows:
 
 @dataclass(frozen=True)
 class Route:
-    """A path through places, drawn to scale and without axes. It returns to the first place if it is `closed`."""
+    """A path through places, drawn to scale and without axes. It returns to the first place if it is `closed`.
+
+    A leg that spans more than `widest_leg` of x is left out, since it goes round the back of the globe.
+    """
 
     x: Numbers
     y: Numbers
     names: Sequence[str] = ()
     closed: bool = True
+    widest_leg: float = math.inf
 
 
 Plot = Lines | Rows | Route

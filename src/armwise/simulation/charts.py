@@ -1,13 +1,15 @@
-"""The charts of a simulation. Nothing is computed, and matplotlib is not imported, until one is drawn."""
+"""The charts of a simulation. Nothing is computed until one is shown."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from armwise.report import Chart
+from armwise.report.colours import INK, REST, colour
 from armwise.report.numbers import amount, shortened
+from armwise.report.plot import Axis, Line, Lines, Marks, Plot, Rows
 from armwise.simulation.comparison import Comparison
 from armwise.simulation.distributions import Distributions
 from armwise.simulation.policy_result import PolicyResult
@@ -15,51 +17,46 @@ from armwise.simulation.sweeps import Sweep
 from armwise.simulation.task import MOST_TRACED_ARMS
 
 NAMES = (
-    "sweep",
-    "regret",
-    "means",
-    "log",
-    "per_round",
-    "best_arm",
-    "pulls",
-    "spread",
-    "quantiles",
-    "realised",
-    "p_best",
+    *("sweep", "regret", "means", "log", "per_round", "best_arm"),
+    *("pulls", "spread", "quantiles", "realised", "p_best"),
 )
 MOST_POLICIES, MOST_BANDS, MOST_ARMS = 30, 3, 8
-DASHES = ("-", "--", ":")  # These tell policies apart once the colours repeat.
+FAR_ABOVE = 2.5
+Curve = Callable[[PolicyResult], tuple[np.ndarray, np.ndarray]]
 
 
-def charts(result: Comparison) -> list[Chart]:
+def main_charts(result: Comparison) -> list[Chart]:
     job, found = result.job, []
-    tall = _height(result)
-
-    def add(name: str, title: str, drawing: Any, caption: str, wide: bool = False, height: float = tall) -> None:
-        # What is left out is said in the title, since a saved chart has no caption.
-        title += "" if name in ("means", "quantiles") else _left_out(result)
-        found.append(Chart(name, title, partial(drawing, result), caption, wide, height))
-
     for place, sweep in enumerate(result.sweeps):
         name, title = f"sweep_{place + 1}" if place else "sweep", f"Regret of {sweep.policy}, by {sweep.parameter}"
-        caption = "Regret at the horizon, with its 95% interval. The ring marks the least."
-        found.append(Chart(name, title, partial(_sweep, result, sweep), caption, True, 3.8))
-    mean = f"The mean of {job.runs:,} runs, shaded with its 95% interval." if job.runs > 1 else "One run."
-    add("regret", "Regret so far", _regret, f"{mean} Lower is better.", wide=True, height=max(3.8, 0.75 * tall))
+        caption = "Regret at the horizon, shaded with its 95% interval."
+        found.append(Chart(name, title, plot=partial(_sweep, result, sweep), caption=caption, wide=True, height=3.8))
+    caption = f"The mean of {job.runs:,} runs, shaded with its 95% interval." if job.runs > 1 else "One run."
+    caption += " Lower is better."
+    if any(policy.regret > _highest_in_scale(result) for policy in _shown(result)):
+        caption += " A line marked ↑ leaves the chart, and ends at the figure beside it."
+    found.append(replace(_chart(result, "regret", "Regret so far", _regret, caption), wide=True, height=4.2))
     if isinstance(job.source, Distributions) and job.source.moves and not job.source.drawn:
-        add("means", "The arms' true means", _means, "Regret is against each round's best arm.", wide=True, height=2.6)
-    bound = " The Lai-Robbins line bounds regret in the long run only." if result.lai_robbins else ""
-    add("log", "Regret on logarithmic axes", _log, f"A line that bends toward the flat is learning.{bound}")
-    add("per_round", "Regret per round", _per_round, "It falls to zero once only the best arm is played.")
-    add("best_arm", "Rounds on the best arm", _best_arm, "The chance that a round goes to the best arm.")
-    by_rank = ", by each arm's rank in its run" if job.source.drawn else ""
-    add("pulls", "Pulls of each arm", _pulls, f"Where the rounds went{by_rank}.")
-    if job.runs > 1:
-        key = "The box holds half the runs and the line 90%; the bar is the median, the dot the mean, × the worst 1%."
-        add("spread", "Good and bad runs", _spread, key)
-        few = _left_out(result, MOST_BANDS)
+        means, caption = partial(_means, result, job.source), "Regret is against each round's best arm."
+        found.append(Chart("means", "The arms' true means", plot=means, caption=caption, wide=True, height=2.6))
+    return found
+
+
+def detail_charts(result: Comparison) -> list[Chart]:
+    chart = partial(_chart, result)
+    bound = f" The Lai-Robbins line, {amount(result.lai_robbins)} ln t, bounds regret in the long run only."
+    bound *= bool(result.lai_robbins)
+    by_rank = ", by each arm's rank in its run" if result.job.source.drawn else ""
+    found = [
+        chart("log", "Regret on logarithmic axes", _log, f"A line that bends toward the flat is learning.{bound}"),
+        chart("per_round", "Regret per round", _per_round, "It falls to zero once only the best arm is played."),
+        chart("best_arm", "Rounds on the best arm", _best_arm, "The chance that a round goes to the best arm."),
+        chart("pulls", "Pulls of each arm", _pulls, f"Where the rounds went{by_rank}."),
+    ]
+    if result.job.runs > 1:
+        found.append(chart("spread", "Good and bad runs", _spread, "The line around the median holds 90% of the runs."))
         key = "The median run, shaded from the 5th to the 95th percentile."
-        add("quantiles", f"The range of a single run{few}", _quantiles, key, height=3.6)
+        found.append(chart("quantiles", "The range of a single run", _quantiles, key, MOST_BANDS))
     return found
 
 
@@ -68,117 +65,103 @@ def first_run_charts(result: Comparison) -> list[Chart]:
     job, found = result.job, []
     if result.one_run().realised_regret is not None:
         caption = "What the best arm earns on average, less what the run earned. Luck can take it below zero."
-        caption = "The best column's total so far, less what the run earned." if job.source.ends else caption
-        caption = (
-            "The best single arm's mean total, less what the run earned." if job.source.against_one_arm else caption
-        )
-        title = f"Realised regret{_left_out(result)}"
-        found.append(Chart("realised", title, partial(_realised, result), caption, height=_height(result)))
+        if job.source.against_one_arm:
+            caption = "The best single arm's mean total, less what the run earned."
+        elif job.source.ends:
+            caption = "The best column's total so far, less what the run earned."
+        found.append(_chart(result, "realised", "Realised regret", _realised, caption))
     if job.problem.arms <= MOST_TRACED_ARMS and not job.problem.features:
-        for place, policy in enumerate([policy for policy, _ in _shown(result)] if job.runs == 1 else [result.best]):
+        for place, policy in enumerate(_shown(result) if job.runs == 1 else [result.best]):
             name = f"p_best_{place + 1}" if place else "p_best"
             title = f"Chance of being best, under {shortened(policy.name, 26)}"
             caption = "What the rewards so far say of each arm, from flat priors."
-            found.append(Chart(name, title, partial(_p_best, result, policy), caption))
-    return [*found[:-1], replace(found[-1], wide=True)] if len(found) % 2 else found
+            found.append(Chart(name, title, plot=partial(_p_best, result, policy), caption=caption))
+    return found
 
 
-def _height(result: Comparison) -> float:
-    return max(3.6, 1.5 + 0.32 * min(len(result.policies), MOST_POLICIES))
+def _chart(
+    result: Comparison,
+    name: str,
+    title: str,
+    plot: Callable[[Comparison], Plot],
+    caption: str,
+    most: int = MOST_POLICIES,
+) -> Chart:
+    if len(result.policies) > most:  # What is left out is said in the title, since a saved chart has no caption.
+        title += f" (best {most} of {len(result.policies)} policies)"
+    return Chart(name, title, plot=partial(plot, result), caption=caption)
 
 
-def _left_out(result: Comparison, most: int = MOST_POLICIES) -> str:
-    return f" (best {most} of {len(result.policies)} policies)" if len(result.policies) > most else ""
+def _shown(result: Comparison, most: int = MOST_POLICIES) -> list[PolicyResult]:
+    """The best policies, in the order given."""
+    best = sorted(result.policies, key=lambda found: found.regret)[:most]
+    return [found for found in result.policies if found in best]
 
 
-def _shown(result: Comparison, most: int = MOST_POLICIES) -> list[tuple[PolicyResult, int]]:
-    """The best policies in the order given, each with the place of its colour."""
-    ranked = sorted(result.policies, key=lambda found: found.regret)
-    coloured = enumerate(found for found in result.policies if found in ranked[:MOST_POLICIES])
-    return [(found, place) for place, found in coloured if found in ranked[:most]]
+def _highest_in_scale(result: Comparison) -> float:
+    """The most regret that sets a chart's scale. A policy far above the best two would hide how they differ."""
+    regrets = sorted(found.regret for found in _shown(result))
+    second = regrets[:2][-1]
+    if second <= 0:
+        return regrets[-1]
+    return max(regret for regret in regrets if regret <= FAR_ABOVE * second)
 
 
-def _lines(result: Comparison, axes: Any, curve: Any, most: int = MOST_POLICIES, band: Any = None) -> None:
-    from armwise.report.charts import COLOURS, colour, label
-
-    shown = _shown(result, most)
-    faint = min(0.16, 0.8 / len(shown))  # Many bands would hide the lines.
-    for found, place in shown:
-        rounds, values = curve(found)
-        style = {"color": colour(place), "linestyle": DASHES[place // len(COLOURS)], "marker": "o" * (len(rounds) == 1)}
-        axes.plot(rounds, values, label=label(found.name, 40), **style)
-        if band:
-            axes.fill_between(rounds, *band(found), color=colour(place), alpha=faint, linewidth=0)
+def _colour(result: Comparison, found: PolicyResult) -> str:
+    return colour(result.policies.index(found))
 
 
-def _finish(result: Comparison, axes: Any, measure: str, log: bool = False) -> None:
-    from armwise.report.charts import count_axis, legend, log_axis
-
-    if log and result.job.horizon >= 10:
-        log_axis(axes, "x")
-        axes.margins(x=0)
-    else:
-        count_axis(axes.xaxis)
-        axes.set_xlim(0, result.job.horizon)
-    axes.set(xlabel="Round", ylabel=measure)
-    legend(axes)
+def _lines(result: Comparison, curve: Curve, band: Curve | None = None, most: int = MOST_POLICIES) -> list[Line]:
+    lines = []
+    for found in _shown(result, most):
+        low, high = band(found) if band else (None, None)
+        lines.append(Line(found.name, *curve(found), _colour(result, found), low=low, high=high))
+    return lines
 
 
-def _from_zero(axes: Any, lowest: float = 0) -> None:
-    from armwise.report.charts import number_axis
-
-    number_axis(axes.yaxis)
-    if lowest >= 0:
-        axes.set_ylim(bottom=0)
+def _over_rounds(result: Comparison, lines: list[Line], y: Axis) -> Lines:
+    return Lines(Axis("Round", "count", low=0, high=result.job.horizon), y, lines)
 
 
-def _regret(result: Comparison, axes: Any) -> None:
-    def band(found: PolicyResult) -> Any:
+def _regret_axis(lowest: float, label: str = "Regret") -> Axis:
+    return Axis(label, low=0 if lowest >= 0 else None)
+
+
+def _scaled_to_the_best(result: Comparison, lines: list[Line]) -> list[Line]:
+    highest = _highest_in_scale(result)
+    return [replace(line, set_scale=result[line.name].regret <= highest) for line in lines]
+
+
+def _regret(result: Comparison) -> Lines:
+    def band(found: PolicyResult) -> tuple[np.ndarray, np.ndarray]:
         reach = 1.96 * (0 if (error := found.regret_curve_se) is None else error)
         return found.regret_curve - reach, found.regret_curve + reach
 
-    _lines(result, axes, lambda found: (result.rounds, found.regret_curve), band=band)
-    _from_zero(axes, min(found.regret for found in result.policies))
-    _finish(result, axes, "Regret")
+    lines = _lines(result, lambda found: (result.rounds, found.regret_curve), band)
+    return _over_rounds(result, _scaled_to_the_best(result, lines), _regret_axis(result.best.regret))
 
 
-def _sweep(result: Comparison, sweep: Sweep, axes: Any) -> None:
-    from armwise.report.charts import INK, colour, label, legend, log_axis
-
-    values, points = list(sweep.labels), [result[name] for name in sweep.labels.values()]
-    regrets, reach = [found.regret for found in points], [1.96 * (found.regret_se or 0) for found in points]
-    axes.errorbar(
-        values, regrets, reach, color=INK, marker="o", markersize=4, elinewidth=1, label=f"each {sweep.parameter}"
-    )
-    axes.plot(values[np.argmin(regrets)], min(regrets), "o", color=INK, markersize=12, fillstyle="none")
+def _sweep(result: Comparison, sweep: Sweep) -> Lines:
+    values = sorted(sweep.labels)
+    points = [result[sweep.labels[value]] for value in values]
+    regrets, reach = np.transpose([(found.regret, 1.96 * (found.regret_se or 0)) for found in points])
+    lines = [Line(sweep.policy, values, regrets, low=regrets - reach, high=regrets + reach, dots=True)]
     swept = {name for each in result.sweeps for name in each.labels.values()}
-    for found, place in _shown(result):
+    for found in _shown(result):
         if found.name not in swept:
-            axes.axhline(found.regret, color=colour(place), linestyle="--", label=label(found.name, 40))
-    if sweep.logarithmic:
-        log_axis(axes, "x")
-    if len(values) <= 12:
-        axes.set_xticks(values, [f"{value:,.10g}" for value in values])
-        axes.set_xticks([], minor=True)
-    _from_zero(axes, result.best.regret)
-    axes.set(xlabel=sweep.parameter, ylabel="Regret")
-    legend(axes)
+            level, near = [found.regret] * len(values), found.regret < FAR_ABOVE * regrets.max()
+            lines.append(Line(found.name, values, level, _colour(result, found), dash="dashed", set_scale=bool(near)))
+    return Lines(Axis(sweep.parameter, log=sweep.logarithmic), _regret_axis(result.best.regret), lines)
 
 
-def _log(result: Comparison, axes: Any) -> None:
-    from armwise.report.charts import INK, log_axis
-
+def _log(result: Comparison) -> Lines:
     late = result.rounds >= result.job.horizon ** (1 / 3)  # Before it, all policies are alike.
     rounds = result.rounds[late]
-    _lines(result, axes, lambda found: (rounds, np.where(found.regret_curve > 0, found.regret_curve, np.nan)[late]))
+    lines = _lines(result, lambda found: (rounds, found.regret_curve[late]))
     if result.lai_robbins and rounds[0] > 1:
-        name, bound = f"Lai-Robbins: {amount(result.lai_robbins)} ln t", result.lai_robbins * np.log(rounds)
-        axes.plot(rounds, bound, color=INK, linestyle=":", linewidth=1.3)
-        halo = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        axes.annotate(name, (rounds[-1], bound[-1]), (-2, -16), textcoords="offset points", ha="right", bbox=halo)
-    if any((found.regret_curve[late] > 0).any() for found, _ in _shown(result)):
-        log_axis(axes, "y")
-    _finish(result, axes, "Regret", log=True)
+        lines.append(Line("Lai-Robbins", rounds, result.lai_robbins * np.log(rounds), dash="dotted"))
+    loses = any((found.regret_curve[late] > 0).any() for found in _shown(result))
+    return Lines(Axis("Round", "count", log=result.job.horizon >= 10), Axis("Regret", log=loses), lines)
 
 
 def _smoothed(result: Comparison, per_round: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -192,113 +175,72 @@ def _smoothed(result: Comparison, per_round: np.ndarray) -> tuple[np.ndarray, np
     return rounds[ends] - (lengths - 1) / 2, np.diff(totals[ends], prepend=0) / lengths
 
 
-def _per_round(result: Comparison, axes: Any) -> None:
-    _lines(result, axes, lambda found: _smoothed(result, found.per_round_curve))
-    _from_zero(axes, -1 if result.job.source.ends or result.job.source.against_one_arm else 0)
-    _finish(result, axes, "Regret in a round")
+def _per_round(result: Comparison) -> Lines:
+    lines = _lines(result, lambda found: _smoothed(result, found.per_round_curve))
+    can_gain = result.job.source.ends or result.job.source.against_one_arm
+    return _over_rounds(result, lines, Axis("Regret in a round", low=None if can_gain else 0))
 
 
-def _best_arm(result: Comparison, axes: Any) -> None:
-    from armwise.report.charts import percent_axis
-
-    _lines(result, axes, lambda found: _smoothed(result, found.best_arm_curve))
-    axes.set_ylim(0, min(1.02, axes.get_ylim()[1] * 1.1))
-    percent_axis(axes.yaxis)
-    _finish(result, axes, "")
+def _best_arm(result: Comparison) -> Lines:
+    lines = _lines(result, lambda found: _smoothed(result, found.best_arm_curve))
+    return _over_rounds(result, lines, Axis(kind="percent", low=0))
 
 
-def _quantiles(result: Comparison, axes: Any) -> None:
-    def band(found: PolicyResult) -> Any:
+def _quantiles(result: Comparison) -> Lines:
+    def band(found: PolicyResult) -> tuple[np.ndarray, np.ndarray]:
         return found.percentile_curves[5], found.percentile_curves[95]
 
-    _lines(result, axes, lambda found: (result.rounds, found.percentile_curves[50]), MOST_BANDS, band)
-    _from_zero(axes, result.best.regret_percentiles[5])
-    _finish(result, axes, "Regret")
+    lines = _lines(result, lambda found: (result.rounds, found.percentile_curves[50]), band, MOST_BANDS)
+    return _over_rounds(result, _scaled_to_the_best(result, lines), _regret_axis(result.best.regret_percentiles[5]))
 
 
-def _rows(result: Comparison, axes: Any) -> None:
-    from armwise.report.charts import label
-
-    names = [label(found.name, 26) for found, _ in _shown(result)]
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.grid(axis="y", visible=False)
-
-
-def _spread(result: Comparison, axes: Any) -> None:
-    from armwise.report.charts import INK, colour, number_axis
-
-    for found, row in _shown(result):
-        at, style = found.regret_percentiles, {"color": colour(row), "solid_capstyle": "butt"}
-        axes.plot([at[5], at[95]], [row, row], **style)
-        axes.plot([at[25], at[75]], [row, row], linewidth=12, **style)
-        axes.plot(at[50], row, "|", color="white", markersize=12, markeredgewidth=1.2)
-        axes.plot(found.regret, row, "o", color=INK, markersize=4)
-        axes.plot(at[99], row, "x", color=colour(row), markersize=6, markeredgewidth=1.5)
-    axes.set(xlabel="Regret", xlim=(min(0, axes.get_xlim()[0]), None))
-    number_axis(axes.xaxis)
-    _rows(result, axes)
+def _spread(result: Comparison) -> Rows:
+    shown = _shown(result)
+    low, median, high, worst = np.transpose(
+        [[found.regret_percentiles[at] for at in (5, 50, 95, 99)] for found in shown]
+    )
+    marks = [
+        Marks("Median", median, [_colour(result, found) for found in shown], low=low, high=high),
+        Marks("Mean", [found.regret for found in shown], INK, shape="tick"),
+        Marks("Worst 1%", worst, REST, shape="tick"),
+    ]
+    return Rows(_regret_axis(low.min()), [found.name for found in shown], marks)
 
 
-def _leading_arms(result: Comparison) -> list[int]:
-    """The arms that get a colour: all, or those most played."""
-    played = sum(found.pulls for found, _ in _shown(result))
-    return sorted(np.argsort(-np.asarray(played), kind="stable")[:MOST_ARMS].tolist())
+def _leading_arms(result: Comparison) -> list[tuple[int, str, str]]:
+    """The place, name and colour of each of the arms most played. Their colours follow on from the policies'."""
+    played = np.sum([found.pulls for found in _shown(result)], axis=0)
+    names = {arm: result.arms[arm]["arm"] for arm in sorted(np.argsort(-played, kind="stable")[:MOST_ARMS].tolist())}
+    return [(arm, "arm " * name.isdigit() + name, colour(len(result.policies) + arm)) for arm, name in names.items()]
 
 
-def _arm_label(result: Comparison, arm: int) -> str:
-    from armwise.report.charts import label
-
-    name = result.arms[arm]["arm"]
-    return label(f"arm {name}" if name.isdigit() else name, 24)
-
-
-def _pulls(result: Comparison, axes: Any) -> None:
-    from armwise.report.charts import REST, legend, percent_axis, second_colour
-
-    shares = np.array([found.pulls / result.job.horizon for found, _ in _shown(result)])
-    arms = _leading_arms(result)
-    layers = [(shares[:, arm], _arm_label(result, arm), second_colour(place)) for place, arm in enumerate(arms)]
+def _pulls(result: Comparison) -> Rows:
+    shares, arms = np.array([found.pulls / result.job.horizon for found in _shown(result)]), _leading_arms(result)
+    marks = [Marks(name, shares[:, arm], shade, shape="bar") for arm, name, shade in arms]
     if len(arms) < shares.shape[1]:
-        layers.append((np.delete(shares, arms, 1).sum(axis=1), "the rest", REST))
-    left = np.zeros(len(shares))
-    for share, name, shade in layers:
-        axes.barh(range(len(shares)), share, 0.62, left, color=shade, label=name, edgecolor="white", linewidth=0.5)
-        left = left + share
-    axes.set(xlim=(0, 1), xlabel="Share of the rounds")
-    percent_axis(axes.xaxis)
-    _rows(result, axes)
-    legend(axes)
+        marks.append(Marks("the rest", np.delete(shares, [arm for arm, _, _ in arms], 1).sum(1), REST, shape="bar"))
+    axis = Axis("Share of the rounds", "percent", low=0, high=1)
+    return Rows(axis, [found.name for found in _shown(result)], marks, stacked=True)
 
 
-def _means(result: Comparison, axes: Any) -> None:
-    from armwise.report.charts import percent_axis, second_colour
-
-    source: Any = result.job.source
-    rounds, means = source.path(result.job.horizon)
-    for place, arm in enumerate(_leading_arms(result)):
-        axes.plot(rounds, means[:, arm], color=second_colour(place), label=_arm_label(result, arm))
-    if source.rewards == "bernoulli":
-        percent_axis(axes.yaxis)
-        axes.set_ylim(bottom=0)
-    _finish(result, axes, "")
+def _by_arm(result: Comparison, rounds: np.ndarray, values: np.ndarray, y: Axis) -> Lines:
+    lines = [Line(name, rounds, values[:, arm], shade) for arm, name, shade in _leading_arms(result)]
+    return _over_rounds(result, lines, y)
 
 
-def _realised(result: Comparison, axes: Any) -> None:
-    _lines(result, axes, lambda found: (result.rounds, result.one_run(found).realised_regret))
-    _from_zero(axes, -1)
-    _finish(result, axes, "Regret")
+def _means(result: Comparison, source: Distributions) -> Lines:
+    axis = Axis(kind="percent", low=0) if source.rewards == "bernoulli" else Axis()
+    return _by_arm(result, *source.path(result.job.horizon), axis)
 
 
-def _p_best(result: Comparison, found: PolicyResult, axes: Any) -> None:
-    from armwise.report.charts import percent_axis, second_colour
+def _realised(result: Comparison) -> Lines:
+    lines = _lines(result, lambda found: (result.rounds, np.asarray(result.one_run(found).realised_regret)))
+    return _over_rounds(result, lines, Axis("Regret"))
 
-    chances, drawn = result.one_run(found).p_best, result.job.source.drawn
+
+def _p_best(result: Comparison, found: PolicyResult) -> Lines:
+    chances = result.one_run(found).p_best
     assert chances is not None
-    if drawn:
+    if result.job.source.drawn:
         chances = chances[:, np.argsort(-found.outcome.first_run["worths"], kind="stable")]
-    for place, arm in enumerate(_leading_arms(result)):
-        axes.plot(result.rounds, chances[:, arm], color=second_colour(place), label=_arm_label(result, arm))
-    axes.set_ylim(0, 1.02)
-    percent_axis(axes.yaxis)
-    _finish(result, axes, "")
+    return _by_arm(result, result.rounds, chances, Axis(kind="percent", low=0, high=1))

@@ -5,9 +5,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from armwise.report import Block, Document, Heading, TableBlock, Text
+from armwise.report import Block, Details, Document, Heading, TableBlock, Text
+from armwise.report.colours import colour
 from armwise.report.numbers import amount, percent, shortened, with_error
-from armwise.simulation.charts import charts, first_run_charts
+from armwise.simulation.charts import detail_charts, first_run_charts, main_charts
 from armwise.simulation.comparison import Comparison
 from armwise.simulation.policy_result import PolicyResult
 
@@ -21,11 +22,11 @@ def document(result: Comparison) -> Document:
         best = min(sweep.labels, key=lambda value: result[sweep.labels[value]].regret)
         if best in (min(sweep.labels), max(sweep.labels)):
             blocks.append(Text(f"The best {sweep.parameter} of {sweep.policy} is at an end of its range.", "note"))
-    blocks += charts(result)
+    blocks += [*main_charts(result), *(Text(note, "note") for note in result.notes)]
+    blocks.append(Details("How each policy learns, and its good and bad runs", detail_charts(result)))
     if one_run := first_run_charts(result):
-        blocks += [Heading("One run, as you would have seen it", in_terminal=False), *one_run]
-    blocks += [Heading("The arms, and their mean pulls"), *_arms(result)]
-    blocks += [Text(note, "note") for note in result.notes]
+        blocks.append(Details("One run, as you would have seen it", one_run))
+    blocks.append(Details("The arms", [Heading("The arms, and their mean pulls"), *_arms(result)]))
     return Document("Which policy loses least?", _setting(result), blocks)
 
 
@@ -102,7 +103,8 @@ def _policies(result: Comparison) -> TableBlock:
     wanted["Picks best"] = not result.job.problem.features
     columns = {name: cell for name, cell in columns.items() if wanted.get(name, True)}
     rows = [[cell(found) for cell in columns.values()] for found in result.policies]
-    return TableBlock(list(columns), rows, highlight=result.policies.index(best) if len(rows) > 1 else None)
+    highlight = result.policies.index(best) if len(rows) > 1 else None
+    return TableBlock(list(columns), rows, highlight=highlight, colours=[*map(colour, range(len(rows)))])
 
 
 def _key(result: Comparison) -> str:

@@ -58,7 +58,7 @@ class Minimum(AnnealingResult):
     def document(self) -> Document:
         point = np.array2string(self.x, threshold=40, max_line_width=10_000, separator=", ")
         blocks = [Text(f"fun: {self.fun:.10g}", "lead"), Text(f"x: {point}"), Text(self.message, "note")]
-        return Document("Minimum", "", [*blocks, *self._run_notes(), self._cooling_chart("value")])
+        return Document("Minimum", "", [*blocks, *self._run_notes(), *self._cooling_charts("value")])
 
 
 def _box(bounds: Any) -> tuple[np.ndarray, np.ndarray]:

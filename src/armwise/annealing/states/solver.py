@@ -42,7 +42,7 @@ class Annealed(AnnealingResult, Generic[State]):
         lead = Text(f"The lowest energy found is {self.energy:,.10g}.", "lead")
         state = Text(f"State: {self.state!r:.300}")
         cautions = [Text(self.warning, "warning")] if self.warning else []
-        return Document("Annealing", "", [lead, state, *cautions, *self._run_notes(), self._cooling_chart("energy")])
+        return Document("Annealing", "", [lead, state, *cautions, *self._run_notes(), *self._cooling_charts("energy")])
 
 
 def anneal(

@@ -14,7 +14,7 @@ from armwise.annealing.tours import picture
 from armwise.annealing.tours.problem import TourProblem
 from armwise.annealing.tours.tsplib import tour_text
 from armwise.errors import one_of
-from armwise.report import Block, Chart, Document, TableBlock, Text
+from armwise.report import Block, Chart, Details, Document, TableBlock, Text
 from armwise.report.numbers import amount
 
 if TYPE_CHECKING:
@@ -110,15 +110,15 @@ class Tour(AnnealingResult):
         counted = "" if self.problem.labels else "Positions: " if self.problem.numbers is None else "Nodes: "
         blocks: list[Block] = [Text(f"{headline}.", "lead"), Text(counted + " → ".join(names))]
         if self.problem.picture is not None:
-            draw = partial(picture.draw, self.problem, self.order, self.closed, self.trace)
-            blocks.append(Chart("route", headline, draw, wide=True, height=5.2))
-        blocks += self._run_notes()
-        if self.problem.picture is None:
-            blocks.append(self._cooling_chart("length"))
-        blocks += [Text(note, "note") for note in self.problem.notes]
+            route = partial(picture.route, self.problem, self.order, self.closed)
+            blocks.append(Chart("route", headline, plot=route, wide=True, height=6))
+        blocks += [*self._run_notes(), *(Text(note, "note") for note in self.problem.notes)]
         if count <= LISTED_IN_REPORT:
             stops = self._names(count)
             legs = zip(stops, [*stops[1:], stops[0]], self.legs, self.legs.cumsum(), strict=False)
             rows = [(here, there, _shown(leg), _shown(total)) for here, there, leg, total in legs]
-            blocks.append(TableBlock(("From", "To", "Length", "So far"), rows, text_columns=2, in_terminal=False))
+            table = TableBlock(("From", "To", "Length", "So far"), rows, text_columns=2, in_terminal=False)
+            blocks.append(Details("Each leg", [table]))
+        if len(self.trace.steps) > 1 or self.problem.picture is None:
+            blocks.append(Details("How the search went", self._cooling_charts("length")))
         return Document("Tour", self.problem.name, blocks)
