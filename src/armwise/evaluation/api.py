@@ -11,7 +11,7 @@ from armwise.arms import PerArm, arm_values
 from armwise.choices import Aggregate, Blank, DateOrder, DecimalMark
 from armwise.errors import whole_number
 from armwise.evaluation.estimates import Estimate, estimate
-from armwise.evaluation.figures import Curves
+from armwise.evaluation.figures import ArmRecord, Curves, PositionRecord
 from armwise.evaluation.log import Log
 from armwise.evaluation.log_reader import LogColumns, as_log
 from armwise.evaluation.model import Predictions, is_number, predictions
@@ -151,7 +151,7 @@ def _evaluation(target: Target, model: Any, seed: int) -> Evaluation:
     )
 
 
-def _positions(target: Target, predicted: Predictions | None) -> list[dict[str, Any]]:
+def _positions(target: Target, predicted: Predictions | None) -> list[PositionRecord]:
     """Each position's rows, judged by themselves."""
     records, whole = [], replace(target.log, contexts=None)
     assert whole.position is not None
@@ -159,17 +159,26 @@ def _positions(target: Target, predicted: Predictions | None) -> list[dict[str, 
         rows = np.flatnonzero(whole.position == position)
         shares = target.shares if target.shares is None or target.shares.shape[0] == 1 else target.shares[rows]
         part = replace(target, log=whole.reordered(rows), probability=target.probability[rows], shares=shares)
-        overlap, figures = measure_overlap(part), dict.fromkeys(Estimate._fields)
+        overlap, value, low, high = measure_overlap(part), None, None, None
         if predicted is not None and overlap.effective_sample_size:
             found = estimate(part, overlap, Predictions(predicted.logged[rows], predicted.target[rows]))
-            figures = found.dr.within(*whole.worth_range)._asdict()
-        own = {"position": int(position), "rows": len(rows), "logged": float(part.log.worth.mean())}
-        size, reliable = overlap.effective_sample_size, not reasons_to_distrust(part, overlap)
-        records.append(own | figures | {"effective_sample_size": size, "reliable": reliable})
+            value, low, high = found.dr.within(*whole.worth_range)
+        records.append(
+            PositionRecord(
+                position=int(position),
+                rows=len(rows),
+                logged=float(part.log.worth.mean()),
+                value=value,
+                low=low,
+                high=high,
+                effective_sample_size=overlap.effective_sample_size,
+                reliable=not reasons_to_distrust(part, overlap),
+            )
+        )
     return records
 
 
-def _arms(log: Log, overlap: Overlap) -> list[dict[str, Any]]:
+def _arms(log: Log, overlap: Overlap) -> list[ArmRecord]:
     target_share = [None] * len(log.arms) if overlap.target_share is None else overlap.target_share.tolist()
     columns = zip(
         log.arms,

@@ -1,100 +1,82 @@
-"""The charts of an evaluation. matplotlib is not imported until one is drawn."""
+"""The charts of an evaluation."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from armwise.evaluation.figures import Figures
+from armwise.evaluation.figures import Curves, Figures
 from armwise.report import Chart
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from armwise.report.colours import MUTED, REST, colour
+from armwise.report.plot import Axis, Line, Lines, Marks, Rows, Rule
 
 MOST_ARMS = 10
+PRESENT = "The present policy"
 
 
-def charts(result: Figures) -> list[Chart]:
+def gain_chart(result: Figures, figures: str) -> Chart:
+    caption = "The difference is clear if the whole bar lies on one side of the dotted line."
+    return Chart("gain", "Against the present policy", plot=partial(_gain, result, figures), caption=caption, wide=True)
+
+
+def estimate_charts(result: Figures) -> list[Chart]:
     if result.curves is None:
         return []
-    some = f" The target's top {MOST_ARMS} arms are shown." if len(result.arms) > MOST_ARMS else ""
-    parts = {
-        "estimates": (
-            _estimates,
-            "The estimates, with their intervals",
-            "All three estimate one number, so the lower two intervals include the first.",
-        ),
-        "running": (_running, "The estimate as the log goes on", "Running means. A jump is a single heavy row."),
-        "weights": (_weights, "How few rows carry the weight", "The nearer the two curves, the more the log can say."),
-        "shares": (_shares, "Each arm's share", f"Weighting should turn the log's shares into the target's.{some}"),
-    }
+    together = "All three estimate one number, so the lower two intervals include the first."
+    jumps = "A jump comes from a single row with a large weight."
     return [
-        Chart(name, title, partial(draw, result), caption, height=3.2) for name, (draw, title, caption) in parts.items()
+        Chart("estimates", "The estimates, with their intervals", plot=partial(_estimates, result), caption=together),
+        Chart("running", "The estimate as the log goes on", plot=partial(_running, result, result.curves), caption=jumps),
     ]
 
 
-def _reward_axis(result: Figures, axis: Any) -> None:
-    from armwise.report.charts import number_axis, percent_axis
-
-    number_axis(axis)
-    axis.set_label_text(("Rate" if result.is_rate else "Mean reward") + " (lower is better)" * result.minimize)
-    if result.is_rate:
-        percent_axis(axis)
-
-
-def _estimates(result: Figures, axes: "Axes") -> None:
-    from armwise.report.charts import MUTED, colour, legend
-
-    found, ink = result.estimates(), colour(0) if result.reliable else MUTED
-    for row, (value, low, high) in enumerate(found.values()):
-        axes.plot([low, high], [row, row], color=ink, lw=3.5, alpha=0.5 if row else 1, solid_capstyle="round")
-        axes.plot(value, row, "o", color="white", markeredgecolor=ink, markeredgewidth=2, markersize=8)
-    axes.axvline(result.logged, color=colour(1), linestyle="--", lw=1.4, label="The log's own mean", zorder=1.5)
-    axes.set_yticks(range(len(found)), [title.replace("normalised ", "normalised\n") for title in found])
-    axes.set_ylim(len(found) - 0.4, -0.6)
-    axes.grid(axis="y", visible=False)
-    _reward_axis(result, axes.xaxis)
-    legend(axes)
+def overlap_charts(result: Figures) -> list[Chart]:
+    if result.curves is None:
+        return []
+    near = "The nearer the two curves, the more the log can say."
+    turn = "Weighting should turn the log's shares into the target's."
+    if len(result.arms) > MOST_ARMS:
+        turn += f" The target's top {MOST_ARMS} arms are shown."
+    return [
+        Chart("weights", "How few rows carry the weight", plot=partial(_weights, result, result.curves), caption=near),
+        Chart("shares", "Each arm's share", plot=partial(_shares, result), caption=turn),
+    ]
 
 
-def _running(result: Figures, axes: "Axes") -> None:
-    from armwise.report.charts import count_axis, label, legend
-
-    assert result.curves
-    axes.plot(result.curves.rows, result.curves.target, label=label(result.policy))
-    axes.plot(result.curves.rows, result.curves.logged, label="The log's own mean", linestyle="--", lw=1.4)
-    axes.set(xlabel="Rows", xlim=(0, None))
-    count_axis(axes.xaxis)
-    _reward_axis(result, axes.yaxis)
-    legend(axes)
+def _reward_axis(result: Figures, before: str = "") -> Axis:
+    label = before + ("rate" if result.is_rate else "mean reward") + " (lower is better)" * result.minimize
+    return Axis(label.capitalize(), "percent" if result.is_rate else "amount")
 
 
-def _weights(result: Figures, axes: "Axes") -> None:
-    from armwise.report.charts import MUTED, legend, log_axis, percent_axis
-
-    assert result.curves
-    rows = result.curves.heaviest
-    axes.plot(rows, result.curves.carried, label="This log", clip_on=False)
-    axes.plot(rows, rows / result.rows, color=MUTED, linestyle=":", lw=1.4, label="Equal weights")
-    axes.set(xlabel="The heaviest rows", ylabel="Share of all weight", ylim=(0, 1.02))
-    log_axis(axes, "x")
-    percent_axis(axes.yaxis)
-    legend(axes)
+def _gain(result: Figures, figures: str) -> Rows:
+    low, high = result.intervals["gain"]
+    marks = Marks("", [result.gain], colour(0), low=[low], high=[high], texts=[figures])
+    return Rows(_reward_axis(result, "difference in the "), [result.policy], [marks], [Rule(0, "No difference")])
 
 
-def _shares(result: Figures, axes: "Axes") -> None:
-    from armwise.report.charts import INK, REST, colour, label, legend, percent_axis
+def _estimates(result: Figures) -> Rows:
+    found = result.estimates()
+    values, low, high = zip(*found.values(), strict=True)
+    marks = Marks("", values, colour(0) if result.reliable else MUTED, low=low, high=high)
+    return Rows(_reward_axis(result), list(found), [marks], [Rule(result.logged, PRESENT)])
 
-    shown = result.arms
-    if len(shown) > MOST_ARMS:
-        shown = sorted(shown, key=lambda arm: (-(arm["target_share"] or arm["weight_share"]), -arm["rows"]))[:MOST_ARMS]
-    rows = np.arange(len(shown))
-    axes.barh(rows - 0.18, [arm["logged_share"] for arm in shown], 0.36, color=REST, label="In the log")
-    axes.barh(rows + 0.18, [arm["weight_share"] for arm in shown], 0.36, color=colour(0), label="After weighting")
-    if shown[0]["target_share"] is not None:
-        axes.vlines([arm["target_share"] for arm in shown], rows - 0.42, rows + 0.42, color=INK, lw=2, label="Target")
-    axes.set_yticks(rows, [label(arm["arm"], 18) for arm in shown])
-    axes.set_ylim(len(shown) - 0.4, -0.6)
-    axes.grid(axis="y", visible=False)
-    percent_axis(axes.xaxis)
-    legend(axes)
+
+def _running(result: Figures, curves: Curves) -> Lines:
+    target = Line(result.policy, curves.rows, curves.target, colour(0))
+    present = Line(PRESENT, curves.rows, curves.logged, MUTED, dash="dashed")
+    return Lines(Axis("Rows", "count", low=0), _reward_axis(result), [target, present])
+
+
+def _weights(result: Figures, curves: Curves) -> Lines:
+    found = Line("This log", curves.heaviest, curves.carried, colour(0))
+    even = Line("Equal weights", curves.heaviest, curves.heaviest / result.rows, MUTED, dash="dotted")
+    rows, share = Axis("The heaviest rows", "count", log=True), Axis("Share of all weight", "percent", low=0, high=1)
+    return Lines(rows, share, [found, even])
+
+
+def _shares(result: Figures) -> Rows:
+    arms = result.top_arms(MOST_ARMS)
+    marks = [
+        Marks("In the log", [arm["logged_share"] for arm in arms], REST, shape="bar"),
+        Marks("After weighting", [arm["weight_share"] for arm in arms], colour(0), shape="bar"),
+    ]
+    if arms[0]["target_share"] is not None:
+        marks.append(Marks("In the target", [arm["target_share"] for arm in arms], shape="tick"))
+    return Rows(Axis("Share of the decisions", "percent", low=0), [arm["arm"] for arm in arms], marks)

@@ -1,7 +1,7 @@
 """The figures of an evaluation, from which its text and charts are made."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -11,6 +11,30 @@ from armwise.evaluation.log import Array
 
 ESTIMATORS = {"dr": "Doubly robust", "snips": "Self-normalised IPS", "ips": "IPS"}
 POINTS = 300
+
+
+class ArmRecord(TypedDict):
+    """An arm's rows and their raw mean, and its share in the log, in the target and after weighting."""
+
+    arm: str
+    rows: int
+    mean: float | None
+    logged_share: float
+    target_share: float | None
+    weight_share: float
+
+
+class PositionRecord(TypedDict):
+    """The estimate from the rows of one position in a list."""
+
+    position: int
+    rows: int
+    logged: float
+    value: float | None
+    low: float | None
+    high: float | None
+    effective_sample_size: float
+    reliable: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +99,9 @@ class Figures:
     """Whether rewards are 0 or 1."""
     minimize: bool
     """Whether lower is better."""
-    arms: list[dict[str, Any]]
+    arms: list[ArmRecord]
     """A record for each arm."""
-    positions: list[dict[str, Any]]
+    positions: list[PositionRecord]
     """For a log of lists, a record for each position, with its own estimate and interval."""
     notes: list[str]
     """How the log was read."""
@@ -101,6 +125,12 @@ class Figures:
         low, high = self.intervals["gain"]
         margin = 1e-9 * abs(self.logged)  # Rounding, where the target is the log's own policy.
         return "unclear" if low <= margin and high >= -margin else "better" if (low > 0) != self.minimize else "worse"
+
+    def top_arms(self, most: int) -> list[ArmRecord]:
+        """Returns all the arms or, if there are more than `most`, those that the target plays most."""
+        if len(self.arms) <= most:
+            return self.arms
+        return sorted(self.arms, key=lambda arm: (-(arm["target_share"] or arm["weight_share"]), -arm["rows"]))[:most]
 
     def estimates(self) -> dict[str, Estimate]:
         """Returns each estimator's value and interval, by its title."""

@@ -1,4 +1,8 @@
-"""The reward model of the doubly robust estimate. A row's prediction comes from the rows of the other folds."""
+"""The reward model of the doubly robust estimate. A row's prediction comes from the rows of the other folds.
+
+The policies' regression is not used here. It works out every arm's uncertainty on every row, which is many times
+slower, and it cannot take one fold's sums from the whole.
+"""
 
 from dataclasses import dataclass
 from numbers import Real

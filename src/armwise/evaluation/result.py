@@ -5,13 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from armwise.evaluation.charts import charts
+from armwise.evaluation import charts
 from armwise.evaluation.figures import ESTIMATORS, Figures
-from armwise.report import Block, Document, Heading, Result, TableBlock, Text
+from armwise.report import Block, Details, Document, Heading, Result, TableBlock, Text
 from armwise.report.numbers import MISSING, amount, percent, shortened
 from armwise.tables.columns.names import counted
 
 ARMS_IN_TERMINAL, ARMS_IN_PAGE = 12, 100
+MARGIN_FOR_POWER = 2.8 / 1.96  # A gap this many times the interval's half-width is found four times in five.
+MOST_GROWTH = 100  # A log that would have to grow by more than this is not worth waiting for.
+TERMS = {
+    "95% interval": "The range in which the true figure probably lies.",
+    "Raw mean": "The mean reward of the arm's own rows, which may have come from unusual visitors.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,20 +34,21 @@ class Evaluation(Figures, Result):
         return {"policy": self.policy, "verdict": self.verdict, "value": self.value} | ends | own
 
     def document(self) -> Document:
-        drawn = charts(self)
         blocks: list[Block] = [
             *self._answer(),
-            *self._estimates(),
+            *self._figures(),
             *self._positions(),
-            *drawn[:2],
-            *self._overlap(),
-            *drawn[2:],
+            *self._estimates(),
+            Details("Does the log cover the target?", [*self._overlap(), *charts.overlap_charts(self), *self._arms()]),
+            Details("How the log was read", [Text(note, "note") for note in self.notes]),
         ]
-        blocks += [*self._arms(), Heading("How the log was read", in_terminal=False)]
-        blocks += [Text(note, "note") for note in self.notes]
         size = f"{counted(self.rows, 'decision')}, {counted(len(self.arms), 'arm')}"
         subtitle = size if self.source == "the table" else f"{self.source}: {size}"
-        return Document(f"What “{shortened(self.policy, 60)}” would have earned", subtitle, blocks)
+        return Document(f"Should you switch to {self._name}?", subtitle, blocks)
+
+    @property
+    def _name(self) -> str:
+        return f"“{shortened(self.policy, 60)}”"
 
     def _shown(self, value: float | None, signed: bool = False) -> str:
         """All figures of one result get the same decimals, which are enough for its interval."""
@@ -59,49 +66,79 @@ class Evaluation(Figures, Result):
         return f"{low} to {high}"
 
     def _answer(self) -> list[Block]:
-        name = f"“{shortened(self.policy, 60)}”"
+        name = self._name
         if not self.reliable:
-            rest = "No number is offered." if self.value is None else "Do not rely on the estimates below."
-            lead = Text(f"This log cannot say what {name} would have earned. {rest}", "lead")
-            return [lead, *(Text(reason, "warning") for reason in self.reasons)]
-        comparison = {
-            "better": "That is better than",
-            "worse": "That is worse than",
-            "unclear": "That is not clearly different from",
-        }[self.verdict]
-        outcome = f"a rate of {self._shown(self.value)}" if self.is_rate else f"{self._shown(self.value)} a decision"
-        text = (
-            f"{name} would have {'had' if self.minimize else 'earned'} {outcome} (95% interval {self._span('value')}). "
-            f"{comparison} the log's own {self._shown(self.logged)}{', where lower is better' * self.minimize}. "
-            f"The difference is {self._shown(self.gain, True)} ({self._span('gain')})."
-        )
-        return [Text(text, "good" if self.verdict == "better" else "lead")]
+            lead = f"This log cannot say whether {name} is better."
+            step = "Keep the present policy for now. Mend the cause below, or try the new one in a live test."
+            if self.value is None:
+                lead += " No number is offered."
+            return [Text(lead, "lead"), Text(step, "next"), *(Text(reason, "warning") for reason in self.reasons)]
+        if self.verdict == "better":
+            step = (
+                "Keep a small share of the traffic on the present policy, to confirm the gain. If you tried many "
+                "policies on this log, expect a smaller one, since the best of many is partly lucky."
+            )
+            return [Text(f"Switch to {name}: it is better than the present policy.", "good"), Text(step, "next")]
+        if self.verdict == "worse":
+            step = "Change nothing. You can try another policy on the same log."
+            return [Text(f"Keep the present policy: {name} would have done worse.", "lead"), Text(step, "next")]
+        low, high = self.intervals["gain"]
+        if high - low <= 1e-9 * abs(self.logged):
+            return [Text(f"{name} makes no difference on this log.", "lead"), Text("Change nothing.", "next")]
+        step = "The estimated gap is so small that a longer log would hardly settle it."
+        visible = MARGIN_FOR_POWER * (high - low) / 2
+        if self.gain and (growth := (visible / self.gain) ** 2) <= MOST_GROWTH:
+            rows = counted(int(float(f"{max(growth, 2) * self.rows:.2g}")), "decision")
+            step = f"If the estimated gap is real, a log of about {rows} would show it. So would a live test."
+        lead = f"This log cannot tell whether {name} is better or worse than the present policy."
+        return [Text(lead, "lead"), Text(f"Keep the present policy for now. {step}", "next")]
+
+    def _figures(self) -> list[Block]:
+        if not self.reliable:
+            return []
+        measure, gain = "Rate" if self.is_rate else "Mean reward", self._shown(self.gain, True)
+        rows = [
+            (self._name, self._shown(self.value), self._span("value")),
+            (charts.PRESENT, self._shown(self.logged), ""),
+            ("Difference", gain, self._span("gain")),
+        ]
+        meaning = "What each policy would have got on the logged decisions. The present one is that which made the log."
+        terms = TERMS | {measure: meaning + " Lower is better." * self.minimize}
+        blocks: list[Block] = [TableBlock(("Policy", measure, "95% interval"), rows, highlight=2, terms=terms)]
+        if self.replay:
+            account = (
+                f"This policy learns as it goes, so it was replayed along the log {self.replay['runs']} times. The "
+                f"figures are those of its first {counted(self.replay['rounds'], 'decision')}."
+            )
+            blocks.append(Text(account))
+        return [*blocks, charts.gain_chart(self, f"{gain} ({self._span('gain')})")]
 
     def _estimates(self) -> list[Block]:
         if self.value is None:
             return []
-        rows = [(title, self._shown(getattr(self, name)), self._span(name)) for name, title in ESTIMATORS.items()]
-        rows.append(("The log's own mean", self._shown(self.logged), ""))
-        table = TableBlock(("Estimate", "Value", "95% interval"), rows, highlight=0 if self.reliable else None)
-        if not self.replay:
-            return [table]
-        account = (
-            f"Replayed {self.replay['runs']} times. The policy learnt from {self.replay['rounds']:,} of the rows each "
-            f"time, so the figures are those of its first {counted(self.replay['rounds'], 'round')}."
+        method = (
+            "The target is the policy that you asked about. Each row of the log gets a weight: the target's chance of "
+            "choosing that row's arm, divided by the logged chance. Inverse propensity scoring (IPS) averages the "
+            "weighted rewards, and its self-normalised form divides that by the mean weight. The doubly robust "
+            "estimate also uses a model of the rewards, and the answer rests on it."
         )
-        return [table, Text(account)]
+        rows = [(title, self._shown(getattr(self, name)), self._span(name)) for name, title in ESTIMATORS.items()]
+        table = TableBlock(("Estimate", "Value", "95% interval"), rows, in_terminal=False)
+        summary = "How it was estimated" if self.reliable else "The estimates, which you should not rely on"
+        return [Details(summary, [Text(method, in_terminal=False), table, *charts.estimate_charts(self)])]
 
     def _positions(self) -> list[Block]:
         rows = [
             (
                 str(each["position"]),
                 f"{each['rows']:,}",
-                *(self._shown(each[name]) for name in ("logged", "value")),
+                self._shown(each["logged"]),
+                self._shown(each["value"]),
                 f"{self._shown(each['low'])} to {self._shown(each['high'])}" if each["reliable"] else "unreliable",
             )
             for each in self.positions
         ]
-        columns = ("Position", "Rows", "The log's own", "The target", "95% interval")
+        columns = ("Position", "Rows", "Present policy", "New policy", "95% interval")
         return [Heading("By position", in_terminal=False), TableBlock(columns, rows)] if rows else []
 
     def _overlap(self) -> list[Block]:
@@ -116,28 +153,24 @@ class Evaluation(Figures, Result):
         ]
         if self.unseen_share:
             rows.append(("Unseen decisions", percent(self.unseen_share), "the intervals allow them any reward"))
-        meaning = "A row's weight is the target's probability of its arm, divided by the logged probability."
-        return [
-            Heading("Does the log cover the target?", in_terminal=False),
-            Text(meaning, in_terminal=False),
-            TableBlock(("Overlap", "Value", ""), rows, text_columns=3),
-        ]
+        answer = "Yes" if self.reliable else "Not well enough"
+        worth = (
+            f"{answer}. For this target, the {counted(self.rows, 'row')} are worth {size:,.0f} that it had chosen "
+            "itself. That is the effective sample size."
+        )
+        table = TableBlock(("Check", "Value", "Meaning"), rows, text_columns=3, in_terminal=not self.reliable)
+        return [Text(worth, in_terminal=False), table]
 
     def _arms(self) -> list[Block]:
-        largest = sorted(self.arms, key=lambda arm: (-(arm["target_share"] or arm["weight_share"]), -arm["rows"]))
-        shown = self.arms if len(self.arms) <= ARMS_IN_PAGE else largest[:ARMS_IN_PAGE]
         rows = [
             (
                 shortened(arm["arm"], 40),
                 f"{arm['rows']:,}",
                 self._shown(arm["mean"]),
-                *(percent(arm[name]) for name in ("logged_share", "target_share", "weight_share")),
+                *map(percent, (arm["logged_share"], arm["target_share"], arm["weight_share"])),
             )
-            for arm in shown
+            for arm in self.top_arms(ARMS_IN_PAGE)
         ]
-        columns = ("Arm", "Rows", "Raw mean", "Share in log", "In target", "After weighting")
-        some = "" if shown is self.arms else f", the target's top {ARMS_IN_PAGE}"
-        return [
-            Heading(f"Arms{some}", in_terminal=False),
-            TableBlock(columns, rows, in_terminal=len(rows) <= ARMS_IN_TERMINAL),
-        ]
+        first = "Arm" if len(rows) == len(self.arms) else f"The target's top {ARMS_IN_PAGE} arms"
+        columns = (first, "Rows", "Raw mean", "Share in log", "In target", "After weighting")
+        return [TableBlock(columns, rows, in_terminal=not self.reliable and len(rows) <= ARMS_IN_TERMINAL, terms=TERMS)]
