@@ -52,6 +52,9 @@ aw.analyze("a.csv", by="test")["one"].«winner|winer»
 aw.plan([0.1, 0.2], «per_period|per_day»=100)
 aw.plan([0.1, 0.2], data="«counts|count»")
 aw.plan("a.csv", test="one").«recommended|recomended»
+aw.plan([0.1, 0.2]).designs[0]["«power|powr»"]
+aw.plan([0.1, 0.2]).sizes[0]["«days|day»"]
+aw.evaluate("a.csv", "equal").arms[0]["«rows|row»"]
 aw.evaluate("a.csv", bandit, «probability|propensity»="p")
 aw.evaluate("a.csv", "equal", aggregate="«sum|total»")
 aw.evaluate("a.csv", {"a": 1.0}).verdict == "«better|best»"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import time
 import warnings
@@ -12,9 +13,10 @@ import pytest
 import armwise as aw
 from armwise.inference import Settings
 from armwise.naming import options_labelled
-from armwise.planning.figures import figures
+from armwise.planning.figures import Design, figures
 from armwise.planning.runs import Task, run
 from armwise.planning.world import World
+from armwise.report.document import TableBlock, unfolded
 
 SMALL = {"per_period": 500, "periods": 12, "runs": 40}
 
@@ -102,7 +104,7 @@ def test_revenue_is_drawn_with_its_mean_and_spread():
 
 @pytest.mark.parametrize(
     ("arms", "per_period", "advice"),
-    [([0.04, 0.041], 100, "needs more than 30 periods"), ([0.04, 0.05], 520, "fixed-size test of 7,800 units")],
+    [([0.04, 0.041], 100, "needs more than 30 days"), ([0.04, 0.05], 520, "fixed-size test of 7,800 visitors")],
 )
 def test_little_traffic_changes_the_advice(arms, per_period, advice):
     assert advice in aw.plan(arms, per_period=per_period, periods=30, runs=100).recommendation
@@ -150,8 +152,45 @@ def test_extreme_plans_are_still_shown(arms, options):
 def test_the_report(usual, tmp_path):
     usual.report(tmp_path / "plan.html")
     page = (tmp_path / "plan.html").read_text()
-    assert page.count("<svg") == 3
-    assert "Use the earn goal." in page
+    assert page.count("<figure") == 3
+    assert "Use the earn goal, which sends more visitors to whichever arm is ahead" in page
+
+
+def test_the_advice_and_the_table_give_the_same_means(usual):
+    table = next(block for block in usual.document().blocks if isinstance(block, TableBlock))
+    days = {row[0]: row[table.columns.index("Days")] for row in table.rows}
+    means = {name.title(): f"{usual.outcomes[name].periods.mean():.0f}" for name in ("earn", "learn")}
+    assert days == means | {"Fixed-size A/B test": "12"}
+    assert all(f"takes {mean} days" in usual.recommendation for mean in means.values())
+
+
+def test_an_unsafe_rule_is_shown_with_its_false_winners_and_never_with_its_cost(usual):
+    document = usual.document()
+    for table in (block for block in unfolded(document.blocks) if isinstance(block, TableBlock)):
+        rules = [row[0] for row in table.rows if "Stop at" in row[0]]
+        assert all(rule.startswith("Unsafe: ") for rule in rules)
+        assert not rules or not {"Days", "Conversions\nlost"} & {*table.columns}
+    assert not any("Stop at" in row for row in document.charts["regret"].plot().rows)
+    assert f"false winner in {usual['p-best']['false_winner_rate_if_identical']:.0%}" in " ".join(str(usual).split())
+
+
+def test_a_fixed_size_test_that_noise_misleads_is_not_offered():
+    plan = aw.plan([0.04, 0.05], per_period=20_000, periods=10, noise=0.3, runs=100)
+    assert "even a fixed-size test did so" in " ".join(str(plan).split()) and "Fixed-size A/B" not in str(plan)
+
+
+def test_a_test_that_is_too_long_offers_the_smallest_effect_that_fits():
+    def planned(effect):
+        return aw.plan(0.03, effect=effect, per_period=5000, periods=20, runs=2)
+
+    offered = float(re.search(r"20 days can find one of (\S+)%", planned(0.1).recommendation)[1])
+    assert planned(f"{offered}%").is_feasible and not planned(f"{offered - 1}%").is_feasible
+
+
+def test_the_records_have_the_keys_that_their_types_declare():
+    plan = aw.plan(0.1, effect=0.5, **SMALL)
+    assert plan["classical"].keys() == Design.__required_keys__
+    assert plan["equal"].keys() <= Design.__annotations__.keys()
 
 
 def test_the_result_depends_on_the_seed_alone():
@@ -176,7 +215,7 @@ def test_the_command_on_a_dask_cluster_that_loses_a_worker(command):
             busy = [worker for worker, tasks in client.processing().items() if tasks]
         os.kill(workers[busy[0]], signal.SIGKILL)
         done = planning.result()
-    with options_labelled({"final": "--final"}):  # The advice names an option.
+    with options_labelled({"final": "--final", "goal": "--goal"}):  # The advice names an option.
         assert json.loads(done.stdout) == aw.plan([0.1, 0.11], per_period=1000, periods=30, runs=600).to_dict()
 
 

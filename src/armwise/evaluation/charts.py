@@ -23,7 +23,9 @@ def estimate_charts(result: Figures) -> list[Chart]:
     jumps = "A jump comes from a single row with a large weight."
     return [
         Chart("estimates", "The estimates, with their intervals", plot=partial(_estimates, result), caption=together),
-        Chart("running", "The estimate as the log goes on", plot=partial(_running, result, result.curves), caption=jumps),
+        Chart(
+            "running", "The estimate as the log goes on", plot=partial(_running, result, result.curves), caption=jumps
+        ),
     ]
 
 

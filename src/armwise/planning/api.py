@@ -160,9 +160,10 @@ def plan(
     ]
     outcomes_by_design = {design: found[design, world] for design in DESIGNS}
     for name, (outcomes, null, more) in played.items() if policy is not None else ():
-        designs.append(figures(replace(base, design=name), outcomes, null, found["classical", world]) | more)
+        designs.append(figures(replace(base, design=name), outcomes, null, found["classical", world], **more))
         outcomes_by_design[name] = outcomes
-    return Plan(known.names, base, power, designs, outcomes_by_design, known.notes, needs, periods)
+    if_identical = found["equal", worlds[-1]]
+    return Plan(known.names, base, power, designs, outcomes_by_design, if_identical, known.notes, needs, periods)
 
 
 def _world(known: Assumptions, periods: int, drift: float, delay: int) -> World:
@@ -189,4 +190,5 @@ def _world(known: Assumptions, periods: int, drift: float, delay: int) -> World:
         )
     per_period = whole_number("per_period", known.per_period, 1, 10**12)
     noise = number("noise", known.noise, 0, 2)
-    return World(means, per_period, periods, sd, revenue, drift, noise, delay, data, known.period_length)
+    unit = known.unit or ("unit" if known.minimize else "visitor")
+    return World(means, per_period, periods, sd, revenue, drift, noise, delay, data, known.period_length, unit)

@@ -55,6 +55,8 @@ class Assumptions:
     baselines: tuple[Baseline, ...] = ()
     observed: bool = False
     """The means come from earlier results."""
+    unit: str | None = None
+    """What those results call a unit."""
 
 
 def assumptions(

@@ -1,24 +1,24 @@
 """The result of `plan`."""
 
-import statistics
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from armwise.analysis.wording import counted, listed, signed_percent
+from armwise.analysis.wording import counted, listed
 from armwise.durations import DAY, in_words
 from armwise.errors import suggestion
 from armwise.inference.horizon import POWER
 from armwise.naming import mention
-from armwise.planning import advice, charts
-from armwise.planning.designs import LEAST_PERIODS
+from armwise.planning import advice, charts, tables, wording
+from armwise.planning.designs import DESIGNS, LEAST_PERIODS
+from armwise.planning.figures import Design
 from armwise.planning.runs import Outcomes, Task
-from armwise.planning.sizes import Need
-from armwise.report import Block, Document, Heading, Result, TableBlock, Text
-from armwise.report.numbers import MISSING, amount, with_error
+from armwise.planning.sizes import Need, Size
+from armwise.report import Block, Details, Document, Heading, Result, Text
+from armwise.report.colours import MUTED
+from armwise.report.numbers import amount, percent
 
-DATA = {"units": "a row per unit", "counts": "counts for each period", "running": "running totals, dated by conversion"}
-Cell = Callable[[dict[str, Any]], str]
+DATA = {"units": "a row each", "counts": "counts for each period", "running": "running totals, dated by conversion"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,14 +31,15 @@ class Plan(Result):
     names: Sequence[str]
     task: Task
     classical_power: float
-    designs: list[dict[str, Any]]
+    designs: list[Design]
     outcomes: dict[str, Outcomes]
     """Every run of every design."""
+    _if_identical: Outcomes
     notes: Sequence[str] = ()
     needs: Sequence[Need] = ()
     allowed_periods: int = 0
 
-    def __getitem__(self, design: str) -> dict[str, Any]:
+    def __getitem__(self, design: str) -> Design:
         records = {record["design"]: record for record in self.designs}
         if design not in records:
             raise KeyError(f"No design is named {design!r}. {suggestion(design, records)}")
@@ -47,12 +48,18 @@ class Plan(Result):
     @property
     def recommended(self) -> str:
         """Gives the name of the design to use."""
-        return self._advice()[0]
+        return self._advice().design
 
     @property
     def recommendation(self) -> str:
-        """Gives the advice and its reason, in words."""
-        return " ".join(self._advice()[1:])
+        """Gives the advice and its reason, with what to do next, in words."""
+        found = self._advice()
+        return " ".join(filter(None, (found.headline, found.reason, found.step)))
+
+    @property
+    def is_feasible(self) -> bool:
+        """Says whether the recommended design can give an answer within the periods that were allowed."""
+        return self._advice().is_feasible
 
     @property
     def size(self) -> int | None:
@@ -65,20 +72,27 @@ class Plan(Result):
         return None if self.size is None else self._days(self.size)
 
     @property
-    def sizes(self) -> list[dict[str, Any]]:
+    def sizes(self) -> list[Size]:
         """Gives a record for the effect and for each guardrail, with the units, periods and days that it needs."""
         return [
-            need._asdict() | {"periods": self.task.periods_for(need.size), "days": self._days(need.size)}
-            for need in self.needs
+            Size(
+                metric=metric,
+                role=role,
+                change=change,
+                size=size,
+                periods=self.task.periods_for(size),
+                days=self._days(size),
+            )
+            for metric, role, change, size in self.needs
         ]
 
     def _days(self, units: int) -> float:
         return self.task.periods_for(units) * self.task.world.period_length / DAY
 
-    def _advice(self) -> tuple[str, str, str]:
+    def _advice(self) -> advice.Advice:
         if self.needs:
-            return advice.for_a_planned_end(self.task, self.designs, self.needs, self.allowed_periods)
-        return advice.recommend(self.task, self.designs)
+            return advice.for_a_planned_end(self.task, self["equal"], self.needs, self.allowed_periods)
+        return advice.recommend(self.task, {design["design"]: design for design in self.designs})
 
     def to_dict(self) -> dict[str, Any]:
         world, settings = self.task.world, self.task.settings
@@ -104,136 +118,106 @@ class Plan(Result):
         }
 
     def document(self) -> Document:
-        chosen, headline, reason = self._advice()
-        row = [design["design"] for design in self.designs].index(chosen)
-        tone: Any = "good" if headline.startswith(("Use", "Plan")) else "warning"
-        blocks: list[Block] = [Text(headline, tone), Text(reason)]
+        task, found = self.task, self._advice()
+        builtin, policies = self.designs[: len(DESIGNS)], self.designs[len(DESIGNS) :]
+        unsafe = [design for design in builtin if not advice.is_trusted(task, design)]
+        safe = [design for design in builtin if design not in unsafe]
+        if len(self.names) == 2:  # An equal split and the learn goal are then one design.
+            safe.remove(self["learn" if found.design == "equal" else "equal"])
+        if found.design == "classical" and self["classical"]["mean_periods"] > task.world.periods:
+            safe.remove(self["classical"])  # The advice is for a smaller test than the one that was simulated.
+
+        blocks: list[Block] = [Text(found.headline, "good" if found.is_feasible else "warning")]
+        blocks += [Text(found.step, "next"), *([Text(found.reason)] if found.reason else [])]
+        comparison = tables.comparison(task, safe, self.outcomes, found.design)
+        bars = [charts.losses(task, safe), charts.false_winners(task, [*safe, *unsafe], unsafe)]
         if self.needs:
-            needs = [
-                [_needed_for(need), signed_percent(need["change"]), f"{need['size']:,}", f"{need['days']:,.4g}"]
-                for need in self.sizes
-            ]
-            blocks += [Heading("How many units?"), TableBlock(["For", "Change", "Units", "Days"], needs)]
-        for heading, columns in self._columns().items():
-            rows = [[design["label"], *(cell(design) for cell in columns.values())] for design in self.designs]
-            blocks += [Heading(heading), TableBlock(["Design", *columns], rows, highlight=row)]
-        if policies := [design for design in self.designs if "critical_z" in design]:
-            rows = [
-                [each["label"], *(_rate(key)(each) for key in ("best_arm_share", "power", "calibrated_power"))]
-                for each in policies
-            ]
-            titles = ["Policy", "Units on the\nbest arm", "Power", "Calibrated\npower"]
-            caution = (
-                "A policy runs to the end, and the usual z test follows. After adaptive assignment that test can name "
-                "too many winners between identical arms. Calibrated power uses the z score at which it names "
-                f"{self.task.settings.alpha * 100:g}%."
-            )
-            blocks += [Heading("The policies"), TableBlock(titles, rows), Text(caution, "note")]
-        blocks += charts.charts(self.task, self.designs, self.outcomes)
-        blocks += [Heading("How to read this", in_terminal=False), *(Text(note, "note") for note in self._notes())]
-        return Document("Plan", self._setting(), blocks)
+            blocks += self._planned_end()
+            folded = [replace(comparison, in_terminal=False), *bars]
+        else:
+            runs = {each["label"]: (self.outcomes[each["design"]], charts.colour_of(each)) for each in safe}
+            blocks += [comparison, charts.duration(task, runs)]
+            folded = [*bars]
+        blocks.append(Text(self._against_shortcuts(unsafe), "warning"))
+        if policies:
+            blocks += [Heading("The policies"), *tables.policies(task, policies)]
 
-    def _columns(self) -> dict[str, dict[str, Cell]]:
-        def mean(key: str) -> Cell:
-            def error(design: dict[str, Any]) -> float | None:
-                return design[f"{key}_se"] if design[f"{key}_se"] > 1e-9 * abs(design[key]) else None
-
-            typical = statistics.median(design[f"{key}_se"] for design in self.designs)
-            return lambda design: with_error(design[key], error(design), typical)
-
-        def saved(key: str) -> Cell:
-            return lambda design: "" if design["design"] == "classical" else mean(key)(design)
-
-        def bias(design: dict[str, Any]) -> str:
-            if design["bias"] is None:
-                return MISSING
-            if gap := float(self.outcomes[design["design"]].true_gap.mean()):
-                return f"{signed_percent(design['bias'] / gap)[:-1]} ± {abs(design['bias_se'] / gap) * 100:.1f}%"
-            return with_error(design["bias"], design["bias_se"])
-
-        def spread(design: dict[str, Any]) -> str:
-            low, high = (design["periods_quantiles"][key] for key in ("10", "90"))
-            return (
-                "fixed" if design["design"] == "classical" or "critical_z" in design else f"{low:,.0f} to {high:,.0f}"
-            )
-
-        answer: dict[str, Cell] = {"Power": _rate("power"), "False winner": _rate("false_winner_rate")}
-        if any(design["equivalent_rate"] for design in self.designs):
-            answer["Equivalent"] = _rate("equivalent_rate")
-        if self.task.shortfall.any():
-            answer["Winner between\nidentical arms"] = _rate("false_winner_rate_if_identical")
-        cost: dict[str, Cell] = {
-            "Median\nperiods": lambda d: (
-                f"{d['median_periods']:,.0f}" + (f" ± {se:.1f}" if (se := d["median_periods_se"]) else "")
-            ),
-            "80% of\nruns": spread,
-            advice.loss_noun(self.task).capitalize().replace(" ", "\n"): mean("regret"),
-            "Units on a\nworse arm": mean("inferior_units"),
-        }
         # A run that is cut off long before the fixed-size test would end has saved nothing.
-        comparable = self["classical"]["median_periods"] <= 1.1 * self.task.world.periods and not self.needs
-        if self.task.shortfall.any() and comparable:
-            cost["Periods\nsaved"] = saved("periods_saved")
-            cost["Loss avoided\nin the test"] = saved("conversions_saved")
-        return {
-            "Is the answer right?": answer | {"Bias": bias, "Coverage": _rate("coverage")},
-            "What does it cost?": cost,
-        }
+        comparable = self["classical"] in safe and self["classical"]["mean_periods"] <= 1.1 * task.world.periods
+        marked = [design | {"label": f"Unsafe: {design['label']}"} for design in unsafe]
+        folded.append(tables.costs(task, safe, comparable and bool(task.shortfall.any()) and not self.needs))
+        folded.append(tables.accuracy([*safe, *marked, *policies], self.outcomes))
+        blocks += [Details("The designs in detail", folded), Details("What was assumed", self._notes())]
+        return Document("How long will the test take?", self._setting(), blocks)
 
-    def _setting(self) -> str:
-        world = self.task.world
-        means = [f"{mean * 100:.4g}%" if world.sd is None else amount(mean) for mean in world.means]
-        parts = [f"Arms at {listed(means, 6)}", f"{counted(world.per_period, 'unit')} a period"]
-        parts += [f"at most {counted(world.periods, 'period')}"]
-        parts += [f"drift to {world.drift:g} times"] if world.drift != 1 else []
-        parts += [f"rewards {counted(world.delay, 'period')} late"] if world.delay else []
-        parts += [f"{world.noise:.0%} noise"] if world.noise else []
-        return "; ".join([*parts, counted(self.task.runs, "run")])
+    def _planned_end(self) -> list[Block]:
+        task = self.task
+        blocks: list[Block] = []
+        if len(self.needs) > 1 or task.settings.effect is None or self.needs[0].size != self.size:
+            blocks.append(tables.sizes(task, self.sizes))
+        if task.periods_for(self.size or 0) > task.world.periods:  # No run reached the end.
+            return blocks
+        runs = {"No arm is better": (self._if_identical, MUTED)}
+        if task.shortfall.any():
+            truth = "The control is best"
+            if task.shortfall[0] and task.merit[0]:
+                truth = f"An arm is {task.shortfall[0] / abs(task.merit[0]) * 100:.3g}% better"
+            runs = {truth: (self.outcomes["equal"], charts.colour_of(self["equal"])), **runs}
+        return [*blocks, tables.scenarios(task, runs), charts.duration(task, runs)]
 
-    def _notes(self) -> list[str]:
-        task, world = self.task, self.task.world
-        said = [
-            *self.notes,
-            "Power: the best arm is named. False winner: another is. Bias and coverage: of the estimated gap between "
-            "the two best arms, when the test stops. Savings are means, against the fixed-size test.",
-            "Losses count the test, and the periods left over if a worse arm is shipped. A run with no verdict counts "
-            f"as {counted(world.periods, 'period')}. ± is one Monte Carlo standard error.",
-            f"The fixed-size test looks once, after {task.classical_size:,} units an arm"
-            + (f" (power {self.classical_power:g}), however long that takes." if task.shortfall.any() else ".")
-            + " The two rules that stop on a posterior use Thompson sampling on pooled counts; value remaining waits "
-            f"{LEAST_PERIODS} periods.",
-            f"The verdicts are drawn from {DATA[world.data]}; see {mention('data')}.",
-        ]
-        said.append(
-            "A verdict has a price: learn pays most for the quickest one, and earn pays less for a later one. If you "
-            "need none, as on a front page, the goal track loses far less while they would run, but goes on paying a "
-            "little for ever, to notice change."
+    def _against_shortcuts(self, unsafe: list[Design]) -> str:
+        best, remaining, fixed = (
+            percent(self[design]["false_winner_rate_if_identical"], 0)
+            for design in ("p-best", "value-remaining", "classical")
         )
-        if self.needs:
-            said.append(
-                f"Each size aims at a power of {POWER:.1%} under an equal split. The first three designs stop at the "
-                "decision. Their power is that of shipping a better arm or, if there is none, of keeping the control."
-                + " No arm changes a guardrail."
-                * (len(self.needs) > 1)
-            )
-        if least := task.settings.min_duration:
-            said.append(
-                f"A period is {in_words(world.period_length)}, and the first three designs give no verdict before "
-                f"{in_words(least)}; see {mention('period_length')} and {mention('min_duration')}."
-            )
-        if task.settings.values:
-            said.append(f"Arms are ranked by worth, with values of {listed([f'{v:g}' for v in task.settings.values])}.")
-        if task.settings.minimize:
-            said.append("Lower is better.")
-        if world.sd is not None:
-            shape = "mostly zero, with log-normal orders" if world.revenue else "normal"
-            said.append(f"Rewards are drawn as {shape}, with a standard deviation of {amount(world.sd)}.")
+        said = (
+            "Do not stop early by another rule, however cheap it looks. Between identical arms, stopping once an arm "
+            f"is 95% likely to be best named a false winner in {best} of simulated tests, and stopping once little "
+            f"seems left to gain did so in {remaining}."
+        )
+        if self["classical"] in unsafe:
+            said += f" With these data, even a fixed-size test did so in {fixed}."
         return said
 
+    def _setting(self) -> str:
+        task, world = self.task, self.task.world
+        means = [f"{mean * 100:.4g}%" if world.sd is None else amount(mean) for mean in world.means]
+        parts = [f"Arms at {listed(means, 6)}", f"{wording.units(task, world.per_period)} per {wording.period(task)}"]
+        parts += [f"at most {wording.periods(task, self.allowed_periods)}"]
+        parts += [f"drift to {world.drift:g} times"] if world.drift != 1 else []
+        parts += [f"results {wording.periods(task, world.delay)} late"] if world.delay else []
+        parts += [f"{world.noise:.0%} noise"] if world.noise else []
+        return "; ".join([*parts, counted(task.runs, "simulated test")])
 
-def _rate(key: str) -> Cell:
-    return lambda d: MISSING if d[key] is None else f"{d[key] * 100:.1f} ± {d[f'{key}_se'] * 100:.1f}%"
+    def _notes(self) -> list[Block]:
+        """The terminal shows only what depends on the user's own data."""
+        task, world = self.task, self.task.world
+        own = [*self.notes]
+        if task.settings.values:
+            own.append(f"Arms are ranked by worth, with values of {listed([f'{v:g}' for v in task.settings.values])}.")
+        if task.settings.minimize:
+            own.append("Lower is better.")
+        if world.sd is not None:
+            shape = "mostly zero, with log-normal orders" if world.revenue else "normal"
+            own.append(f"Rewards are drawn as {shape}, with a standard deviation of {amount(world.sd)}.")
 
-
-def _needed_for(need: dict[str, Any]) -> str:
-    return "The effect" if need["role"] == "primary" else f"Guardrail {need['metric']}"
+        said = [f"The {world.unit}s are analyzed from {DATA[world.data]}."]
+        if self.needs:
+            said.append(f"Each size aims at the right answer in {POWER:.1%} of tests, under an equal split.")
+        if len(self.needs) > 1:
+            said.append("No arm changes a guardrail.")
+        if least := task.settings.min_duration:
+            said.append(
+                f"A period is {in_words(world.period_length)}. An equal split, earn and learn give no verdict before "
+                f"{in_words(least)}, which {mention('min_duration')} sets."
+            )
+        power = f", for a power of {self.classical_power * 100:g}%" if task.shortfall.any() else ""
+        said += [
+            f"The fixed-size test takes {wording.units(task, task.classical_size)} an arm{power}.",
+            "The two unsafe rules use Thompson sampling on pooled counts. P(best) is an arm's chance of being the "
+            "best. Value remaining is the most that another arm is likely to gain on it, and that rule waits "
+            f"{wording.periods(task, LEAST_PERIODS)}.",
+            "If you need no verdict, as on a front page, the goal track loses far less than any of these while they "
+            "would run. It goes on paying a little for ever, to notice change.",
+        ]
+        return [*(Text(note, "note") for note in own), *(Text(note, "note", False) for note in said)]

@@ -94,6 +94,11 @@ class Outcomes:
     """[run, (estimate, low, high)] for the best arm against the second."""
     true_gap: Array
 
+    @property
+    def usual_periods(self) -> Array:
+        """The durations between which eight runs in ten end."""
+        return np.percentile(self.periods, [10, 90])
+
     @classmethod
     def empty(cls, runs: int, arms: int) -> Self:
         flags, numbers = (lambda: np.zeros(runs, bool)), (lambda *shape: np.zeros((runs, *shape)))

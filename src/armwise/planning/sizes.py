@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from armwise.analysis.findings import rounded_up
 from armwise.arms import PerArm, parse_numbers
@@ -12,6 +12,7 @@ from armwise.inference import Settings, horizon
 from armwise.metrics import Metric
 from armwise.naming import mention
 from armwise.planning.assumptions import Assumptions, Baseline
+from armwise.planning.runs import Task
 
 LARGEST = 10**15
 
@@ -24,6 +25,40 @@ class Need(NamedTuple):
     change: float
     """The effect that is to be found, or the limit that a harmless arm is to be shown to keep."""
     size: int
+
+
+class Size(TypedDict):
+    """A `Size` is the units, periods and days that the effect or one guardrail needs."""
+
+    metric: str
+    role: str
+    change: float
+    size: int
+    periods: int
+    days: float
+
+
+def _variance(mean: float, sd: float | None) -> float:
+    return mean * (1 - mean) if sd is None else sd**2
+
+
+def _size_for_effect(effect: float, base: float, sd: float | None, arms: int, settings: Settings) -> int:
+    change = -effect if settings.minimize else effect
+    level = base + change * abs(base) / 2
+    size = horizon.size_for(change, level, _variance(level, sd), arms, settings.pair_alpha(arms))
+    return rounded_up(min(float(size), LARGEST), 3)
+
+
+def effect_within(task: Task, periods: int) -> float | None:
+    """The smallest round effect, short of a doubling, whose test fits into so many periods."""
+    world, base = task.world, task.world.means[0]
+    for tenths in (*range(1, 100), *range(100, 1000, 10)):
+        effect = tenths / 1000
+        if world.sd is None and not task.settings.minimize and base * (1 + effect) > 1:
+            break
+        if task.periods_for(_size_for_effect(effect, base, world.sd, len(world.means), task.settings)) <= periods:
+            return effect
+    return None
 
 
 def typed_baselines(
@@ -69,17 +104,14 @@ def with_effect(known: Assumptions, settings: Settings) -> tuple[Assumptions, Se
     arms, sign, base = len(known.means), -1 if settings.minimize else 1, known.means[0]
     alpha, prices = settings.pair_alpha(arms), settings.values or (1.0,) * arms
 
-    def variance(mean: float, sd: float | None) -> float:
-        return mean * (1 - mean) if sd is None else sd**2
-
-    if not base * variance(base, known.sd):
+    if not base * _variance(base, known.sd):
         raise InputError(f"An effect is relative to the control's mean, which is {base:g}. Give another mean.")
     gains = [
         sign * (mean * price / prices[0] - base) / abs(base) for mean, price in zip(known.means, prices, strict=True)
     ]
     typed, effect = any(abs(gain) > 1e-12 for gain in gains) and not known.observed, settings.effect
     if effect is None and settings.size is not None:
-        effect = horizon.lift_found_by(settings.size, base, variance(base, known.sd), arms, alpha)
+        effect = horizon.lift_found_by(settings.size, base, _variance(base, known.sd), arms, alpha)
     elif effect is None and typed and max(gains) > 0:
         effect = max(gains)
         settings = replace(settings, effect=effect)
@@ -95,22 +127,16 @@ def with_effect(known: Assumptions, settings: Settings) -> tuple[Assumptions, Se
             known, means=tuple(worth * prices[0] / price for worth, price in zip(worths, prices, strict=True))
         )
 
-    level = (base + improved) / 2
-    size = horizon.size_for(sign * effect, level, variance(level, known.sd), arms, alpha)
+    size = _size_for_effect(effect, base, known.sd, arms, settings)
     needs = [
-        Need(
-            "primary",
-            "primary",
-            sign * effect,
-            settings.size if settings.effect is None and settings.size else rounded_up(min(float(size), LARGEST), 3),
-        )
+        Need("primary", "primary", sign * effect, settings.size if settings.effect is None and settings.size else size)
     ]
     for metric, mean, sd in known.baselines:
-        size = horizon.size_for(metric.limit or 0.0, mean, variance(mean, sd), arms, alpha)
-        if size >= LARGEST:
+        units = horizon.size_for(metric.limit or 0.0, mean, _variance(mean, sd), arms, alpha)
+        if units >= LARGEST:
             raise InputError(
                 f"No size shows that {metric.text} holds, since its limit, its mean or its spread is zero. "
                 f"Tolerate some change, or give its mean with {mention('baseline')}."
             )
-        needs.append(Need(metric.name, "guardrail", metric.limit or 0.0, rounded_up(float(size), 3)))
+        needs.append(Need(metric.name, "guardrail", metric.limit or 0.0, rounded_up(float(units), 3)))
     return known, replace(settings, size=settings.size or max(2, *(need.size for need in needs))), needs

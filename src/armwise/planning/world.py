@@ -27,6 +27,8 @@ class World:
     """What the analysis is given: `units`, `counts` for each period, or `running` totals dated by conversion."""
     period_length: float = DAY
     """In seconds."""
+    unit: str = "visitor"
+    """What a unit is called."""
 
     def level(self, period: Array | int) -> Array:
         """The factor on every mean. After the last period it stays put."""
