@@ -37,8 +37,8 @@ def test_the_hillstrom_example_learns_a_policy_that_beats_the_test_itself(shared
     [
         ("always:b", 4000, {}, "Switch to “always b”", "confirm the gain"),
         ("always:b", 4000, {"minimize": True}, "Keep the present policy", "Change nothing"),
-        ("a=0.4,b=0.6", 150, {}, "This log cannot tell", "a log of about"),
-        ("equal", 4000, {}, "“equal” makes no difference", "Change nothing"),
+        ("a=0.2,b=0.8", 110, {}, "This log cannot tell", "a log of about"),
+        ("equal", 4000, {}, "“equal” is the present policy", "Change nothing"),
         ("always:b", 40, {}, "This log cannot say", "Mend the cause"),
     ],
 )

@@ -52,7 +52,11 @@ def estimate(target: Target, overlap: Overlap, predicted: Predictions) -> Estima
     # What is left compares arms, and a bandit stops playing an arm just when that comparison looks extreme.
     usual = log.by_arm(log.probability) / np.maximum(log.plays, 1)
     z = Z if np.allclose(log.probability, usual[log.arm]) else Z_AT_ANY_STOP
-    gain = Estimate(*(end - logged for end in _possible(log, allowances.interval(value, weights - 1, z))))
+    # The log's mean also owes something to which arms it happened to draw. Near its own policy, that is all the error.
+    draws = predicted.target - predicted.logged
+    draws = (draws - draws.mean()) / len(log)
+    drawn = float(draws @ draws) * (log.units.inflation(draws) if log.units else 1)
+    gain = Estimate(*(end - logged for end in _possible(log, allowances.interval(value, weights - 1, z, drawn))))
 
     def covering(mean: float, errors: Array) -> Estimate:
         # All three estimate one number, and only the model knows which way missing weight has moved these two.
@@ -106,11 +110,11 @@ class _Allowances:
         filled = missing @ np.where(log.plays, means, log.worth.mean()) / missing.sum() if missing.any() else level
         self.below, self.above = overlap.unseen * (filled - lowest), overlap.unseen * (highest - filled)
 
-    def interval(self, value: float, weights: Array, z: float) -> Estimate:
+    def interval(self, value: float, weights: Array, z: float, more_variance: float = 0.0) -> Estimate:
         z += (z**3 + z) / (4 * self.freedom)  # Student's t, to first order.
         parts = weights / len(weights)
         squared, errors = parts**2, parts * self.residuals
-        apart = self.leverage @ self.variances
+        apart = self.leverage @ self.variances + more_variance
         seen, expected = errors @ errors + apart, self.log.by_arm(squared) @ self.variances + apart
         # Skewed terms have a variance that moves with their mean, as in Wilson's interval for a rate.
         skews = _skew(errors), float(self.jump * np.sign(squared @ parts) * (squared.sum() + self.leverage.sum()))

@@ -118,12 +118,19 @@ class Figures:
         return self.intervals["value"][1] if self.intervals else None
 
     @property
+    def repeats_the_log(self) -> bool:
+        """Says whether the target is the policy that made the log, so that every weight is 1."""
+        return max(abs(self.largest_weight - 1), abs(self.mean_weight - 1)) < 1e-9
+
+    @property
     def verdict(self) -> EvaluationVerdict:
         """Says if the target is `better` or `worse` than the log's own policy, `unclear` or `unreliable`."""
         if not self.reliable:
             return "unreliable"
+        if self.repeats_the_log:  # Any gain is then luck.
+            return "unclear"
         low, high = self.intervals["gain"]
-        margin = 1e-9 * abs(self.logged)  # Rounding, where the target is the log's own policy.
+        margin = 1e-9 * abs(self.logged)  # This allows for rounding.
         return "unclear" if low <= margin and high >= -margin else "better" if (low > 0) != self.minimize else "worse"
 
     def top_arms(self, most: int) -> list[ArmRecord]:

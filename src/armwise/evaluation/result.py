@@ -82,9 +82,9 @@ class Evaluation(Figures, Result):
         if self.verdict == "worse":
             step = "Change nothing. You can try another policy on the same log."
             return [Text(f"Keep the present policy: {name} would have done worse.", "lead"), Text(step, "next")]
+        if self.repeats_the_log:
+            return [Text(f"{name} is the present policy: it made this log.", "lead"), Text("Change nothing.", "next")]
         low, high = self.intervals["gain"]
-        if high - low <= 1e-9 * abs(self.logged):
-            return [Text(f"{name} makes no difference on this log.", "lead"), Text("Change nothing.", "next")]
         step = "The estimated gap is so small that a longer log would hardly settle it."
         visible = MARGIN_FOR_POWER * (high - low) / 2
         if self.gain and (growth := (visible / self.gain) ** 2) <= MOST_GROWTH:
@@ -94,7 +94,7 @@ class Evaluation(Figures, Result):
         return [Text(lead, "lead"), Text(f"Keep the present policy for now. {step}", "next")]
 
     def _figures(self) -> list[Block]:
-        if not self.reliable:
+        if not self.reliable or self.repeats_the_log:
             return []
         measure, gain = "Rate" if self.is_rate else "Mean reward", self._shown(self.gain, True)
         rows = [
