@@ -18,6 +18,7 @@ LONGEST_ID = 256
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _EXPERIMENT = re.compile(r"[^\W_][\w.-]{0,99}")
+_NAME = re.compile(r"[^\W_]([\w .-]{0,98}\w)?")
 
 
 def identifier(field: str, value: Any, longest: int = LONGEST_ID) -> str:
@@ -49,6 +50,12 @@ def experiment_name(name: Any) -> str:
             "name",
         )
     return name
+
+
+def check_name(name: str, field: str) -> None:
+    """Checks the name of a metric, a covariate or a segment."""
+    if not _NAME.fullmatch(name):
+        raise InputError(f"A {field}'s name is 1 to 100 letters, digits, spaces and ._-; got {name!r}.", field)
 
 
 def listed(field: str, values: Any) -> list[Any]:

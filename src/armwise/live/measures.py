@@ -1,6 +1,5 @@
 """Checks what an experiment is to measure beside its primary metric, and when it is to end."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import get_args
 
@@ -10,6 +9,7 @@ from armwise import inference
 from armwise.arms import fraction
 from armwise.choices import Role
 from armwise.errors import InputError, one_of, suggestion
+from armwise.live.checks import check_name
 from armwise.live.errors import ConflictError
 from armwise.live.layout import layout_of
 from armwise.live.metrics import METRICS, PRIMARY, Measure, MetricOptions
@@ -17,7 +17,6 @@ from armwise.live.settings import Settings
 from armwise.metrics import Metric, Metrics, Texts, parse_limit
 from armwise.naming import mention
 
-_NAME = re.compile(r"[^\W_]([\w .-]{0,98}\w)?")
 _EXAMPLE = '{"refunded": {"kind": "conversion", "guardrail": "+10%"}}'
 
 
@@ -39,7 +38,7 @@ def with_measures(
     keys = Metrics.parse(covariate=covariate, segment=segment)
     for field, names in (("covariate", keys.covariates), ("segment", keys.segments)):
         for name in names:
-            _check_name(name, field)
+            check_name(name, field)
     settings = replace(settings, metrics=measures, covariates=keys.covariates, segments=keys.segments)
     layout_of(settings)  # This refuses too many of them, and an outcome that is named as a covariate.
     if settings.measures_more:
@@ -67,7 +66,7 @@ def _measure(settings: Settings, name: object, given: object, columns: Collectio
     elif name.casefold() == PRIMARY:
         raise InputError(f"{PRIMARY!r} is the primary metric's name. Give this metric another.")
     else:
-        _check_name(name, "metric")
+        check_name(name, "metric")
         kind = one_of("kind", "conversion" if kind is None else kind, METRICS)
     usual: Role = "secondary" if guardrail is None else "guardrail"
     role: Role = one_of("role", options.get("role") or usual, get_args(Role))
@@ -76,11 +75,6 @@ def _measure(settings: Settings, name: object, given: object, columns: Collectio
     if guardrail is not None and role != "guardrail":
         raise InputError(f"The metric {name!r} has a limit, so its role is guardrail. Leave out one of the two.")
     return Measure(name, kind, role, parse_limit(guardrail or "", name) if role == "guardrail" else None)
-
-
-def _check_name(name: str, field: str) -> None:
-    if not _NAME.fullmatch(name):
-        raise InputError(f"A {field}'s name is 1 to 100 letters, digits, spaces and ._-; got {name!r}.", field)
 
 
 def with_end(settings: Settings, effect: float | str | None, size: int | None, alpha: float | None = None) -> Settings:

@@ -7,40 +7,54 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from armwise.errors import InputError, one_of
-from armwise.service.dashboard import actions as forms
+from armwise.live.experiment import Experiment
+from armwise.service.dashboard import controls, snippets
+from armwise.service.dashboard.actions import ACTIONS
 from armwise.service.dashboard.visit import PageRequest
 from armwise.service.service import EXPORT_TYPES
 from armwise.service.tokens import Role
 
 
 async def experiment(visit: PageRequest) -> Response:
-    service, name, error, notice = visit.service, visit.name, None, None
+    service, name, error = visit.service, visit.name, None
     if visit.is_sent:
         try:
-            match visit.form.get("action"):
-                case "delete":
-                    await service.delete(name)
-                    return visit.go("")
-                case "forget":
-                    notice = await service.ask(name, partial(forms.forget, visit.form))
-                case "force":
-                    await service.change(name, partial(forms.apply, visit.form))
-                    notice = (
-                        "That unit is now shown the arm." if visit.form.get("position") else "That unit is released."
-                    )
-                case _:
-                    await service.change(name, partial(forms.apply, visit.form))
-                    return visit.go(f"experiments/{quote(name)}#manage")
+            return await _act(visit)
         except InputError as refusal:
-            error = str(refusal)
-    await service.last_description(name)  # An unknown name need not wait for the other process.
+            error = refusal
+    action = ACTIONS.get(visit.form.get("action", ""))
+    if not visit.form and (action := ACTIONS.get(visit.request.query_params.get("done", ""))):
+        visit.notice = action.done
+
+    testers = await service.ask(name, Experiment.forced)  # An unknown name need not wait for the other process.
     status, blocks = await service.drawing(name)
-    page_token = service.tokens.by_role.get(Role.PAGE)
-    visit.notice = notice
-    values = {"result": status, "blocks": Markup(blocks), "page_token": page_token}
-    return visit.show("experiment.html", 400 if error else 200, error, **values)
+    return visit.show(
+        "experiment.html",
+        400 if error else 200,
+        error,
+        result=status,
+        blocks=Markup(blocks),
+        controls=controls,
+        testers=testers,
+        open_topic=action and action.topic,
+        address=visit.address,
+        steps=snippets.steps(name, status["settings"], service.tokens, visit.address),
+        suits_a_page=snippets.suits_a_page(status["settings"]),
+        page_token=service.tokens.by_role.get(Role.PAGE),
+    )
+
+
+async def _act(visit: PageRequest) -> Response:
+    asked = one_of("action", visit.form.get("action"), ACTIONS)
+    if asked == "delete":
+        await visit.service.delete(visit.name)
+        return visit.go("")
+    await visit.service.change(visit.name, partial(ACTIONS[asked].apply, visit.form))
+    return visit.go(f"experiments/{quote(visit.name)}?done={asked}#{ACTIONS[asked].topic}")
 
 
 async def download(visit: PageRequest) -> Response:
     kind = one_of("format", visit.request.query_params.get("format"), ("html", *EXPORT_TYPES))
-    return await (visit.service.report(visit.name) if kind == "html" else visit.service.export(visit.name, kind))
+    if kind == "html":
+        return await visit.service.report(visit.name)
+    return await visit.service.export(visit.name, kind, excel=True)

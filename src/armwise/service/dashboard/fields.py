@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from armwise.durations import SECONDS
+from armwise.durations import LONGEST, SECONDS, in_words
 from armwise.errors import InputError, Name, one_of
+from armwise.live.settings import LARGEST_VALUE
+from armwise.naming import label
 
 # Each way of grouping thousands, with the decimal marks that can follow it.
 _GROUPINGS = {",": ".", ".": ",", " ": ".,", "'": ".,"}
@@ -34,21 +36,21 @@ class Form(dict[str, str]):
     def require(self, *fields: str) -> None:
         for field in fields:
             if self.text(field) is None:
-                raise InputError.about(field, "is blank. Fill it in.")
+                raise refusal(field, "is blank. Fill it in.")
 
     def text(self, field: str) -> str | None:
         return self.get(field, "").strip() or None
 
     def choice(self, field: str, choices: Collection[Name]) -> Name:
         """One of `choices`, of which the first is the default."""
-        return one_of(field, self.get(field, next(iter(choices))), choices)
+        return one_of("choice", self.get(field, next(iter(choices))), choices, field)
 
     def number(self, field: str, low: float = -math.inf, high: float = math.inf) -> float | None:
         readings = self._readings(field, "$€£¥")
         if len(readings) > 1:
             small, large = readings
             complaint = f"could mean {large:.0f} or {small:g}. Write {large:.0f} or {small:.4f}."
-            raise InputError.about(field, complaint)
+            raise refusal(field, complaint)
         return _within(field, readings[0], low, high) if readings else None
 
     def whole(self, field: str, low: int = 1, high: int = 10**12) -> int | None:
@@ -56,7 +58,7 @@ class Form(dict[str, str]):
         if not (readings := self._readings(field)):
             return None
         if not readings[-1].is_integer():
-            raise InputError.about(field, "must be a whole number.")
+            raise refusal(field, "must be a whole number.")
         return int(_within(field, readings[-1], low, high))
 
     def percentage(self, field: str, low: float = 0, high: float = 100) -> float | None:
@@ -69,8 +71,25 @@ class Form(dict[str, str]):
         if (count := self.number(field, 0)) is None:
             return None
         if (unit := self.get(f"{field}_unit")) not in SECONDS:
-            raise InputError.about(field, "needs a unit. Choose one, such as days.")
+            raise refusal(field, "needs a unit. Choose one, such as days.")
+        if count * SECONDS[unit] > LONGEST:
+            raise refusal(field, f"must be at most {in_words(LONGEST)}.")
         return count * SECONDS[unit]
+
+    def worth(self, field: str) -> float | None:
+        worth = self.number(field, high=LARGEST_VALUE)
+        if worth is not None and worth <= 0:
+            raise refusal(field, "must be above 0.")
+        return worth
+
+    def shares(self, fields: Sequence[str]) -> list[float]:
+        """Fractions that add up to 1, from percentages that are off by no more than rounding to a tenth explains."""
+        self.require(*fields)
+        shares = [self.percentage(field) or 0 for field in fields]
+        total = math.fsum(shares)
+        if abs(total - 1) > min(0.00049 * len(shares), 0.01):
+            raise InputError(f"The shares add up to {100 * total:g}%. Make them add up to 100%.", fields[-1])
+        return [share / total for share in shares]
 
     def _readings(self, field: str, signs: str = "") -> list[float]:
         """The numbers that the text can stand for, from the smallest in size. `signs` may stand around it."""
@@ -82,15 +101,20 @@ class Form(dict[str, str]):
             if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal_marks}]\d+)?", text):
                 spellings.append(text.replace(mark, ""))
         if not spellings or len(text) > 30:
-            raise InputError.about(field, f"must be one number, in figures. It is now “{typed[:40]}”.")
+            raise refusal(field, f"must be one number, in figures. It is now “{typed[:40]}”.")
         return [float(spelling.replace(",", ".")) for spelling in spellings]
+
+
+def refusal(field: str, complaint: str) -> InputError:
+    """An error that opens with the field's label. In a form with rows, `share-2` has the label of `share`."""
+    return InputError(f"{label(field.partition('-')[0], field)} {complaint}", field)
 
 
 def _within(field: str, value: float, low: float, high: float, sign: str = "") -> float:
     if value < low:
-        raise InputError.about(field, f"must be at least {low:,.15g}{sign}.")
+        raise refusal(field, f"must be at least {low:,.15g}{sign}.")
     if value > high:
-        raise InputError.about(field, f"must be at most {high:,.15g}{sign}.")
+        raise refusal(field, f"must be at most {high:,.15g}{sign}.")
     return value
 
 

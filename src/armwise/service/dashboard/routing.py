@@ -11,6 +11,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from armwise.naming import options_labelled
+from armwise.report.browser import script
 from armwise.service.dashboard import creating, experiment, listing, session
 from armwise.service.dashboard.fields import Form
 from armwise.service.dashboard.sign_in import ask_to_sign_in, carry_on, sign_in, sign_out
@@ -23,6 +24,7 @@ from armwise.service.service import Service
 LARGEST_FORM = 2**20
 LARGEST_SIGNED_OUT = 2**16
 FORMS_REMEMBERED = 64
+CACHED = {"cache-control": "max-age=3600"}
 HEADERS = {
     # Charts carry their own styles. Nothing else is allowed from anywhere but here.
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -79,7 +81,8 @@ def routes(service: Service) -> list[Route]:
         for place in PLACES
     ]
     files = Path(__file__).with_name("static").iterdir()
-    return pages + [Route(f"/static/{file.name}", partial(_asset, file)) for file in files]
+    assets = [Route(f"/static/{file.name}", partial(_asset, file)) for file in files]
+    return [*pages, *assets, Route("/static/charts.js", _charts)]
 
 
 async def no_page(service: Service, request: Request, status: int) -> Response:
@@ -98,7 +101,11 @@ async def no_page(service: Service, request: Request, status: int) -> Response:
 
 
 async def _asset(file: Path, _: Request) -> Response:
-    return FileResponse(file, headers={"cache-control": "max-age=3600"})
+    return FileResponse(file, headers=CACHED)
+
+
+async def _charts(_: Request) -> Response:
+    return Response(script(), headers=CACHED, media_type="text/javascript")
 
 
 async def _answer(service: Service, page: Page, request: Request) -> Response:

@@ -11,7 +11,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 import armwise
 from armwise.durations import SECONDS, in_words
 from armwise.errors import InputError
-from armwise.report.numbers import percent
+from armwise.report.numbers import percent, shortened_apart
+from armwise.service.dashboard import badges, words
 from armwise.service.dashboard.fields import Form, as_typed, in_units
 from armwise.service.labels import FIELDS
 from armwise.service.problems import RefusalError
@@ -25,6 +26,8 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(version=armwise.__version__, labels=FIELDS, time_units=[*reversed(SECONDS)])
+templates.globals.update(badges=badges, words=words)
+templates.filters.update(shortened_apart=shortened_apart)
 templates.filters.update(in_words=in_words, as_typed=as_typed, in_units=in_units, percent=percent, count="{:,}".format)
 FOREIGN_FORM = "That form is out of date or from another site. Nothing was changed. Reload the page."
 
@@ -56,6 +59,13 @@ class PageRequest:
     @property
     def root(self) -> str:
         return "../" * self.place.count("/") or "./"
+
+    @property
+    def address(self) -> str:
+        """The dashboard's root as the browser asked for it, but for any path that a proxy has stripped."""
+        url = self.request.url
+        scheme = "https" if self.request.headers.get("x-forwarded-proto") == "https" else url.scheme
+        return f"{scheme}://{url.netloc}{self.request.scope.get('root_path', '')}/"
 
     def has_key(self, given: str) -> bool:
         return self.key is not None and secrets.compare_digest(given.encode(), self.key.encode())

@@ -1,47 +1,94 @@
-// Keeps the parts marked data-live fresh, and asks before a drastic step. Every page also works without this.
+// Keeps the parts marked data-live fresh, and sends each form once. Every page also works without this.
 "use strict";
 
 const PAUSE_MS = 2000;
+const ROOT = new URL("..", document.currentScript.src).href;
 const parts = [...document.querySelectorAll("[data-live]")];
-const shown = new Map(parts.map((part) => [part, part.innerHTML]));
+const shown = new Map(parts.map((part) => [part, contentOf(part)]));
 let pressed = false;
 
+// A page that answered a form becomes a plain address, so that a reload sends nothing and repeats no notice.
+const address = new URL(location);
+address.searchParams.delete("done");
+history.replaceState(null, "", address);
+
+// The second click of a double click may land on the next page, where another button has taken this one's place.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("form[method=post] button:not([formnovalidate])");
+  if (button && event.detail > 1) event.preventDefault();
+});
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+// On a page that Back has restored, a form that is sent again is meant again.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) document.querySelectorAll("[name=once]").forEach((field) => (field.value += "+"));
+});
 document.addEventListener("pointerdown", () => (pressed = true));
 for (const name of ["pointerup", "pointercancel"]) document.addEventListener(name, () => (pressed = false));
 
-function report(text, state) {
-  Object.assign(document.getElementById("connection"), { textContent: text, className: state });
+// Only the browser knows the whole address, if a proxy strips a path from it.
+for (const part of document.querySelectorAll("[data-address]")) {
+  for (const code of part.querySelectorAll("pre")) code.textContent = code.textContent.replaceAll(part.dataset.address, ROOT);
 }
 
-// A part that is being clicked or copied from is left alone.
+function contentOf(part) {
+  return part.innerHTML.replaceAll(/name="once" value="\w+"/g, "");
+}
+
+// A part that is being clicked, copied from or typed into is left alone.
 function inUse(part) {
   const selection = getSelection();
-  return pressed || (!selection.isCollapsed && selection.containsNode(part, true));
+  const typedInto = [...part.querySelectorAll("input, textarea")].some((field) => field.value !== field.defaultValue);
+  return pressed || typedInto || (!selection.isCollapsed && selection.containsNode(part, true));
+}
+
+// Elements by what they are for, so that one is found again when others have come or gone around it.
+function byPurpose(part, selector) {
+  const found = new Map();
+  for (const element of part.querySelectorAll(selector)) {
+    const title = element.closest("figure, details")?.querySelector("h3, summary")?.textContent.replace(/[\d,.]+/g, "");
+    const label = element.matches("button") ? element.textContent : "";
+    let purpose = [element.tagName, title, element.getAttribute("aria-label") ?? element.getAttribute("href") ?? label].join();
+    while (found.has(purpose)) purpose += "+";
+    found.set(purpose, element);
+  }
+  return found;
 }
 
 function replace(part, fresh) {
-  const controls = () => [...part.querySelectorAll("a, button")];
-  const focused = controls().indexOf(document.activeElement);
-  const scrolled = [...part.querySelectorAll(".table, figure")].map((each) => each.scrollLeft);
-  shown.set(part, fresh.innerHTML);
+  const all = () => [...byPurpose(part, "a, button, input, select, summary, .table, [tabindex]")];
+  const folds = byPurpose(part, "details");
+  const scrolled = new Map(all().map(([purpose, element]) => [purpose, element.scrollLeft]));
+  const [focused] = all().find(([, element]) => element === document.activeElement) ?? [];
+  shown.set(part, contentOf(fresh));
   part.replaceChildren(...fresh.childNodes);
-  part.querySelectorAll(".table, figure").forEach((each, position) => (each.scrollLeft = scrolled[position] ?? 0));
-  controls()[focused]?.focus({ preventScroll: true });
+  for (const [purpose, fold] of byPurpose(part, "details")) fold.open = folds.get(purpose)?.open ?? fold.open;
+  armwise.draw(part); // It keeps hidden lines hidden.
+  for (const [purpose, element] of all()) {
+    element.scrollLeft = scrolled.get(purpose) ?? 0;
+    if (purpose === focused) element.focus({ preventScroll: true });
+  }
 }
 
+// Returns whether the user is still signed in. If not, the page stays, with whatever was typed into it.
 async function refresh() {
-  const reply = await fetch(parts[0].dataset.live, { signal: AbortSignal.timeout(60000) });
-  if (reply.redirected) return location.assign(reply.url); // The session has ended.
+  const reply = await fetch(parts[0].dataset.live, { redirect: "manual", signal: AbortSignal.timeout(60000) });
+  if (reply.type === "opaqueredirect") return false;
   if (!reply.ok) throw new Error(reply.statusText);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   for (const part of parts) {
     const fresh = page.getElementById(part.id);
-    if (fresh.innerHTML !== shown.get(part) && !inUse(part)) replace(part, fresh);
+    if (fresh && contentOf(fresh) !== shown.get(part) && !inUse(part)) replace(part, fresh);
   }
+  return true;
+}
+
+function report(text, state) {
+  const connection = document.getElementById("connection");
+  // A screen reader would say it again at each change.
+  if (connection.textContent !== text) Object.assign(connection, { textContent: text, className: state });
 }
 
 async function follow() {
@@ -50,8 +97,8 @@ async function follow() {
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     if (document.hidden) continue;
     try {
-      await refresh();
-      report("Live", "live");
+      if (await refresh()) report("Live", "live");
+      else report("Signed out. Reload to sign in.", "stale");
     } catch {
       report("Out of date. Retrying…", "stale");
     }
