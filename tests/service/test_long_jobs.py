@@ -13,7 +13,7 @@ def test_long_jobs_are_limited_in_number_and_time_and_one_that_is_stopped_harms_
     monkeypatch.setattr(worker, "LONG_JOB_SECONDS", 0.5)
 
     async def scenario():
-        jobs = worker.LongJobs(dict, None)
+        jobs = worker.LongJobs(None)
         answers = await asyncio.gather(
             jobs.run(time.sleep, 60), *(jobs.run(os.getpid) for _ in range(6)), return_exceptions=True
         )

@@ -4,14 +4,17 @@ import asyncio
 import random
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
 
 from armwise.live.errors import ConflictError
 from armwise.live.experiment import Experiment
-from armwise.live.requests.messages import Decide, Decision, Reward
-from armwise.service.problems import log
+from armwise.live.requests.messages import Answer, Decide, Decision, Request, Reward
+from armwise.live.store.store import Store
+from armwise.service.problems import RefusalError, log
+from armwise.service.scenes import SCENES
 from armwise.service.service import Service
 
 TICK = 0.25
@@ -23,6 +26,8 @@ WINDOW = DAY / SPEED
 VISITORS_A_SECOND = 300
 BUSY_SECONDS = 600
 """After this the clock slows to real time and the visitors to a trickle, to spare the disk."""
+DRAIN_SECONDS = 30
+"""After a restart, requests that were under way have this long to finish with the former store."""
 
 
 @dataclass(frozen=True)
@@ -36,42 +41,42 @@ class FastClock:
         return self.started + elapsed + (SPEED - 1) * min(elapsed, BUSY_SECONDS)
 
 
-class Scene(NamedTuple):
-    rates: dict[str, float]
-    options: dict[str, Any]
-    rates_on_phones: dict[str, float] | None = None
-    """Visitors then come with a context."""
-
-
-SCENES = {
-    "demo-headline": Scene(
-        {"Welcome to our shop": 0.05, "Free delivery today": 0.1, "New this season": 0.06, "Sale ends soon": 0.035},
-        {},
-    ),
-    "demo-price": Scene({"$9": 0.1, "$14": 0.09, "$19": 0.04}, {"values": [9, 14, 19], "goal": "learn"}),
-    "demo-no-difference": Scene({"Blue button": 0.05, "Green button": 0.05}, {}),
-    "demo-personal": Scene(
-        {"Short video": 0.04, "Long article": 0.13, "Coupon": 0.07},
-        {"policy": "linear-thompson"},
-        rates_on_phones={"Short video": 0.15, "Long article": 0.03},
-    ),
-}
-
-
 def prepare(service: Service) -> None:
     """Creates the scenes that need no compiling. The others join a moment later."""
     for name, scene in SCENES.items():
-        if "policy" not in scene.options:
-            _create(service, name)
+        if not (scene.on_phones or scene.after_turn):
+            create(service.store, name, _day(service))
 
 
-def _create(service: Service, name: str) -> None:
+def _day(service: Service) -> float:
     # A store that the user named keeps real time, which its other experiments rely on. Its scenes shrink instead.
-    day = DAY if service.clock else WINDOW
+    return DAY if service.clock else WINDOW
+
+
+def create(store: Store, name: str, day: float) -> None:
+    scene = SCENES[name]
     with suppress(ConflictError):  # The store has the scene already, with other settings.
-        Experiment.create(
-            service.store, name, SCENES[name].rates, window=day, min_duration=7 * day, **SCENES[name].options
-        )
+        Experiment.create(store, name, scene.rates, window=day, min_duration=7 * day, **scene.options)
+
+
+def restart(service: Service) -> None:
+    """Starts again from today, in a new throw-away store."""
+    if not service.can_restart:
+        raise RefusalError(403, "Only a demo with a throw-away store can be restarted. Nothing was changed.")
+    former, former_file = service.store, Path(service.location)
+    # A new name, so that nothing under way can write to the new store. The server removes the folder when it stops.
+    location = str(former_file.with_name(f"demo-{time.time_ns()}.db"))
+    clock = FastClock(time.time())
+    service.use(Store(location, clock=clock), location, clock)
+    prepare(service)
+    asyncio.get_running_loop().call_later(DRAIN_SECONDS, _discard, former, former_file)
+
+
+def _discard(store: Store, file: Path) -> None:
+    store.close()
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            Path(f"{file}{suffix}").unlink()
 
 
 async def feed(service: Service) -> None:
@@ -80,46 +85,58 @@ async def feed(service: Service) -> None:
 
 
 async def _feed(service: Service, name: str) -> None:
-    await asyncio.to_thread(_create, service, name)
-    visitors, started = _Visitors(name, SCENES[name], random.Random()), time.monotonic()
     while True:
-        rate = VISITORS_A_SECOND if time.monotonic() - started < BUSY_SECONDS else 4
-        try:
-            await asyncio.gather(asyncio.sleep(TICK), visitors.visit(service, round(rate * TICK)))
-        except OSError as error:
-            log.warning("The demo's visitors are waiting. %s", error)
-            await asyncio.sleep(5)
+        store, clock, started = service.store, service.clock or time.time, time.monotonic()
+        await asyncio.to_thread(create, store, name, _day(service))
+        visitors, opened = Visitors(name, random.Random()), clock()
+        while service.store is store:  # A restart replaces it.
+            rate = VISITORS_A_SECOND if time.monotonic() - started < BUSY_SECONDS else 4
+            requests = visitors.arrive(round(rate * TICK))
+            try:
+                _, answers = await asyncio.gather(asyncio.sleep(TICK), service.write(name, requests))
+                visitors.act(requests, answers, day=(clock() - opened) / _day(service))
+            except OSError as error:
+                log.warning("The demo's visitors are waiting. %s", error)
+                await asyncio.sleep(5)
 
 
-class _Visitors:
+class Visitors:
     """Visitors to one experiment. Those who convert do so a little later, and a few after the window."""
 
-    def __init__(self, name: str, scene: Scene, rng: random.Random) -> None:
-        self._name, self._rates, self._rng = name, dict(scene.rates), rng
-        self._on_phones = scene.rates_on_phones
+    def __init__(self, name: str, rng: random.Random) -> None:
+        self._name, self._scene, self._rng = name, SCENES[name], rng
+        self._added: dict[str, float] = {}
         self._due: deque[list[Reward]] = deque([] for _ in range(round(2 * WINDOW / TICK)))
 
-    async def visit(self, service: Service, visitors: int) -> None:
-        rng = self._rng
+    def arrive(self, visitors: int) -> list[Request]:
+        """One tick's requests: the new visitors, and the rewards that are now due."""
         arrivals = [
-            Decide(self._name, f"visitor-{rng.getrandbits(64):016x}", None, self._context()) for _ in range(visitors)
+            Decide(self._name, f"visitor-{self._rng.getrandbits(64):016x}", None, self._context())
+            for _ in range(visitors)
         ]
         self._due.append([])
-        answers = await service.write(self._name, [*arrivals, *self._due.popleft()])
-        for arrival, answer in zip(arrivals, answers, strict=False):
-            if isinstance(answer, Decision) and rng.random() < self._rate(answer.arm, arrival.context):
-                ticks = min(int(rng.expovariate(4 / WINDOW) / TICK), len(self._due) - 1)
-                self._due[ticks].append(Reward(self._name, answer.id))
+        return [*arrivals, *self._due.popleft()]
 
-    def _context(self) -> dict[str, Any] | None:
-        if self._on_phones is None:
+    def act(self, requests: Sequence[Request], answers: Sequence[Answer], day: float) -> None:
+        """Settles who converts, and when, now that each visitor has an arm."""
+        rng, refunds = self._rng, self._scene.refunds or {}
+        for request, answer in zip(requests, answers, strict=True):
+            if not (isinstance(request, Decide) and isinstance(answer, Decision)):
+                continue
+            device = request.context["device"] if request.context else None
+            if rng.random() < self._rate(answer.arm, day, device):
+                due = self._due[min(int(rng.expovariate(4 / WINDOW) / TICK), len(self._due) - 1)]
+                due.append(Reward(self._name, answer.id))
+                if rng.random() < refunds.get(answer.arm, 0):
+                    due.append(Reward(self._name, answer.id, metric="refunded"))
+
+    def _context(self) -> dict[str, str | int] | None:
+        if self._scene.on_phones is None:
             return None
         return {"device": self._rng.choice(["phone", "desktop"]), "age": self._rng.randint(18, 70)}
 
-    def _rate(self, arm: str, context: dict[str, Any] | None) -> float:
+    def _rate(self, arm: str, day: float, device: str | None) -> float:
         """An arm added from the dashboard gets a rate of its own."""
-        if self._on_phones and context and context["device"] == "phone" and arm in self._on_phones:
-            return self._on_phones[arm]
-        if arm not in self._rates:
-            self._rates[arm] = self._rng.uniform(0.03, 0.12)
-        return self._rates[arm]
+        if arm in self._scene.rates:
+            return self._scene.rates_for(day, device)[arm]
+        return self._added.setdefault(arm, self._rng.uniform(0.03, 0.12))

@@ -1,6 +1,5 @@
 """The work that `Workers` do. Matplotlib and Polars are imported there, never in the server's own process."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,9 @@ from armwise.live.experiment import Experiment
 from armwise.live.requests.messages import Rebuilt
 from armwise.live.store.store import Store
 from armwise.naming import options_labelled
-from armwise.report import Chart, Document, Result, TableBlock
+from armwise.report import Result
+from armwise.report.colours import colour
+from armwise.service.history import events
 from armwise.service.labels import LABELS
 
 MOST_KEPT = 32
@@ -22,38 +23,23 @@ def drawing(store: Store, name: str) -> Drawing:
     from armwise.report.page import as_fragment
 
     status = Experiment.open(store, name).status()
-    figures, last = _figures(status), _drawings.pop(name, None)
-    if last is None or last[0] != figures:
-        document = status.document(counts=False)
-        last = figures, str(as_fragment(document if figures["settings"]["contextual"] else _charts_early(document)))
+    found, last = figures(status) | {"history": store.read(name, events)}, _drawings.pop(name, None)
+    if last is None or last[0] != found:
+        last = found, str(as_fragment(status.document()))
     _drawings[name] = last
     if len(_drawings) > MOST_KEPT:
         del _drawings[next(iter(_drawings))]
     return _drawings[name]
 
 
-def _charts_early(document: Document) -> Document:
-    """On a page that is watched, the charts follow the first table, and those that move with time lead."""
-    charts = sorted(document.charts.values(), key=lambda chart: chart.name not in ("p_best", "shares"))
-    rest = [block for block in document.blocks if not isinstance(block, Chart)]
-    place = next((place + 1 for place, block in enumerate(rest) if isinstance(block, TableBlock)), len(rest))
-    return replace(document, blocks=[*rest[:place], *charts, *rest[place:]])
-
-
 def status(store: Store, name: str) -> dict[str, Any]:
     return Experiment.open(store, name).status().to_dict()
 
 
-def statuses(store: Store, names: list[str]) -> list[dict[str, Any]]:
-    return [_figures(Experiment.open(store, name).status()) for name in names]
-
-
-def _figures(status: Result) -> dict[str, Any]:
+def figures(status: Result) -> dict[str, Any]:
     """The status, with the colour that the charts give each arm."""
-    from armwise.report.charts import colour
-
-    figures = status.to_dict()
-    return figures | {"arms": [arm | {"colour": colour(position)} for position, arm in enumerate(figures["arms"])]}
+    found = status.to_dict()
+    return found | {"arms": [arm | {"colour": colour(position)} for position, arm in enumerate(found["arms"])]}
 
 
 def report(store: Store, name: str) -> str:

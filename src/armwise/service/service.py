@@ -17,8 +17,9 @@ from armwise.live.experiment import Experiment
 from armwise.live.requests.messages import Answer, Decision, Ranking, Rebuilt, Receipt, Request
 from armwise.live.store.ledger import Clock
 from armwise.live.store.store import Store
-from armwise.service import jobs, replies
+from armwise.service import finding, jobs, replies
 from armwise.service.metrics import Metrics
+from armwise.service.scenes import SCENES
 from armwise.service.tokens import Tokens
 from armwise.service.worker import LongJobs, Workers
 from armwise.service.write_queue import WriteQueue
@@ -42,22 +43,37 @@ class Service:
         set_up: Callable[[], object] | None = None,
         clock: Clock | None = None,
     ) -> None:
-        self.store = store
         self.tokens = tokens
         self.is_demo = is_demo
-        self.clock = clock
+        self.scenes = SCENES if is_demo else {}
         self.metrics = Metrics()
+        self.long_jobs = LongJobs(set_up)
+        self._set_up = set_up
+        self._long_work_threads = ThreadPoolExecutor(32, "armwise-period")
+        self._long_work: dict[str, asyncio.Future[list[Answer]]] = {}
+        self._drawing: dict[str, asyncio.Task[jobs.Drawing]] = {}
+        self._workers: list[Workers] = []
+        self.use(store, location, clock)
+
+    def use(self, store: Store, location: str, clock: Clock | None) -> None:
+        """Serves this store from now on. Only the demo ever changes its store."""
+        for workers in self._workers:
+            workers.close()
+        self.store, self.location, self.clock = store, location, clock
         self._writes = WriteQueue(store)
         # Each kind of job has its own processes, so that a long one holds up no other kind.
         open_store = partial(Store, location, create=False, clock=clock)
-        self._analysts = Workers(3, open_store, set_up)
-        self._painter = Workers(1, open_store, set_up)
-        self._exporter = Workers(1, open_store, None)
-        self.long_jobs = LongJobs(open_store, set_up)
-        self._long_work: dict[str, asyncio.Future[list[Answer]]] = {}
-        self._long_work_threads = ThreadPoolExecutor(32, "armwise-period")
-        self._drawing: dict[str, asyncio.Task[jobs.Drawing]] = {}
+        self._analysts = Workers(3, self._set_up, open_store)
+        self._painter = Workers(1, self._set_up, open_store)
+        self._exporter = Workers(1, None, open_store)
+        self._workers = [self._analysts, self._painter, self._exporter]
         self._descriptions: dict[str, replies.Description] = {}
+        self._verdicts: dict[str, finding.Checked] = {}
+
+    @property
+    def can_restart(self) -> bool:
+        """Whether this is a demo in a throw-away store, which is the only kind with a clock of its own."""
+        return self.is_demo and self.clock is not None
 
     async def write(self, name: str, requests: Sequence[Request]) -> list[Any]:
         """Decisions, rewards and links for one experiment: an answer or an error for each, once they are on disk."""
@@ -136,8 +152,13 @@ class Service:
     async def names(self, archived: bool = False) -> list[str]:
         return sorted(await asyncio.to_thread(self.store.names, archived=archived))
 
-    async def statuses(self, names: list[str]) -> list[dict[str, Any]]:
-        return await self._painter.run(jobs.statuses, names) if names else []
+    async def find(self, search: finding.Search) -> finding.Found:
+        """One page of the list of experiments."""
+        # A search by verdict may judge many experiments, which must not hold up the other pages.
+        workers, verdicts = self._analysts if search.verdict else self._painter, self._verdicts
+        found = await workers.run(finding.find, search, dict(verdicts) if search.verdict else {})
+        verdicts |= found.checked
+        return found
 
     async def drawing(self, name: str) -> jobs.Drawing:
         """Everyone who asks while the status is being drawn gets that drawing."""
@@ -161,7 +182,8 @@ class Service:
         return download
 
     def stop_workers(self) -> None:
-        for workers in (self._analysts, self._painter, self._exporter, self.long_jobs):
+        self.long_jobs.close()
+        for workers in self._workers:
             workers.close()
 
 

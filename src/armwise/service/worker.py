@@ -5,10 +5,12 @@ import faulthandler
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -18,14 +20,16 @@ from armwise.service.problems import RefusalError
 
 IDLE_SECONDS = 600
 LONG_JOBS_AT_ONCE, LONG_JOBS_WAITING, LONG_JOB_SECONDS = 2, 4, 300
+LEAST_MEMORY = 4 * 2**30
 P = ParamSpec("P")
 T = TypeVar("T")
+SetUp = Callable[[], object]
 
 
 class Workers:
     """Up to `most` processes. They start when they are needed, and give their memory back when they have been idle."""
 
-    def __init__(self, most: int, open_store: Callable[[], Store], set_up: Callable[[], object] | None) -> None:
+    def __init__(self, most: int, set_up: SetUp | None, open_store: Callable[[], Store] | None = None) -> None:
         self._most, self._start = most, (open_store, set_up)
         self._pool: ProcessPoolExecutor | None = None
         self._turns = asyncio.Semaphore(most)
@@ -71,8 +75,8 @@ class LongJobs:
     Each job has a process to itself, so that ending one at the time limit harms no other.
     """
 
-    def __init__(self, open_store: Callable[[], Store], set_up: Callable[[], object] | None) -> None:
-        self._all = [Workers(1, open_store, set_up) for _ in range(LONG_JOBS_AT_ONCE)]
+    def __init__(self, set_up: SetUp | None) -> None:
+        self._all = [Workers(1, partial(_limit_memory, set_up)) for _ in range(LONG_JOBS_AT_ONCE)]
         self._free = [*self._all]  # The one used last is taken first, since it has its libraries loaded.
         self._turns = asyncio.Semaphore(LONG_JOBS_AT_ONCE)
         self._admitted = 0
@@ -90,6 +94,10 @@ class LongJobs:
             worker, started = self._free.pop(), time.monotonic()
             try:
                 return await worker.call(partial(_within, LONG_JOB_SECONDS, job))
+            except MemoryError:
+                raise RefusalError(
+                    503, "That needs more memory than is allowed here. Try something smaller."
+                ) from None
             except RefusalError:
                 if time.monotonic() - started < LONG_JOB_SECONDS:
                     raise
@@ -110,13 +118,27 @@ class LongJobs:
 _open_store: Callable[[], Store]
 
 
-def _serve_parent(open_store: Callable[[], Store], set_up: Callable[[], object] | None) -> None:
+def _serve_parent(open_store: Callable[[], Store] | None, set_up: SetUp | None) -> None:
     global _open_store
-    _open_store = cache(open_store)
+    if open_store:
+        _open_store = cache(open_store)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which first finishes its requests.
     if hasattr(os, "nice"):
         os.nice(5)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if set_up:
+        set_up()
+
+
+def _limit_memory(set_up: SetUp | None) -> None:
+    """A job that wants most of the machine's memory then ends alone, and leaves no copy of a user's data on disk."""
+    if sys.platform != "win32":
+        import resource
+
+        half = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError, OSError):  # A lower limit is in force already.
+            resource.setrlimit(resource.RLIMIT_DATA, (max(half, LEAST_MEMORY),) * 2)
     if set_up:
         set_up()
 

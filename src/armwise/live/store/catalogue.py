@@ -1,12 +1,37 @@
-"""Which experiments a store holds. Only the list of all names costs more as their number grows."""
+"""Which experiments a store holds. Only the lists of them all cost more as their number grows."""
+
+from typing import NamedTuple
 
 from armwise.errors import suggestion
 from armwise.live.errors import UnknownError
-from armwise.live.settings import timestamp
+from armwise.live.settings import Settings, timestamp
 from armwise.live.store.database import Connection, Database
 from armwise.live.store.database.tables import EVERY_SHELF
 
 NEIGHBOURS = 30
+
+
+class Entry(NamedTuple):
+    """What is known of an experiment without an analysis."""
+
+    name: str
+    settings: Settings
+    decisions: int
+    created: float
+    active: float
+    """The time of its last decision or change."""
+
+
+def entries(connection: Connection) -> list[Entry]:
+    found = connection.execute(
+        "SELECT name, settings, decisions, created, latest, "
+        "(SELECT at FROM armwise_changes WHERE experiment = id ORDER BY number DESC LIMIT 1) "
+        "FROM armwise_experiments JOIN armwise_heads AS head ON head.experiment = id"
+    )
+    return [
+        Entry(name, Settings.from_json(settings), decisions, created, max(latest, changed or latest))
+        for name, settings, decisions, created, latest, changed in found
+    ]
 
 
 def experiment_names(connection: Connection, archived: bool) -> list[str]:

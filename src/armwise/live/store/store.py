@@ -21,7 +21,7 @@ from armwise.live.requests import deciding, leaving_out, ranking, rewarding, uni
 from armwise.live.requests.messages import Answer, Decide, Forgotten, Id, Link, Rank, Rebuilt, Request, Reward, TimedOut
 from armwise.live.settings import Settings, differences
 from armwise.live.store import erasing
-from armwise.live.store.catalogue import deletion, experiment_names, experiments_involving
+from armwise.live.store.catalogue import Entry, deletion, entries, experiment_names, experiments_involving
 from armwise.live.store.database import Connection, Location, connect
 from armwise.live.store.group_commit import GroupCommit
 from armwise.live.store.ledger import Clock, Ledger
@@ -89,6 +89,10 @@ class Store:
     def names(self, archived: bool = False) -> list[str]:
         """Returns the names of the store's experiments. The archived ones are among them only if asked for."""
         return self._database.read(lambda connection: experiment_names(connection, archived))
+
+    def catalogue(self) -> list[Entry]:
+        """Returns every experiment's name, settings, number of decisions, and times of creation and last activity."""
+        return self._database.read(entries)
 
     def forget(self, *units: Id, experiment: str | None = None) -> Forgotten:
         """Erases these people from every experiment, or from the one that is named. Safe to repeat.

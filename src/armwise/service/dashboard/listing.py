@@ -1,19 +1,92 @@
-"""The list of experiments."""
+"""The list of experiments, and the demo's restart, which leads back to it."""
+
+import time
+from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from armwise.service.dashboard.visit import PageRequest
+from armwise.durations import SECONDS
+from armwise.service import demo
+from armwise.service.dashboard.fields import Form
+from armwise.service.dashboard.visit import PageRequest, templates
+from armwise.service.finding import Row, Search
 
-ROWS_A_PAGE = 25
+STATES = {
+    "current": "Not archived",
+    "running": "Running",
+    "rolled-out": "Rolled out",
+    "archived": "Archived",
+    "all": "Any",
+}
+VERDICTS = {
+    "": "Any",
+    "ship": "Ready to ship",
+    "keep": "Keep the control",
+    "continue": "Undecided",
+    "untrustworthy": "Check the setup",
+    "breached": "Guardrail breached",
+}
+ORDERS = {
+    "name": "Name",
+    "newest": "Newest",
+    "oldest": "Oldest",
+    "active": "Latest activity",
+    "idle": "Longest idle",
+    "largest": "Most decisions",
+}
+
+
+def day(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%d %b %Y}".lstrip("0")
+
+
+def moment(at: float) -> str:
+    return f"{day(at)}, {datetime.fromtimestamp(at, UTC):%H:%M} UTC"
+
+
+templates.filters.update(day=day, moment=moment)
 
 
 async def overview(visit: PageRequest) -> Response:
-    names = await visit.service.names()
-    archived = sorted({*await visit.service.names(archived=True)} - {*names})
-    pages = max(1, -(-len(names) // ROWS_A_PAGE))
-    asked = visit.request.query_params.get("page", "")
-    page = next((number for number in range(1, pages + 1) if str(number) == asked), 1)
-    rows = await visit.service.statuses(names[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE])
-    return visit.show(
-        "overview.html", rows=rows, page=page, pages=pages, archived=archived, store=visit.service.store.label
+    service = visit.service
+    visit.form = form = Form(visit.request.query_params)
+    page = form.get("page", "")
+    search = Search(
+        form.text("search") or "",
+        form.choice("state", STATES),
+        form.choice("verdict", VERDICTS),
+        form.choice("order", ORDERS),
+        int(page[:9]) if page.isdecimal() else 1,
     )
+    found, now = await service.find(search), (service.clock or time.time)()
+    return visit.show(
+        "overview.html",
+        found=found,
+        ends={row.entry.name: _end(row, now) for row in found.rows},
+        link=lambda page: f"{visit.root}?{urlencode(form | {'page': page})}",
+        states=STATES,
+        verdicts=VERDICTS,
+        orders=ORDERS,
+    )
+
+
+def _end(row: Row, now: float) -> str:
+    """When the experiment should end, as far as that can be said."""
+    settings, result = row.entry.settings, row.result
+    if settings.archived or settings.rolled_out is not None or result["decision"] != "continue":
+        return ""
+    if settings.tracks or settings.ranks or settings.contextual:
+        return "Runs until you end it"
+    said = []
+    if result["planned_size"]:
+        said.append(f"Planned to end at {result['planned_size']:,} decisions")
+    if result["more_days"]:
+        said.append(f"Answer expected around {day(now + result['more_days'] * SECONDS['day'])}")
+    return " · ".join(said) or "No end in sight yet"
+
+
+async def restart_demo(visit: PageRequest) -> Response:
+    if visit.is_sent:
+        demo.restart(visit.service)
+    return visit.go("")

@@ -45,6 +45,7 @@ class Place(NamedTuple):
 
 PLACES = [
     Place("/", listing.overview),
+    Place("/restart-demo", listing.restart_demo, ("POST",)),
     Place("/sign-in", sign_in, ("GET", "POST")),
     Place("/sign-out", sign_out, ("POST",)),
     Place("/new", creating.new, ("GET", "POST")),
