@@ -52,5 +52,5 @@ def rebuild(store: Store, name: str, check: bool) -> Rebuilt:
     return Experiment.open(store, name).rebuild(check=check)
 
 
-def export(store: Store, name: str, path: Path) -> None:
-    Experiment.open(store, name).export(path)
+def export(store: Store, name: str, path: Path, excel: bool) -> None:
+    Experiment.open(store, name).export(path, excel=excel)

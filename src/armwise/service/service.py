@@ -172,10 +172,10 @@ class Service:
         attachment = {"content-disposition": f"attachment; filename*=utf-8''{quote(name)}.html"}
         return Response(page, media_type="text/html", headers=attachment)
 
-    async def export(self, name: str, file_format: str) -> Response:
+    async def export(self, name: str, file_format: str, excel: bool = False) -> Response:
         download = _Download(f"{name}.{file_format}", file_format)
         try:
-            await self._exporter.run(jobs.export, name, download.path)
+            await self._exporter.run(jobs.export, name, download.path, excel)
         except BaseException:
             download.folder.cleanup()
             raise

@@ -95,9 +95,7 @@ class LongJobs:
             try:
                 return await worker.call(partial(_within, LONG_JOB_SECONDS, job))
             except MemoryError:
-                raise RefusalError(
-                    503, "That needs more memory than is allowed here. Try something smaller."
-                ) from None
+                raise RefusalError(503, "That needs more memory than is allowed here. Try something smaller.") from None
             except RefusalError:
                 if time.monotonic() - started < LONG_JOB_SECONDS:
                     raise

@@ -431,5 +431,6 @@ ALTER TABLE ONLY public.armwise_terms
     ADD CONSTRAINT armwise_terms_pkey PRIMARY KEY (experiment, segment, period, eligible, arm, term);
 ALTER TABLE ONLY public.armwise_units
     ADD CONSTRAINT armwise_units_key PRIMARY KEY (shelf, unit, experiment);
+CREATE INDEX armwise_forced ON public.armwise_units USING btree (experiment) WHERE (forced IS NOT NULL);
 CREATE INDEX armwise_links ON public.armwise_units USING btree (linked_to, experiment) WHERE (linked_to IS NOT NULL);
 CREATE INDEX armwise_rolled_out ON public.armwise_experiments USING btree (name) WHERE (((settings)::json ->> 'rolled_out'::text) IS NOT NULL);

@@ -283,5 +283,6 @@ INSERT INTO "armwise_units" VALUES(4,'7',8,NULL,4,NULL,NULL);
 INSERT INTO "armwise_units" VALUES(4,'8',9,NULL,4,NULL,NULL);
 INSERT INTO "armwise_units" VALUES(4,'9',10,NULL,4,NULL,NULL);
 CREATE INDEX armwise_rolled_out ON armwise_experiments (name) WHERE json_extract(settings, '$.rolled_out') IS NOT NULL;
+CREATE INDEX armwise_forced ON armwise_units (experiment) WHERE forced IS NOT NULL;
 CREATE INDEX armwise_links ON armwise_units (linked_to, experiment) WHERE linked_to IS NOT NULL;
 COMMIT;

@@ -114,6 +114,7 @@ _SECOND = (
     "DROP TABLE armwise_old_units",
     "CREATE INDEX armwise_rolled_out ON armwise_experiments (name) WHERE {rolled_out} IS NOT NULL",
     "ALTER TABLE armwise_units ADD forced INTEGER",
+    "CREATE INDEX armwise_forced ON armwise_units (experiment) WHERE forced IS NOT NULL",
     "ALTER TABLE armwise_units ADD left_out DOUBLE PRECISION",
     "CREATE INDEX armwise_links ON armwise_units (linked_to, experiment) WHERE linked_to IS NOT NULL",
     """CREATE TABLE armwise_expired (
