@@ -172,8 +172,9 @@ def test_the_command_refuses_in_one_line(command, tmp_path, arguments, message):
 @pytest.mark.parametrize("kind", ["points", "latlon", "matrix"])
 def test_every_result_has_a_picture(kind):
     cities = [[abs(a - b) for a in range(12)] for b in range(12)]
-    figure = aw.tour(cities if kind == "matrix" else [row[:2] for row in cities], kind=kind).figure()
-    assert "Length" in [axes.get_ylabel() for axes in figure.axes]
+    result = aw.tour(cities if kind == "matrix" else [row[:2] for row in cities], kind=kind)
+    (axes,) = result.figure().axes
+    assert axes.get_ylabel() == "Length" if kind == "matrix" else len(axes.lines[0].get_xdata()) == 13
 
 
 def test_each_doubt_has_an_answer():

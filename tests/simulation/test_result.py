@@ -101,10 +101,10 @@ def test_json_and_frames_hold_the_same_figures(result):
 def test_the_report_is_self_contained_and_names_stay_text(result, tmp_path):
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert page.count("<svg") == len(result.document().charts) == 9
-    assert "<script" not in page
-    assert page.count("_$9 or $15") == 3  # The table, and two legends.
-    assert not re.search(r'(src|href)="[^#]', page)
+    assert page.count('class="chart"') == len(result.document().charts) == 9
+    assert page.count("<script>") == page.count("</script>") == 1
+    assert result._repr_html_().count("_$9 or $15") == 3  # The table, and two charts.
+    assert not re.search(r'(src|href)="(?!#|data:)', page)
     assert "\x1b" not in result.summary() + page
 
 
@@ -118,6 +118,14 @@ def test_the_report_is_self_contained_and_names_stay_text(result, tmp_path):
         {"replay": [[1, 0], [1, 1], [0, 1]], "horizon": 3},
     ],
 )
-def test_every_chart_of_an_unusual_result_is_drawn(options):
+def test_every_chart_of_an_unusual_result_is_drawn(options, tmp_path):
     result = aw.simulate(**{"policies": "ucb1", "horizon": 200, "runs": 8} | options)
-    assert result._repr_html_().count("<svg") >= 6
+    result.report(tmp_path / "report.html")
+    assert result._repr_html_().count("<svg") == (tmp_path / "report.html").read_text().count('class="chart"') >= 6
+
+
+def test_a_policy_far_behind_does_not_set_the_scale_of_regret():
+    result = aw.simulate([0.1, 0.9], ["equal", "thompson", "ucb1", "ucb1:alpha=1"], horizon=2_000, runs=8)
+    axes = result.figure().axes[0]
+    assert sorted(found.regret for found in result.policies)[1] < axes.get_ylim()[1] < result["equal"].regret / 10
+    assert "equal ↑ 800" in [text.get_text() for text in axes.texts]

@@ -67,7 +67,7 @@ def _cooling(trace: Trace, noun: str) -> Lines:
     later = trace.energy[len(trace.energy) // 20 :]
     height = later[np.isfinite(later)].max(initial=-math.inf) - trace.best[-1]
     axis = Axis(noun.capitalize())
-    if height > 0:
+    if height > 1e-9 * abs(trace.best[-1]):  # Less is rounding.
         axis = replace(axis, low=trace.best[-1] - 0.05 * height, high=trace.best[-1] + 1.3 * height)
     return Lines(Axis("Steps", "count"), axis, lines)
 

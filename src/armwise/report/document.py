@@ -74,6 +74,11 @@ class Details:
     summary: str
     blocks: Sequence["Block"]
 
+    @property
+    def folded(self) -> list["Block"]:
+        """The blocks, less a heading that repeats the summary for the terminal's sake."""
+        return [block for block in self.blocks if not (isinstance(block, Heading) and block.text == self.summary)]
+
 
 Block = Heading | Text | TableBlock | Chart | Details
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from armwise.report import layout
 from armwise.report.axes import count_axis, label, legend, log_axis, number_axis, percent_axis
@@ -51,8 +53,11 @@ def _scale(axes: Axes, which: Literal["x", "y"], axis: Axis, reach: Iterable["Nu
     if axis.log:
         spare = (high / low) ** padding if high > low else 2
         low, high = low / spare, high * spare
+        if high < 300 * low:  # Powers of ten alone would be too few.
+            drawn.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
-        spare = (high - low) * padding if high > low else 1
+        unit = DAY if axis.kind == "date" else 1
+        spare = (high - low) * padding if high > low else unit
         low, high = low - spare, max(low, high) + spare
     axes.set(**{f"{which}lim": (low if axis.low is None else axis.low, high if axis.high is None else axis.high)})
     drawn.set_label_text(label(axis.label, 80))
@@ -80,9 +85,18 @@ def _dates(axes: Axes, low: float, high: float) -> None:
     axes.set_xticks(ticks, texts)
 
 
-def _rule(axes: Axes, rule: Rule, upright: bool) -> None:
-    line = axes.axvline if upright else axes.axhline
-    line(rule.at, color=rule.colour, linestyle=":", linewidth=1.3, label=label(rule.label, 60), zorder=1.5)
+def _rules(axes: Axes, rules: Sequence[Rule], upright: bool) -> None:
+    """Each upright rule has its label on a line of its own, on the side that has more room."""
+    halo = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+    for rule in rules:
+        (axes.axvline if upright else axes.axhline)(rule.at, color=rule.colour, linestyle=":", lw=1.3, zorder=1.5)
+    for place, rule in enumerate(rule for rule in rules if rule.label):
+        write = partial(axes.annotate, label(rule.label, 60), textcoords="offset points", color=MUTED, bbox=halo)
+        if upright:
+            shift, side = (-4, "right") if rule.at > np.mean(axes.get_xlim()) else (4, "left")
+            write((rule.at, 1), (shift, -10 - 14 * place), axes.get_xaxis_transform(), ha=side)
+        else:
+            write((0, rule.at), (4, 5), axes.get_yaxis_transform())
 
 
 def _lines(plot: Lines, axes: Axes) -> None:
@@ -90,9 +104,6 @@ def _lines(plot: Lines, axes: Axes) -> None:
     across: list[Numbers | None] = [[rule.at for rule in plot.rules if rule.on_x]]
     up: list[Numbers | None] = [[rule.at for rule in plot.rules if not rule.on_x]]
     ends, floor = [], np.zeros(1)
-    for rule in plot.rules:
-        _rule(axes, rule, rule.on_x)
-    legend(axes)
     for line, name in zip(lines, _labels([line.name for line in lines]), strict=True):
         x, y = floats(line.x), floats(line.y)
         if plot.stacked:
@@ -109,6 +120,8 @@ def _lines(plot: Lines, axes: Axes) -> None:
             ends.append((known[-1], name, line))
     _scale(axes, "x", plot.x, across, 0)
     _scale(axes, "y", plot.y, up, 0 if plot.stacked else 0.04)
+    for upright in (True, False):
+        _rules(axes, [rule for rule in plot.rules if rule.on_x == upright], upright)
     axes.grid(axis="x", visible=False)
     longest = max((len(name) for _, name, _ in ends), default=0)
     if plot.y.kind == "hidden" or longest > 4.2 * _figure(axes).get_figwidth():
@@ -137,13 +150,17 @@ def _end_labels(axes: Axes, axis: Axis, ends: list[tuple[float, str, Line]]) -> 
         if height > 1 and not line.set_scale:
             name = f"{name} ↑ {percent(end) if axis.kind == 'percent' else amount(end)}"
         axes.annotate(name, (1, place), (17, 0), "axes fraction", "offset points", va="center")
-        leader = [1, 1 + 0.14 / figure.get_figwidth() * 1.4], [np.clip(height, 0, 1), place]
-        axes.plot(*leader, "-o", c=line.colour, lw=0.8, ms=4, markevery=[1], transform=axes.transAxes, clip_on=False)
+        leader = [1, 1 + 0.2 / figure.get_figwidth()], [np.clip(height, 0, 1), place]
+        look = "-o" if 0 <= height <= 1 else "o"
+        axes.plot(*leader, look, c=line.colour, lw=0.8, ms=4, markevery=[1], transform=axes.transAxes, clip_on=False)
 
 
 def _rows(plot: Rows, axes: Axes) -> None:
-    (offsets, lanes), count = layout.lanes(plot), len(plot.rows)
-    _figure(axes).set_figheight(FRAME_INCHES + 0.4 + count * max(0.34, 0.2 * lanes))
+    (offsets, lanes), rows, count = layout.lanes(plot), _labels(plot.rows), len(plot.rows)
+    row_height, headroom = max(0.34, 0.2 * lanes), LABEL_INCHES * sum(bool(rule.label) for rule in plot.rules)
+    letters = max(map(len, rows), default=0) + max((len(text) for each in plot.marks for text in each.texts), default=0)
+    width = max(_figure(axes).get_figwidth(), 4.5 + 0.075 * letters)
+    _figure(axes).set_size_inches(width, FRAME_INCHES + 0.3 + headroom + count * row_height)
     reach: list[Numbers | None] = [[rule.at for rule in plot.rules]]
     bases = [np.zeros(count)]
     for marks in plot.marks:
@@ -153,10 +170,9 @@ def _rows(plot: Rows, axes: Axes) -> None:
     names = _labels([marks.name if len(plot.marks) > 1 else "" for marks in plot.marks])
     for marks, name, offset, base in zip(plot.marks, names, offsets, bases, strict=False):
         _marks(axes, marks, name, np.arange(count) + offset, base, 0.66 / lanes)
-    for rule in plot.rules:
-        _rule(axes, rule, upright=True)
-    axes.set_yticks(range(count), _labels(plot.rows), color=INK)
-    axes.set_ylim(count - 0.4, -0.6)
+    _rules(axes, plot.rules, upright=True)
+    axes.set_yticks(range(count), rows, color=INK)
+    axes.set_ylim(count - 0.4, -0.6 - headroom / row_height)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="y", visible=False)
@@ -175,6 +191,8 @@ def _marks(axes: Axes, marks: Marks, name: str, rows: np.ndarray, base: np.ndarr
         low, high = (floats(end).clip(*axes.get_xlim()) for end in (marks.low, marks.high))
         ink, width = (INK, 1.2) if marks.shape == "bar" else (shade, 3.2)
         axes.hlines(rows, low, high, colors=ink, linewidth=width, alpha=0.6, capstyle="round")
+        for end, given, arrow in ((low, marks.low, "<"), (high, marks.high, ">")):
+            axes.scatter(np.where(end == floats(given), np.nan, end), rows, 40, ink, arrow, clip_on=False)
     for row, text in zip(rows, marks.texts, strict=False):
         axes.annotate(label(text, 60), (1, row), (6, 0), axes.get_yaxis_transform(), "offset points", va="center")
 

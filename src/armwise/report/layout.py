@@ -1,6 +1,7 @@
 """The geometry and the labels that both renderers of a chart share."""
 
 import itertools
+import math
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from armwise.report.numbers import inert, shortened_apart
 from armwise.report.plot import Numbers, Route, Rows
 
 LONGEST_LABEL, MOST_NAMED_PLACES = 40, 40
-LETTER_WIDTH, LABEL_HEIGHT = 7.4, 16  # These are pixels, and generous for text of 12 pixels.
+LETTER_WIDTH, LABEL_HEIGHT = 7.2, 16  # These are pixels, and generous for text of 12 pixels.
 
 
 def floats(values: Numbers) -> np.ndarray:
@@ -64,25 +65,26 @@ class PlaceLabel(NamedTuple):
 
 def place_labels(route: Route, scale: float, margin: float) -> list[PlaceLabel]:
     """Puts each name at the nearest free spot, for a unit of `scale` pixels or more. One that has none is left out."""
-    if len(route.names) > MOST_NAMED_PLACES:
+    if not 0 < len(route.names) <= MOST_NAMED_PLACES:
         return []
-    places, found = unit_places(route) * scale, []
-    corner = places.max(0) + np.array([margin, 2 * LABEL_HEIGHT])
+    places, waiting, found = unit_places(route) * scale, dict(enumerate(labels(route.names, 18))), []
+    spare = np.array([margin, 2 * LABEL_HEIGHT])
     taken = np.column_stack([places - 3, places + 3])
-    spots = [*itertools.product((7, 20, 36), (0, 11, -11, 26, -26, 42, -42), (1, -1))]
-    spots.sort(key=lambda spot: np.hypot(spot[0], spot[1]))
-    for stop, text in enumerate(labels(route.names, 18)):
-        width = LETTER_WIDTH * sum(
-            1 + (unicodedata.east_asian_width(each) in "WF") + each.isupper() / 3 for each in text
-        )
-        for across, up, side in spots:
+    outward = np.where(places[:, 0] < places[:, 0].mean(), -1, 1).tolist()
+    # Every name tries the nearest spots before any takes a farther one, and the side away from the middle first.
+    spots = sorted(itertools.product((8, 22, 38), (0, 11, -11, 26, -26, 42, -42)), key=lambda spot: math.hypot(*spot))
+    for (across, up), turn in itertools.product(spots, (1, -1)):
+        for stop, text in [*waiting.items()]:
+            side = turn * outward[stop]
             x, y = places[stop] + (side * across, up)
-            box = np.array(
-                [min(x, x + side * width), y - LABEL_HEIGHT / 2, max(x, x + side * width), y + LABEL_HEIGHT / 2]
-            )
-            inside = (box[:2] >= (-margin, -2 * LABEL_HEIGHT)).all() and (box[2:] <= corner).all()
-            if inside and not ((box[:2] < taken[:, 2:]) & (box[2:] > taken[:, :2])).all(1).any():
-                taken = np.vstack([taken, box])
-                found.append(PlaceLabel(stop, text, x / scale, y / scale, side))
-                break
+            low, high = np.sort([[x, y - LABEL_HEIGHT / 2], [x + side * _width(text), y + LABEL_HEIGHT / 2]], axis=0)
+            inside = (low >= -spare).all() and (high <= places.max(0) + spare).all()
+            if inside and not ((low < taken[:, 2:]) & (high > taken[:, :2])).all(1).any():
+                taken = np.vstack([taken, [*low, *high]])
+                found.append(PlaceLabel(stop, waiting.pop(stop), x / scale, y / scale, side))
     return found
+
+
+def _width(text: str) -> float:
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return LETTER_WIDTH * (len(text) + wide + sum(letter.isupper() or letter in "mw" for letter in text) / 2)

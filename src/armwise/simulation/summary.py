@@ -17,16 +17,17 @@ MOST_ARMS_LISTED, MOST_POLICY_COLUMNS = 20, 6
 
 
 def document(result: Comparison) -> Document:
-    blocks: list[Block] = [Text(_answer(result), "lead"), _policies(result), Text(_key(result), "note")]
+    blocks: list[Block] = [Text(_answer(result), "lead"), *main_charts(result), _policies(result)]
     for sweep in result.sweeps:
         best = min(sweep.labels, key=lambda value: result[sweep.labels[value]].regret)
         if best in (min(sweep.labels), max(sweep.labels)):
             blocks.append(Text(f"The best {sweep.parameter} of {sweep.policy} is at an end of its range.", "note"))
-    blocks += [*main_charts(result), *(Text(note, "note") for note in result.notes)]
+    blocks += [Text(note, "note") for note in result.notes]
     blocks.append(Details("How each policy learns, and its good and bad runs", detail_charts(result)))
     if one_run := first_run_charts(result):
         blocks.append(Details("One run, as you would have seen it", one_run))
-    blocks.append(Details("The arms", [Heading("The arms, and their mean pulls"), *_arms(result)]))
+    arms = Heading("The arms, and their mean pulls")
+    blocks.append(Details(arms.text, [arms, *_arms(result)]))
     return Document("Which policy loses least?", _setting(result), blocks)
 
 
@@ -104,10 +105,11 @@ def _policies(result: Comparison) -> TableBlock:
     columns = {name: cell for name, cell in columns.items() if wanted.get(name, True)}
     rows = [[cell(found) for cell in columns.values()] for found in result.policies]
     highlight = result.policies.index(best) if len(rows) > 1 else None
-    return TableBlock(list(columns), rows, highlight=highlight, colours=[*map(colour, range(len(rows)))])
+    colours = [colour(position) for position in range(len(rows))]
+    return TableBlock(list(columns), rows, highlight=highlight, terms=_terms(result), colours=colours)
 
 
-def _key(result: Comparison) -> str:
+def _terms(result: Comparison) -> dict[str, str]:
     source, runs = result.job.source, result.job.runs
     if source.against_one_arm:
         meaning = "what the best single arm earns on average if it is played in every round, less the reward earned"
@@ -117,15 +119,13 @@ def _key(result: Comparison) -> str:
         meaning = "the total of the best column, less the reward earned"
     else:
         meaning = "the expected reward given up by not always playing the best arm"
-    parts = [f"Regret is {meaning}."]
-    if runs > 1:
-        paired = "; differences pair runs that met the same random numbers" if len(result.policies) > 1 else ""
-        parts.append(f"± is one standard error{paired}.")
-    if runs >= 100:
-        parts.append("Worst 1% is the 99th percentile.")
-    if not source.features:
-        parts.append("Picks best is how often the arm that leads at the end is truly best.")
-    return " ".join(parts)
+    return {
+        "Regret": f"{meaning}." + " ± is one standard error." * (runs > 1),
+        "Above best": "the extra regret, between runs that met the same random numbers.",
+        "Worst 1%": "the regret that only one run in 100 exceeds.",
+        "On best arm": "the share of all rounds.",
+        "Picks best": "how often the arm that leads at the end is truly best.",
+    }
 
 
 def _arms(result: Comparison) -> list[Block]:

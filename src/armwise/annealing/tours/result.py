@@ -111,7 +111,8 @@ class Tour(AnnealingResult):
         blocks: list[Block] = [Text(f"{headline}.", "lead"), Text(counted + " → ".join(names))]
         if self.problem.picture is not None:
             route = partial(picture.route, self.problem, self.order, self.closed)
-            blocks.append(Chart("route", headline, plot=route, wide=True, height=6))
+            title = f"The route, of length {_shown(self.length)}{unit}"
+            blocks.append(Chart("route", title, plot=route, wide=True, height=6))
         blocks += [*self._run_notes(), *(Text(note, "note") for note in self.problem.notes)]
         if count <= LISTED_IN_REPORT:
             stops = self._names(count)

@@ -73,7 +73,10 @@ window.armwise ??= {};
     if (axis.kind === "hidden") return [];
     if (axis.kind === "date") return dateTicks(scale, count, daily);
     let values = scale.ticks(count);
-    if (axis.log && values.length > count) values = values.filter((value) => scale.tickFormat(count, "e")(value));
+    for (const round of axis.log ? [/^[125]/, /^1/] : []) {
+      if (values.length > count + 1) values = values.filter((value) => round.test(value.toExponential(0)));
+    }
+    if (axis.log && values.length < 2) values = d3.ticks(...scale.domain(), count);
     if (axis.kind === "count") values = values.filter(Number.isInteger);
     const text = (value) => {
       if (axis.names.length) return shown(axis, value);
@@ -149,7 +152,7 @@ window.armwise ??= {};
     }
   }
 
-  function showTip(event, { heading, entries }) {
+  function showTip(event, { heading, entries, hint }) {
     tip.attr("hidden", null).text("").append("b").text(heading);
     for (const { colour, name, text } of entries) {
       const row = tip.append("div");
@@ -157,6 +160,7 @@ window.armwise ??= {};
       row.append("span").text(name);
       row.append("b").text(text);
     }
+    if (hint) tip.append("small").text(hint);
     const { offsetWidth: width, offsetHeight: height } = tip.node();
     const room = document.documentElement.clientWidth;
     const left = event.clientX + 16 + width < room ? event.clientX + 16 : event.clientX - 16 - width;
@@ -256,9 +260,9 @@ window.armwise ??= {};
 
   function explainLines({ plot, visible }, x, y) {
     const [bottom, top] = y.range();
+    const points = visible.flatMap((line) => line.points.filter(line.drawn));
     return (marks, across, up) => {
-      const near = visible.flatMap((line) => line.points.filter(line.drawn));
-      const at = least(near, (point) => Math.abs(x(point.x) - across))?.x;
+      const at = least(points, (point) => Math.abs(x(point.x) - across))?.x;
       if (at === undefined) return null;
       add(marks, "line", { class: "axis", x1: x(at), x2: x(at), y1: top, y2: bottom });
       const found = visible.map((line) => ({ line, point: pointAt(line, at) })).filter(({ line, point }) => point && line.drawn(point));
@@ -270,7 +274,8 @@ window.armwise ??= {};
         const text = plot.y.kind === "hidden" ? "" : withInterval(plot.y, point.y, point.low, point.high);
         return { colour: line.colour, name: line.label, text };
       });
-      return { heading: [plot.x.label, shown(plot.x, at)].filter(Boolean).join(": "), entries };
+      const hint = plot.series.length > 1 && "Click a name on the chart to hide it.";
+      return { heading: [plot.x.label, shown(plot.x, at)].filter(Boolean).join(": "), entries, hint };
     };
   }
 
@@ -279,7 +284,7 @@ window.armwise ??= {};
     const [upright, level] = [plot.rules.filter((rule) => rule.on_x), plot.rules.filter((rule) => !rule.on_x)];
     pointsOf(plot, visible);
     const leading = visible.filter((line) => line.set_scale);
-    const fitted = (leading.some((line) => line.dash === "solid") || leading.length === visible.length ? leading : visible).flatMap((line) => line.points);
+    const fitted = (leading.length ? leading : visible).flatMap((line) => line.points);
     const heights = fitted.flatMap((point) => (plot.stacked ? [0, point.top] : [point.y, point.low, point.high]));
     const yAxis = visible.length < plot.series.length ? { ...plot.y, high: null } : plot.y;
     const y = scaleOf(yAxis, [...heights, ...level.map((rule) => rule.at)], plot.stacked ? 0 : 0.04);

@@ -17,7 +17,12 @@ window.armwise ??= {};
     box.style.width = "";
     if (!tooWide) return;
     box.classList.add("cards");
-    for (const cell of box.querySelectorAll("tbody td")) cell.dataset.heading = headings[cell.cellIndex];
+    const cells = [...box.querySelectorAll("tbody td")];
+    const long = new Set(cells.filter((cell) => cell.textContent.trim().length > 14).map((cell) => cell.cellIndex));
+    for (const cell of cells) {
+      cell.dataset.heading = headings[cell.cellIndex];
+      cell.classList.toggle("double", long.has(cell.cellIndex));
+    }
   }
 
   function fit(box, width = box.clientWidth) {
