@@ -86,7 +86,7 @@ def test_a_hidden_line_frees_the_scale_and_stays_hidden_through_a_refresh(tab, a
 
 def test_the_dark_theme_is_followed_but_not_on_paper(tab, address):
     def brightness(selector, style):
-        found = tab.locator(selector).first.evaluate(f"(each) => getComputedStyle(each).{style}")
+        found = tab.evaluate(f"getComputedStyle(document.querySelector('{selector}')).{style}")
         return sum(map(int, found[4:-1].split(","))) / 3
 
     tab.emulate_media(color_scheme="dark")

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from armwise.report import layout
@@ -151,8 +152,9 @@ def _end_labels(axes: Axes, axis: Axis, ends: list[tuple[float, str, Line]]) -> 
             name = f"{name} ↑ {percent(end) if axis.kind == 'percent' else amount(end)}"
         axes.annotate(name, (1, place), (17, 0), "axes fraction", "offset points", va="center")
         leader = [1, 1 + 0.2 / figure.get_figwidth()], [np.clip(height, 0, 1), place]
-        look = "-o" if 0 <= height <= 1 else "o"
-        axes.plot(*leader, look, c=line.colour, lw=0.8, ms=4, markevery=[1], transform=axes.transAxes, clip_on=False)
+        key = Line2D(*leader, lw=0.8 * (0 <= height <= 1), color=line.colour, marker="o", markersize=4, markevery=[1])
+        key.set_transform(axes.transAxes)
+        figure.add_artist(key)
 
 
 def _rows(plot: Rows, axes: Axes) -> None:
@@ -192,7 +194,7 @@ def _marks(axes: Axes, marks: Marks, name: str, rows: np.ndarray, base: np.ndarr
         ink, width = (INK, 1.2) if marks.shape == "bar" else (shade, 3.2)
         axes.hlines(rows, low, high, colors=ink, linewidth=width, alpha=0.6, capstyle="round")
         for end, given, arrow in ((low, marks.low, "<"), (high, marks.high, ">")):
-            axes.scatter(np.where(end == floats(given), np.nan, end), rows, 40, ink, arrow, clip_on=False)
+            axes.scatter(np.where(end == floats(given), np.nan, end), rows, 40, color=ink, marker=arrow, clip_on=False)
     for row, text in zip(rows, marks.texts, strict=False):
         axes.annotate(label(text, 60), (1, row), (6, 0), axes.get_yaxis_transform(), "offset points", va="center")
 
