@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from armwise.simulation.api import Policies
 
 MOST_LOOKS = 2_000_000_000  # Runs times periods times arms: some hours on one core.
-MOST_ADDED_PERIODS = 365  # A planned end beyond the periods allowed is simulated up to this length.
+MOST_ADDED_PERIODS = 365  # A planned end beyond the periods allowed is simulated if it is no further than this.
 ROWS_KEPT = 2_000_000  # The same product for one task, whose runs keep their days for the calendar's checks.
 
 
@@ -126,7 +126,7 @@ def plan(
     if ends:
         known, settings, needs = with_effect(known, settings)
         length = Task("", world, settings, 0, ()).periods_for(settings.size or 0)
-        world = _world(known, max(world.periods, min(length, MOST_ADDED_PERIODS)), drift, delay)
+        world = _world(known, length if world.periods < length <= MOST_ADDED_PERIODS else world.periods, drift, delay)
     runs, seed = whole_number("runs", runs, 2, 1_000_000), whole_number("seed", seed)
     if runs * world.periods * len(world.means) > MOST_LOOKS:
         raise InputError(f"Runs times periods times arms is over {MOST_LOOKS:,}. Use fewer runs or longer periods.")

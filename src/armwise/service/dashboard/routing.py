@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from armwise.naming import options_labelled
 from armwise.report.browser import script
-from armwise.service.dashboard import creating, experiment, listing, session
+from armwise.service.dashboard import creating, experiment, listing, planning, session
 from armwise.service.dashboard.fields import Form
 from armwise.service.dashboard.sign_in import ask_to_sign_in, carry_on, sign_in, sign_out
 from armwise.service.dashboard.visit import FOREIGN_FORM, Page, PageRequest
@@ -49,6 +49,7 @@ PLACES = [
     Place("/sign-in", sign_in, ("GET", "POST")),
     Place("/sign-out", sign_out, ("POST",)),
     Place("/new", creating.new, ("GET", "POST")),
+    Place("/plan", planning.plan),
     Place("/experiments/{name}", experiment.experiment, ("GET", "POST")),
     Place("/experiments/{name}/download", experiment.download),
 ]
