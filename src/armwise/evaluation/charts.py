@@ -11,9 +11,9 @@ MOST_ARMS = 10
 PRESENT = "The present policy"
 
 
-def gain_chart(result: Figures, figures: str) -> Chart:
+def gain_chart(result: Figures, figure: str) -> Chart:
     caption = "The difference is clear if the whole bar lies on one side of the dotted line."
-    return Chart("gain", "Against the present policy", plot=partial(_gain, result, figures), caption=caption, wide=True)
+    return Chart("gain", "Against the present policy", plot=partial(_gain, result, figure), caption=caption, wide=True)
 
 
 def estimate_charts(result: Figures) -> list[Chart]:
@@ -47,9 +47,9 @@ def _reward_axis(result: Figures, before: str = "") -> Axis:
     return Axis(label.capitalize(), "percent" if result.is_rate else "amount")
 
 
-def _gain(result: Figures, figures: str) -> Rows:
+def _gain(result: Figures, figure: str) -> Rows:
     low, high = result.intervals["gain"]
-    marks = Marks("", [result.gain], colour(0), low=[low], high=[high], texts=[figures])
+    marks = Marks("", [result.gain], colour(0), low=[low], high=[high], texts=[figure])
     return Rows(_reward_axis(result, "difference in the "), [result.policy], [marks], [Rule(0, "No difference")])
 
 

@@ -15,6 +15,7 @@ ARMS_IN_TERMINAL, ARMS_IN_PAGE = 12, 100
 MARGIN_FOR_POWER = 2.8 / 1.96  # A gap this many times the interval's half-width is found four times in five.
 MOST_GROWTH = 100  # A log that would have to grow by more than this is not worth waiting for.
 TERMS = {
+    "Policy": "A rule for choosing which version each visitor gets. The present one made the log.",
     "95% interval": "The range in which the true figure probably lies.",
     "Raw mean": "The mean reward of the arm's own rows, which may have come from unusual visitors.",
 }
@@ -50,16 +51,22 @@ class Evaluation(Figures, Result):
     def _name(self) -> str:
         return f"“{shortened(self.policy, 60)}”"
 
-    def _shown(self, value: float | None, signed: bool = False) -> str:
+    @property
+    def _decimals(self) -> int:
         """All figures of one result get the same decimals, which are enough for its interval."""
+        sizes = [abs(self.value or self.logged) / 10, float(np.ptp(self.intervals.get("value", (0, 0)))) / 2]
+        size = (100 if self.is_rate else 1) * min([size for size in sizes if size > 1e-12], default=0.1)
+        return int(np.clip(1 - np.floor(np.log10(size)), 0, 12))
+
+    def _rounded(self, value: float) -> float:
+        return round(value, self._decimals + 2 * self.is_rate) + 0.0
+
+    def _shown(self, value: float | None, signed: bool = False) -> str:
         if value is None:
             return MISSING
-        scale = 100 if self.is_rate else 1
-        sizes = [abs(self.value or self.logged) / 10, float(np.ptp(self.intervals.get("value", (0, 0)))) / 2]
-        size = scale * min([size for size in sizes if size > 1e-12], default=0.1)
-        decimals = int(np.clip(1 - np.floor(np.log10(size)), 0, 12))
-        unit = "" if not self.is_rate else " points" if signed else "%"
-        return f"{round(value * scale, decimals) + 0.0:{'+' if signed else ''},.{decimals}f}{unit}"
+        sign, unit = ("+", " points") if signed else ("", "%")
+        figure = self._rounded(value) * (100 if self.is_rate else 1)
+        return f"{figure:{sign},.{self._decimals}f}{unit * self.is_rate}"
 
     def _span(self, name: str) -> str:
         low, high = (self._shown(end, name == "gain").removesuffix(" points") for end in self.intervals[name])
@@ -96,13 +103,16 @@ class Evaluation(Figures, Result):
     def _figures(self) -> list[Block]:
         if not self.reliable or self.repeats_the_log:
             return []
-        measure, gain = "Rate" if self.is_rate else "Mean reward", self._shown(self.gain, True)
+        assert self.value is not None
+        measure = "Rate" if self.is_rate else "Mean reward"
+        # The difference is that of the two figures as they are shown, so that the table adds up.
+        gain = self._shown(self._rounded(self.value) - self._rounded(self.logged), True)
         rows = [
             (self._name, self._shown(self.value), self._span("value")),
             (charts.PRESENT, self._shown(self.logged), ""),
             ("Difference", gain, self._span("gain")),
         ]
-        meaning = "What each policy would have got on the logged decisions. The present one is that which made the log."
+        meaning = "What each would have got on the logged decisions."
         terms = TERMS | {measure: meaning + " Lower is better." * self.minimize}
         blocks: list[Block] = [TableBlock(("Policy", measure, "95% interval"), rows, highlight=2, terms=terms)]
         if self.replay:
@@ -111,7 +121,7 @@ class Evaluation(Figures, Result):
                 f"figures are those of its first {counted(self.replay['rounds'], 'decision')}."
             )
             blocks.append(Text(account))
-        return [*blocks, charts.gain_chart(self, f"{gain} ({self._span('gain')})")]
+        return [*blocks, charts.gain_chart(self, gain)]
 
     def _estimates(self) -> list[Block]:
         if self.value is None:
@@ -155,8 +165,8 @@ class Evaluation(Figures, Result):
             rows.append(("Unseen decisions", percent(self.unseen_share), "the intervals allow them any reward"))
         answer = "Yes" if self.reliable else "Not well enough"
         worth = (
-            f"{answer}. For this target, the {counted(self.rows, 'row')} are worth {size:,.0f} that it had chosen "
-            "itself. That is the effective sample size."
+            f"{answer}. For this target, the {counted(self.rows, 'row')} are worth as much as {size:,.0f} of its "
+            "own choosing. That is the effective sample size."
         )
         table = TableBlock(("Check", "Value", "Meaning"), rows, text_columns=3, in_terminal=not self.reliable)
         return [Text(worth, in_terminal=False), table]

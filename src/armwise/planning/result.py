@@ -18,7 +18,7 @@ from armwise.report import Block, Details, Document, Heading, Result, Text
 from armwise.report.colours import MUTED
 from armwise.report.numbers import amount, percent
 
-DATA = {"units": "a row each", "counts": "counts for each period", "running": "running totals, dated by conversion"}
+DATA = {"units": "a row per unit", "counts": "counts for each period", "running": "running totals, dated by conversion"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -148,7 +148,7 @@ class Plan(Result):
         folded.append(tables.costs(task, safe, comparable and bool(task.shortfall.any()) and not self.needs))
         folded.append(tables.accuracy([*safe, *marked, *policies], self.outcomes))
         blocks += [Details("The designs in detail", folded), Details("What was assumed", self._notes())]
-        return Document("How long will the test take?", self._setting(), blocks)
+        return Document("The plan for your test", self._setting(), blocks)
 
     def _planned_end(self) -> list[Block]:
         task = self.task
@@ -158,12 +158,14 @@ class Plan(Result):
         if task.periods_for(self.size or 0) > task.world.periods:  # No run reached the end.
             return blocks
         runs = {"No arm is better": (self._if_identical, MUTED)}
+        right = [float(self._if_identical.equivalent.mean())]
         if task.shortfall.any():
             truth = "The control is best"
             if task.shortfall[0] and task.merit[0]:
                 truth = f"An arm is {task.shortfall[0] / abs(task.merit[0]) * 100:.3g}% better"
             runs = {truth: (self.outcomes["equal"], charts.colour_of(self["equal"])), **runs}
-        return [*blocks, tables.scenarios(task, runs), charts.duration(task, runs)]
+            right.insert(0, self["equal"]["power"])
+        return [*blocks, tables.scenarios(task, runs, right), charts.duration(task, runs)]
 
     def _against_shortcuts(self, unsafe: list[Design]) -> str:
         best, remaining, fixed = (
@@ -171,9 +173,9 @@ class Plan(Result):
             for design in ("p-best", "value-remaining", "classical")
         )
         said = (
-            "Do not stop early by another rule, however cheap it looks. Between identical arms, stopping once an arm "
-            f"is 95% likely to be best named a false winner in {best} of simulated tests, and stopping once little "
-            f"seems left to gain did so in {remaining}."
+            "Do not stop early by another rule, however cheap it looks. When the arms did not differ, “stop at a 95% "
+            f"chance to be best” named a false winner in {best} of simulated tests, and “stop when little is left to "
+            f"gain” in {remaining}."
         )
         if self["classical"] in unsafe:
             said += f" With these data, even a fixed-size test did so in {fixed}."
@@ -201,7 +203,7 @@ class Plan(Result):
             shape = "mostly zero, with log-normal orders" if world.revenue else "normal"
             own.append(f"Rewards are drawn as {shape}, with a standard deviation of {amount(world.sd)}.")
 
-        said = [f"The {world.unit}s are analyzed from {DATA[world.data]}."]
+        said = [f"The results come as {DATA[world.data]}, which {mention('data')} sets."]
         if self.needs:
             said.append(f"Each size aims at the right answer in {POWER:.1%} of tests, under an equal split.")
         if len(self.needs) > 1:

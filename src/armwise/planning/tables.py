@@ -13,6 +13,8 @@ from armwise.report.numbers import MISSING, amount, percent, with_error
 
 Columns = Mapping[str, Callable[[Design], str]]
 FALSE_WINNERS = "False\nwinners"
+USUAL_RANGE = "Eight tests in ten last this long."
+RIGHT_ANSWER = "The share of simulated tests that ship a better arm or, if there is none, keep the version you have."
 
 
 def _table(designs: Sequence[Design], columns: Columns, terms: Mapping[str, str], in_terminal: bool) -> TableBlock:
@@ -51,28 +53,24 @@ def comparison(task: Task, designs: list[Design], outcomes: Mapping[str, Outcome
     right = "Right\nanswer" if task.settings.size else "Finds the\nbest arm"
     terms = {
         "Design": " ".join(meanings),
-        right: "The share of simulated tests that do so in time. Statisticians call this power.",
+        right: "The share of simulated tests that name the best version in time. This is also called power.",
         time: f"The average length. A test with no answer counts as {wording.periods(task, task.world.periods)}.",
-        "Usual\nrange": "Eight tests in ten last this long.",
+        "Usual\nrange": USUAL_RANGE,
         loss: f"The average, against giving every {unit} the best arm from the start.",
     }
     if task.settings.size:
-        terms[right] = "The share of simulated tests that ship a better arm or, if there is none, keep the control."
+        terms[right] = RIGHT_ANSWER
     highlight = names.index(chosen) if chosen in names else None
     return TableBlock([*terms], rows, highlight=highlight, terms=terms, colours=[*map(colour_of, designs)])
 
 
-def scenarios(task: Task, runs: Mapping[str, tuple[Outcomes, str]]) -> TableBlock:
+def scenarios(task: Task, runs: Mapping[str, tuple[Outcomes, str]], right: Sequence[float]) -> TableBlock:
     """How a test with a planned end goes, with the arms as they were given and with arms that do not differ."""
     rows = [
-        [name, percent((found.winner >= 0).mean(), 0), f"{found.periods.mean():,.0f}", _range(found)]
-        for name, (found, _) in runs.items()
+        [name, percent(share, 0), f"{found.periods.mean():,.0f}", _range(found)]
+        for (name, (found, _)), share in zip(runs.items(), right, strict=True)
     ]
-    terms = {
-        "Ships a\nnew arm": "The share of simulated tests that replace the control, which is the version you have now.",
-        _time(task): "The average length of the test.",
-        "Usual\nrange": "Eight tests in ten last this long.",
-    }
+    terms = {"Right\nanswer": RIGHT_ANSWER, _time(task): "The average length of the test.", "Usual\nrange": USUAL_RANGE}
     return TableBlock(["What is true", *terms], rows, terms=terms, colours=[ink for _, ink in runs.values()])
 
 
@@ -87,7 +85,9 @@ def sizes(task: Task, needs: Sequence[Size]) -> TableBlock:
         for need in needs
     ]
     terms = {"Change": "The lift that is to be found, or the harm that a guardrail is to rule out."}
-    return TableBlock(["For", "Change", f"{task.world.unit.capitalize()}s", _time(task)], rows, terms=terms)
+    return TableBlock(
+        ["For", "Change", f"{task.world.unit.capitalize()}s", f"{_time(task)} at most"], rows, terms=terms
+    )
 
 
 def _rate(share: float | None, error: float | None) -> str:

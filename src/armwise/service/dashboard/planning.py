@@ -67,7 +67,9 @@ async def plan(visit: PageRequest) -> Response:
     except RefusalError as refusal:
         return show(refusal.status, str(refusal))
     design = {"arms": question.arms, "metric": form.choice("metric", METRICS), "split": "fixed"}
-    return show(answer=answer, query=urlencode(design | {"effect": as_typed(question.effect, 100), "size": answer.size}))
+    return show(
+        answer=answer, query=urlencode(design | {"effect": as_typed(question.effect, 100), "size": answer.size})
+    )
 
 
 @options_labelled(OWN_LABELS)
