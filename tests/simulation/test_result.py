@@ -128,4 +128,4 @@ def test_a_policy_far_behind_does_not_set_the_scale_of_regret():
     result = aw.simulate([0.1, 0.9], ["equal", "thompson", "ucb1", "ucb1:alpha=1"], horizon=2_000, runs=8)
     axes = result.figure().axes[0]
     assert sorted(found.regret for found in result.policies)[1] < axes.get_ylim()[1] < result["equal"].regret / 10
-    assert "equal ↑ 800" in [text.get_text() for text in axes.texts]
+    assert f"equal ↑ {result['equal'].regret:.0f}" in [text.get_text() for text in axes.texts]
