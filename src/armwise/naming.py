@@ -41,7 +41,11 @@ def mention(keyword: str, value: object = None) -> str:
         return known or f"`{keyword}`"
     if known is None:
         return f"{keyword}={value!r}"
-    return as_flag(keyword, value) if known.startswith("--") else f"{value} for {known}"
+    if known.startswith("--"):
+        return as_flag(keyword, value)
+    if isinstance(value, bool):
+        value = "Yes" if value else "No"
+    return f"“{value}” for {known}"
 
 
 def as_flag(keyword: str, value: object) -> str:

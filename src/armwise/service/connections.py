@@ -14,6 +14,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 HEAD_SECONDS = 10
 BODY_SECONDS = 30
+SLOWEST_UPLOAD = 50_000
+"""A body that keeps arriving at this many bytes a second may take longer."""
 MOST_CONNECTIONS = 10_000
 SPARE_FILES = 200
 """For the store, the workers and downloads."""
@@ -65,6 +67,9 @@ class Connections:
             if not message.get("more_body"):
                 has_body = True
                 self.deadlines.pop(connection, None)
+            elif connection in self.deadlines:
+                earned = self.deadlines[connection] + len(message["body"]) / SLOWEST_UPLOAD
+                self.deadlines[connection] = min(earned, connection.loop.time() + BODY_SECONDS)
             return message
 
         self.deadlines.pop(connection, None)

@@ -31,6 +31,9 @@ class RefusalError(Exception):
         self.status = status
         self.field = field
 
+    def __reduce__(self) -> tuple[type["RefusalError"], tuple[int, str, str | None]]:
+        return RefusalError, (self.status, str(self), self.field)  # A worker may raise one.
+
 
 STATUSES = {UnknownError: 404, ConflictError: 409, InputError: 400, OSError: 503}
 

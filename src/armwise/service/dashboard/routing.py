@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from armwise.naming import options_labelled
 from armwise.report.browser import script
-from armwise.service.dashboard import creating, experiment, listing, planning, session
+from armwise.service.dashboard import creating, experiment, listing, planning, session, uploads
 from armwise.service.dashboard.fields import Form
 from armwise.service.dashboard.sign_in import ask_to_sign_in, carry_on, sign_in, sign_out
 from armwise.service.dashboard.visit import FOREIGN_FORM, Page, PageRequest
@@ -45,6 +45,7 @@ class Place(NamedTuple):
 
 PLACES = [
     Place("/", listing.overview),
+    Place("/analyze", uploads.analyze, ("GET", "POST"), reads_body=True),
     Place("/restart-demo", listing.restart_demo, ("POST",)),
     Place("/sign-in", sign_in, ("GET", "POST")),
     Place("/sign-out", sign_out, ("POST",)),
