@@ -51,7 +51,7 @@ class Gallery(Result):
     def document(self):
         columns = ["Arm", *(f"Figure {number}" for number in range(7))]
         rows = [[name, *["570,000"] * 7] for name in (LONG, AWKWARD[0])]
-        table = TableBlock(columns, rows, terms={"Figure 1": "a made-up count."}, colours=[colour(0), colour(1)])
+        table = TableBlock(columns, rows, terms={"Figure 1": "A made-up count."}, colours=[colour(0), colour(1)])
         first, *others = (Chart(name, name, plot=lambda plot=plot: plot) for name, plot in PLOTS.items())
         wider = TableBlock(columns * 3, [row * 3 for row in rows])
         return Document("Gallery", LONG, [Text(LONG, "lead"), first, table, Details("More", [*others, wider])])

@@ -103,6 +103,8 @@ def test_printing_unfolds_everything_and_cuts_no_figure(tab, address):
     tab.set_viewport_size({"width": 700, "height": 1000})  # This is A4, less its margins.
     assert tab.locator(".chart > svg:visible").count() == len(PLOTS)
     assert tab.evaluate(TABLES_END) <= 700
+    scales = tab.locator(".chart > svg").evaluate_all("(all) => all.map((each) => each.getScreenCTM().a)")
+    assert scales == pytest.approx([1] * len(PLOTS), abs=0.1)
     assert set(tab.locator("td.number", has_text="570,000").evaluate_all(LINES)) == {1}
     tab.evaluate("dispatchEvent(new Event('afterprint'))")
     assert not tab.locator("details[open]").count()

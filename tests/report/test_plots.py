@@ -79,7 +79,7 @@ def test_a_notebook_gets_pictures_and_keeps_its_own_look():
 def test_the_terminal_unfolds_details_and_defines_terms():
     text = Gallery().summary()
     assert text.count("570,000") == 2 * (7 + 21)
-    assert "Figure 1: a made-up count." in text
+    assert "Figure 1: A made-up count." in text
 
 
 def test_a_page_is_written_without_matplotlib(tmp_path):

@@ -1,4 +1,4 @@
-"""A chart's description as the JSON that `templates/charts.js` draws, and the scripts of a page."""
+"""A chart's description as the JSON that the files in `scripts/` draw, and the script of a page."""
 
 import math
 from dataclasses import asdict
@@ -13,15 +13,17 @@ from armwise.report.numbers import shortened
 from armwise.report.plot import Line, Lines, Numbers, Plot, Route, Rows
 
 MOST_POINTS, MOST_STOPS, MOST_DOTS, LONGEST_NAME = 600, 20_000, 2_000, 200
+CHART_SCRIPTS = ("basics", "axes", "pointer", "lines", "rows", "route", "chart")  # These share one scope.
 ROUTE_WIDTHS, ROUTE_HEIGHT = (280, 330, 480, 680, 1000), 460
 
 
 @cache
 def script(charts: bool = True) -> str:
     """The script of a page. D3 is read from mpld3, which is not imported, since that would load matplotlib."""
-    own = Path(__file__).with_name("templates")
-    drawing = [distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js"), own / "charts.js"] if charts else []
-    return "\n".join(file.read_text(encoding="utf-8") for file in [*drawing, own / "page.js"])
+    names = [*CHART_SCRIPTS, "page"] if charts else ["page"]
+    own = "\n".join((Path(__file__).with_name("scripts") / f"{name}.js").read_text("utf-8") for name in names)
+    d3 = distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js").read_text(encoding="utf-8") if charts else ""
+    return f'{d3}\n(() => {{\n"use strict";\n{own}}})();'
 
 
 def as_json(plot: Plot) -> dict[str, object]:

@@ -120,11 +120,11 @@ def _terms(result: Comparison) -> dict[str, str]:
     else:
         meaning = "the expected reward given up by not always playing the best arm"
     return {
-        "Regret": f"{meaning}." + " ± is one standard error." * (runs > 1),
-        "Above best": "the extra regret, between runs that met the same random numbers.",
-        "Worst 1%": "the regret that only one run in 100 exceeds.",
-        "On best arm": "the share of all rounds.",
-        "Picks best": "how often the arm that leads at the end is truly best.",
+        "Regret": f"{meaning.capitalize()}." + " ± is one standard error." * (runs > 1),
+        "Above best": "The extra regret, between runs that met the same random numbers.",
+        "Worst 1%": "The regret that only one run in 100 exceeds.",
+        "On best arm": "The share of all rounds that went to the best arm.",
+        "Picks best": "How often the arm that leads at the end is truly best.",
     }
 
 
