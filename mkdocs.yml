@@ -62,6 +62,7 @@ nav:
       - live-metrics.md
       - live-ranking.md
       - service.md
+      - dashboard.md
       - clients.md
       - store.md
       - bandit.md

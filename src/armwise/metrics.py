@@ -126,7 +126,8 @@ class Metrics:
             if outcomes := [column for column in given if column in self.columns]:
                 raise InputError(
                     f"{outcomes[0]!r} is an outcome of the test, so it cannot be a {what}: the arms may have moved it. "
-                    "Use a column from before the test."
+                    "Use a column from before the test.",
+                    what,
                 )
 
     @classmethod

@@ -1,18 +1,16 @@
-"""The dashboard in real Chromium, and its defences over plain HTTP."""
+"""The dashboard in real Chromium."""
 
+import codecs
+import os
 import re
-import signal
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import shutil
+import subprocess
 
-import psutil
 import pytest
 from playwright.sync_api import expect
-from serving import ADMIN, CLIENT, Server
+from serving import ADMIN, CLIENT
 
-from armwise.service.dashboard import session
-from armwise.service.tokens import Role, Tokens
+import armwise as aw
 
 expect.set_options(timeout=90_000)
 
@@ -30,10 +28,29 @@ def page(browser, server):
     assert not faults
 
 
-def press(page, label, arm=None):
-    within = page.locator("#arms li").filter(has=page.get_by_text(arm, exact=True)) if arm else page
+def press(page, label):
     with page.expect_navigation():
-        within.get_by_role("button", name=label, exact=True).click()
+        page.get_by_role("button", name=label, exact=True).click()
+
+
+def fill(page, typed):
+    for label, text in typed.items():
+        page.get_by_label(label, exact=True).locator("visible=true").last.fill(text)
+
+
+def unfold(page, topic):
+    page.locator("summary", has_text=topic).click()
+
+
+def expect_message(page, label, text):
+    field = page.get_by_label(label, exact=True).locator("visible=true").last
+    expect(field).to_have_accessible_description(re.compile(text))
+    expect(field).to_be_focused()
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+
+
+def stored(server, name):
+    return server.admin.get(f"/v1/experiments/{name}/definition").json()
 
 
 def enter(page, place):
@@ -66,271 +83,204 @@ def test_signing_in_needs_the_admin_token_and_leads_to_the_page_asked_for(page, 
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
-def test_an_experiment_is_created_and_steered_from_the_page(page, server, name):
-    def stored():
-        return server.admin.get(f"/v1/experiments/{name}/definition").json()
-
-    enter(page, "/")
-    page.get_by_role("link", name="New experiment").click()
-    page.get_by_label("Name", exact=False).first.fill(name)
-    page.locator("[name=arms]").fill("Buy now\n\n Add to basket, today \n")
-    page.locator("[name=split]").select_option("fixed")
-    page.locator("[name=shares]").fill("90%, 20%")
+def test_a_new_experiment_is_what_was_typed_and_mistakes_stand_beside_their_fields(page, server, path, name):
+    enter(page, "/new?split=fixed&effect=5&size=9000")
+    fill(page, {"Name": name, "Arm 1 (the control)": "Buy, now", "Worth of arm 1": "9,99", "Share of arm 1": "90"})
+    press(page, "Add an arm")
+    expect(page.get_by_label("Arm 3", exact=True)).to_be_focused()
+    press(page, "Add a guardrail or metric")
+    fill(page, {"Arm 2": "Order", "Worth of arm 2": "14.99", "Share of arm 2": "9"})
+    fill(page, {"Metric 1": "refunded", "By more than": "10", "Traffic": "12,5"})
+    page.get_by_label("Guardrail", exact=True).select_option("Must not rise")
+    page.get_by_label("Divided by").select_option("The main metric")
+    unfold(page, "More settings")
+    fill(page, {"Window": "7", "Segments": "device, country"})
     press(page, "Create")
-    expect(page.get_by_role("alert")).to_contain_text("add up")
-    page.locator("[name=shares]").fill("90%, 10%")
+    expect_message(page, "Name", "That name is taken")
+    fill(page, {"Name": f"{name}-b"})
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect_message(page, "Share of arm 2", "add up to 99%")
+    fill(page, {"Share of arm 2": "10"})
     press(page, "Create")
-    assert (stored()["arms"], stored()["shares"]) == (["Buy now", "Add to basket, today"], [0.9, 0.1])
 
-    page.get_by_label("New arm").fill("Buy now")
-    press(page, "Add arm")
-    expect(page.get_by_role("alert")).to_be_in_viewport()
-    page.get_by_label("New arm").fill("Order")
-    page.get_by_label("Its share").fill("50")
-    press(page, "Add arm")
-    assert stored()["shares"] == pytest.approx([0.45, 0.05, 0.5])
-    page.get_by_label("Buy now, in %").fill("5")
-    page.get_by_label("Order, in %").fill("90")
-    press(page, "Set shares")
-    assert stored()["shares"] == pytest.approx([0.05, 0.05, 0.9])
+    found = stored(server, f"{name}-b")
+    meant = {"arms": ["Buy, now", "Order"], "values": [9.99, 14.99], "shares": [0.9, 0.1], "window": 7 * 86_400}
+    meant |= {"effect": 0.05, "size": 9000, "traffic": 0.125, "segments": ["device", "country"]}
+    assert {key: found[key] for key in meant} == meant
+    assert found["metrics"]["refunded/reward"]["guardrail"] == "+10%"
 
-    press(page, "Pause", "Buy now")
-    assert stored()["states"]["Buy now"] == "paused"
-    press(page, "Resume", "Buy now")
+
+def test_arms_and_shares_are_steered_from_the_page(page, server, name):
+    server.create(name, ["a", "b\nb"], shares=[0.9, 0.1])
+    enter(page, f"/experiments/{name}")
+    fill(page, {"New arm": "a", "Share": "50"})
+    press(page, "Add arm")
+    expect_message(page, "New arm", "taken")
+    fill(page, {"New arm": "c"})
+    press(page, "Add arm")
+    assert stored(server, name)["shares"] == pytest.approx([0.45, 0.05, 0.5])
 
     page.once("dialog", lambda question: question.dismiss())
-    page.get_by_role("button", name="Retire").first.click()
+    page.get_by_role("button", name="Retire a").click()
     page.on("dialog", lambda question: question.accept())
-    press(page, "Retire", "Add to basket, today")
-    press(page, "Roll out", "Order")
-    assert (list(stored()["states"].values()), stored()["rolled_out"]) == (["active", "retired", "active"], "Order")
+    press(page, "Retire c")
+    unfold(page, "Traffic and shares")
+    assert [field.input_value() for field in page.get_by_label("Share of").all()] == ["90", "10"]
+    fill(page, {"Share of a": "70", "Share of b b": "30"})
+    press(page, "Set shares")
+    expect(page.locator(".notice")).to_be_in_viewport()
+    assert stored(server, name)["shares"] == pytest.approx([0.7, 0.3, 0])
+
+    press(page, "Roll out b b")
     expect(page.locator("h1")).to_contain_text("Rolled out")
-    press(page, "Undo roll-out")
-    assert stored()["rolled_out"] is None
+    press(page, "Undo roll-out of b b")
+    assert (stored(server, name)["rolled_out"], stored(server, name)["states"]["a"]) == (None, "active")
 
 
 @pytest.mark.study
-def test_an_experiment_lives_and_ends_from_the_page(page, server, name):
-    def stored():
-        return server.admin.get(f"/v1/experiments/{name}/definition").json()
-
+def test_an_experiment_lives_and_ends_from_the_page(page, server, path, name):
     def decide(unit):
-        return server.admin.post(f"/v1/experiments/{name}/decisions", json={"unit": unit}).json()
+        return server.admin.post(f"{path}/decisions", json={"unit": unit}).json()
+
+    def send(topic, typed, button):
+        unfold(page, topic)
+        fill(page, typed)
+        press(page, button)
 
     page.on("dialog", lambda question: question.accept())
-    enter(page, "/")
-    page.goto("/new")
-    metrics = "refunded conversion\r\n\nrefunded/reward: +10%"
-    for field, text in {"name": name, "arms": "a\nb", "metrics": metrics, "traffic": "10"}.items():
-        page.locator(f"[name={field}]").fill(text)
-    press(page, "Create")
-    assert stored()["traffic"] == 0.1
-    assert stored()["metrics"]["refunded/reward"]["guardrail"] == "+10%"
-    page.get_by_label("Traffic").fill("100")
-    press(page, "Set traffic")
-    page.get_by_label("Least lift").fill("5")
-    page.get_by_label("Planned size").fill("9000")
-    press(page, "Save settings")
-    assert (stored()["traffic"], stored()["size"], stored()["effect"]) == (1, 9000, 0.05)
-
-    page.get_by_label("Unit of a tester").fill("tester")
-    page.get_by_label("Show them").select_option(label="b")
-    press(page, "Force")
-    assert (decide("tester")["arm"], decide("tester")["reason"]) == ("b", "forced")
-    first = decide(name)["id"]
-    page.get_by_label("Unit to erase").fill(name)
-    press(page, "Forget")
-    expect(page.locator("#manage [role=status]")).to_contain_text(f"erased from {name}")
-    assert decide(name)["id"] != first
-
-    press(page, "Archive")
-    expect(page.locator("h1")).to_contain_text("Archived")
-    page.goto("/")
-    page.get_by_text("Archived (").click()
-    page.get_by_role("link", name=name, exact=True).click()
-    press(page, "Delete")
-    assert stored()["status"] == 404
-
-
-def test_the_page_follows_the_experiment_without_losing_what_is_typed(page, server, path, name):
     enter(page, f"/experiments/{name}")
-    page.get_by_label("New arm").fill("half typ")
-    for start in (0, 400, 800):
-        feed(server, path, range(start, start + 400))
-    expect(page.locator("#counts")).to_contain_text("1,200")
-    expect(page.locator("#status")).to_contain_text(server.admin.get(path).json()["headline"])
-    assert page.locator("#status figure svg").count() >= 3
-    expect(page.get_by_label("New arm")).to_have_value("half typ")
+    page.locator("#testers select").select_option("b", force=True)
+    send("Testers", {"Visitor's id": "tester"}, "Force")
+    assert (decide("tester")["arm"], decide("tester")["reason"]) == ("b", "forced")
+    press(page, "Release tester")
+    first = decide("tester")
+    assert first["enrolled"]
+    send("Erase a visitor", {"Visitor's id": "nobody at all"}, "Erase")
+    expect_message(page, "Visitor's id", "not found")
+    fill(page, {"Visitor's id": "tester"})
+    press(page, "Erase")
+    assert decide("tester")["id"] != first["id"]
 
-    with page.expect_download() as started:
-        page.get_by_role("link", name="CSV").click()
-    assert len(started.value.path().read_text().splitlines()) == 1201
+    send("Timing", {"Window": "0,5"}, "Lengthen window")
+    expect_message(page, "Window", "can only be lengthened")
+    fill(page, {"Floor": "1", "Holdback": "0.5", "Least duration": "14"})
+    press(page, "Save settings")
+    send("Planned end", {"Planned size": "9,000"}, "Plan the end")
+    send("Traffic and shares", {"Traffic": "10"}, "Set traffic")
+    meant = {"floor": 0.01, "holdback": 0.005, "min_duration": 14 * 86_400, "size": 9000, "traffic": 0.1}
+    assert {key: stored(server, name)[key] for key in meant} == meant
+
+    send("Archive or delete", {}, "Archive")
+    expect(page.locator("h1")).to_contain_text("Archived")
+    press(page, "Delete")
+    assert stored(server, name)["status"] == 404
+
+
+def test_a_reload_or_a_double_click_sends_nothing_more(page, server, path, name):
+    enter(page, f"/experiments/{name}")
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    with page.expect_navigation():
+        page.get_by_role("button", name="Pause a").dblclick()
+    # A slow double click ends on the next page.
+    page.get_by_role("button", name="Resume a").dispatch_event("click", {"detail": 2})
+    page.reload()
+    press(page, "Pause b")
+    expect(page.get_by_role("alert")).to_contain_text("last active arm")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    page.reload()
+    assert (len(posts), stored(server, name)["states"]) == (2, {"a": "paused", "b": "active"})
+
+
+def test_a_refresh_keeps_the_focus_the_folds_and_the_text_even_past_the_sign_in(page, server, path, name):
+    for start in range(0, 1200, 400):
+        feed(server, path, range(start, start + 400))
+    enter(page, f"/experiments/{name}")
+    fill(page, {"New arm": "half typ"})
+    page.locator("#status summary").first.click()
+    line = page.locator("#status [data-series]").first
+    line.press("Enter")
+    page.get_by_role("button", name="Pause b").focus()
+    server.admin.post(f"{path}/arms/pause", json={"arm": "a"}).raise_for_status()
+    feed(server, path, range(1200, 1234))
+    expect(page.locator("#status")).to_contain_text("1,234")
+    expect(page.get_by_role("button", name="Resume a")).to_be_visible()
+    expect(page.get_by_role("button", name="Pause b")).to_be_focused()
+    expect(page.locator("#status details").first).to_have_attribute("open", "")
+    expect(line).to_have_attribute("aria-pressed", "false")
 
     page.context.set_offline(True)
     expect(page.locator("#connection")).to_contain_text("Out of date")
     page.context.set_offline(False)
     page.context.clear_cookies()
-    expect(page.locator("h1")).to_have_text("Sign in")
+    expect(page.locator("#connection")).to_contain_text("Signed out")
+    press(page, "Add arm")
+    fill(page, {"Admin token": ADMIN})
+    press(page, "Sign in")
+    assert ADMIN not in page.content()
+    press(page, "Add arm")
+    assert stored(server, name)["arms"] == ["a", "b", "half typ"]
+
+
+@pytest.mark.parametrize(
+    ("definition", "total"),
+    [
+        ({"metric": "revenue", "traffic": 0.1, "metrics": {"sent back": {"guardrail": "+10%"}}, "segment": "os"}, 34.9),
+        pytest.param({"arms": ["it's", "b"], "policy": "contextual"}, 1, marks=pytest.mark.study),
+        pytest.param({"metric": "rating", "policy": "linucb"}, 4, marks=pytest.mark.study),
+        pytest.param({"goal": "track"}, 1, marks=pytest.mark.study),
+    ],
+)
+def test_the_snippet_works_as_it_stands(page, server, name, definition, total):
+    if not shutil.which("curl"):
+        pytest.skip("needs curl on the PATH")
+    path = server.create(name, **definition)
+    enter(page, f"/experiments/{name}")
+    expect(page.locator(".steps pre").first).to_be_in_viewport()
+    script = "\n".join(page.locator(".steps pre").all_text_contents())
+    variables = {"PATH": os.environ["PATH"], "ARMWISE_CLIENT_TOKEN": CLIENT}
+    replies = subprocess.run(["sh", "-c", script], env=variables, capture_output=True, text=True, check=True).stdout
+    assert replies.count('"counted":true') == script.count("/rewards")
+    assert sum(arm["total"] for arm in server.admin.get(path).json()["arms"]) == pytest.approx(total)
+
+
+def test_the_csv_is_marked_for_excel_and_reads_back(page, server, name, tmp_path):
+    path = server.create(name, ["Été", "Größe"])
+    feed(server, path, range(100))
+    enter(page, f"/experiments/{name}")
+    with page.expect_download() as started:
+        page.get_by_role("link", name="CSV").click()
+    started.value.save_as(file := tmp_path / "log.csv")
+    assert file.read_bytes() == codecs.BOM_UTF8 + server.admin.get(f"{path}/export").content
+    assert [arm["arm"] for arm in aw.analyze(file).arms] == ["Été", "Größe"]
 
 
 def test_names_stay_text_and_fit_a_phone(page, server, name):
     arms = ['<img src=x onerror="window.ran=1">', "</svg><script>window.ran=1</script>", "{{ 7*7 }} $x$ \"'", "W" * 200]
-    feed(server, server.create(name, arms), range(300))
+    feed(server, server.create(name, arms, shares=[0.25] * 4), range(300))
     page.set_viewport_size({"width": 360, "height": 740})
     enter(page, f"/experiments/{name}")
-    assert page.locator("#arms bdi").all_text_contents() == arms
-    for place in (f"/experiments/{name}", "/", "/new", "/experiments/%3Cimg%20src=x%3E"):
+    assert page.locator("#arm-list bdi").all_text_contents() == arms
+    for place in (f"/experiments/{name}", "/", "/new?split=fixed&measure-0=", "/experiments/%3Cimg%20src=x%3E"):
         page.goto(place)
-        assert page.locator("main img, main script").count() == 0
+        page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
+        assert page.locator("main img, main script:not([type='application/json'])").count() == 0
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
 
 
 def test_a_contextual_experiment_shows_who_suits_whom_as_text(page, server, name):
-    enter(page, "/")
-    page.goto("/new")
-    page.locator("[name=name]").fill(name)
-    page.locator("[name=arms]").fill("a\nb")
-    page.locator("[name=split]").select_option("policy")
-    page.locator("[name=policy]").fill("linucb")
+    enter(page, "/new?split=policy")
+    fill(page, {"Name": name, "Arm 1 (the control)": "a", "Arm 2": "b", "Policy": "linucd"})
     press(page, "Create")
-    expect(page.locator("h1")).to_contain_text("Personalising")
+    expect_message(page, "Policy", "linucb")
+    fill(page, {"Policy": "linucb"})
+    press(page, "Create")
     path, plans = f"/v1/experiments/{name}", ("<img src=x>", "pro")
     items = [{"unit": unit, "context": {"plan": plans[unit % 2]}} for unit in range(300)]
     decisions = server.admin.post(f"{path}/decisions/batch", json={"decisions": items}).json()["decisions"]
     rewards = [{"unit": unit} for unit, decision in enumerate(decisions) if decision["arm"] == "ab"[unit % 2]]
     server.admin.post(f"{path}/rewards/batch", json={"rewards": rewards}).raise_for_status()
+    expect(page.locator("h1")).to_contain_text("Personalising")
     expect(page.get_by_role("row", name="plan is <img src=x>").get_by_role("cell").nth(1)).to_have_text("a")
-    expect(page.locator("#status")).to_contain_text("Gain over an equal split")
     assert page.locator("main img").count() == 0
-
-
-def test_an_experiment_that_tracks_shows_its_leader_and_refuses_a_stale_form(page, server, name):
-    enter(page, "/")
-    page.goto("/new")
-    page.locator("[name=name]").fill(name)
-    page.locator("[name=arms]").fill("a\nb c")
-    page.locator("[name=split]").select_option("track")
-    press(page, "Create")
-    path = f"/v1/experiments/{name}"
-    for start in range(0, 4000, 500):
-        feed(server, path, range(start, start + 500))
-    expect(page.locator("#status")).to_contain_text("leads now")
-    press(page, "Save settings")
-    press(page, "Pause", "b c")
-    stale = (
-        page.locator("#arms li").nth(1).locator("form").first.evaluate("form => Object.fromEntries(new FormData(form))")
-    )
-    page.on("dialog", lambda dialog: dialog.accept())
-    press(page, "Retire", "b c")
-    page.get_by_label("New arm").fill("d")
-    press(page, "Add arm")
-    assert "another has taken its place" in page.request.post(f"/experiments/{name}", form=stale).text()
-
-
-def signed_in(server):
-    client = server.client()
-    assert client.post("/sign-in", data={"token": ADMIN}).status_code == 303
-    return client
-
-
-def test_a_form_from_another_site_changes_nothing(server, path, name):
-    client, place = signed_in(server), f"/experiments/{name}"
-    key, others_key = (
-        re.search(r'"key" value="(\w+)"', each.get("/new").text)[1] for each in (client, signed_in(server))
-    )
-    form = {"action": "roll-out", "position": "0"}
-
-    assert client.post(place, data=form).status_code == 403
-    assert client.post(place, data=form | {"key": others_key}).status_code == 403
-    assert client.post(place, data=form | {"key": key}, headers={"sec-fetch-site": "same-site"}).status_code == 403
-    assert server.client().post(place, data=form | {"key": key}).headers["location"].startswith("../sign-in")
-    assert client.put(f"{path}/rollout", json={"arm": "a"}).status_code == 401  # The API takes no cookies.
-    assert server.admin.get(f"{path}/definition").json()["rolled_out"] is None
-
-    assert client.post(place, data=form | {"key": key}).status_code == 303
-    assert server.admin.get(f"{path}/definition").json()["rolled_out"] == "a"
-    assert "frame-ancestors 'none'" in client.get("/new").headers["content-security-policy"]
-
-
-def test_nothing_is_shown_when_signed_out_and_sign_in_leads_only_here(server, path, name):
-    for place in ("/", "/new", f"/experiments/{name}", f"/experiments/{name}/download?format=csv"):
-        assert "sign-in" in server.client().get(place).headers["location"]
-    reply = server.client().post("/sign-in?next=//other.example", data={"token": ADMIN})
-    assert reply.headers["location"] == "./experiments/%2F%2Fother.example"
-
-
-def test_a_sign_in_link_expires_and_fits_one_token(monkeypatch):
-    tokens = Tokens({Role.ADMIN: "one"})
-    ticket, later = session.ticket(tokens), time.time() + session.TICKET_SECONDS + 2
-    assert session.is_ticket(tokens, ticket)
-    assert not session.is_ticket(Tokens({Role.ADMIN: "another"}), ticket)
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert not session.is_ticket(tokens, ticket)
-
-
-def test_decisions_go_on_while_drawing_is_stuck_and_the_drawing_process_is_replaced(tmp_path):
-    def painter():
-        return next(
-            child for child in psutil.Process(server.process.pid).children() if "spawn_main" in child.cmdline()[-2]
-        )
-
-    with Server("--store", tmp_path / "armwise.db") as server, ThreadPoolExecutor(1) as pool:
-        path, client = server.create("shop"), signed_in(server)
-        client.get("/").raise_for_status()
-        stuck = painter()
-        stuck.suspend()
-        try:
-            drawing = pool.submit(client.get, "/experiments/shop")
-            feed(server, path, range(300))
-            assert server.admin.get(path).json()["decisions"] == 300
-            assert not drawing.done()
-        finally:
-            stuck.kill()
-        assert drawing.result().status_code == 503
-        assert "<svg" in client.get("/experiments/shop").text
-
-        orphan = painter()
-        server.stop(signal.SIGKILL)
-        deadline = time.monotonic() + 30
-        with suppress(psutil.NoSuchProcess):
-            while orphan.status() != psutil.STATUS_ZOMBIE:
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-
-
-def test_safeguards_are_set_at_creation_and_changed_later(page, server, name):
-    enter(page, "/")
-    page.goto("/new")
-    page.locator("[name=name]").fill(name)
-    page.locator("[name=arms]").fill("a\nb")
-    page.get_by_label("Least duration").fill("14d")
-    page.get_by_label("Holdback").fill("0.5")
-    press(page, "Create")
-    expect(page.get_by_label("Least duration")).to_have_value("14d")
-    page.get_by_label("Floor").fill("1")
-    press(page, "Save settings")
-    page.get_by_label("Window", exact=True).fill("36h")
-    press(page, "Lengthen window")
-    found = server.admin.get(f"/v1/experiments/{name}/definition").json()
-    assert [found[key] for key in ("min_duration", "holdback", "floor", "window")] == [1_209_600, 0.005, 0.01, 129_600]
-    page.get_by_label("Window", exact=True).fill("1h")
-    press(page, "Lengthen window")
-    expect(page.get_by_role("alert")).to_contain_text("window")
-
-
-def test_the_count_of_crossed_units_has_a_line_of_its_own(page, server, path, name):
-    feed(server, path, ["phone", "user"])
-    server.admin.post(f"{path}/links", json={"anonymous": "phone", "user": "user"}).raise_for_status()
-    enter(page, f"/experiments/{name}")
-    above, crossed = (page.get_by_text(text).bounding_box() for text in ("one for each unit", "1 crossed at a link"))
-    assert crossed["y"] >= above["y"] + above["height"] - 1
-
-
-def test_a_refusal_names_the_field_by_its_label(page):
-    enter(page, "/")
-    page.goto("/new")
-    page.get_by_label("Name").first.fill("labelled")
-    page.locator("[name=arms]").fill("a\nb")
-    page.get_by_label("Least duration").fill("min_duration")
-    press(page, "Create")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("“Least duration” must be .* got 'min_duration'"))

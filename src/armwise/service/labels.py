@@ -10,7 +10,7 @@ FIELDS = {
     "shares": "Shares",
     "share": "Share",
     "policy": "Policy",
-    "horizon": "Planned visitors",
+    "horizon": "Horizon",
     "window": "Window",
     "min_duration": "Least duration",
     "floor": "Floor",

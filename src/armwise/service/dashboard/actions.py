@@ -25,7 +25,7 @@ class PlannedEnd(TypedDict):
 
 
 def planned_end(form: Form) -> PlannedEnd:
-    return {"effect": form.percentage("effect", 0.001, 1000), "size": form.whole("size", 2)}
+    return {"effect": form.percentage("effect", 0.001, 99.9), "size": form.whole("size", 2)}
 
 
 def _settings(experiment: Experiment) -> Settings:
@@ -50,7 +50,7 @@ def _set_shares(form: Form, experiment: Experiment) -> None:
     """The form divides what is served now. A paused arm keeps its part for when it is resumed."""
     settings = _settings(experiment)
     fields = {position: f"share-{position}" for position in served_shares(settings)}
-    if {*fields.values()} != {field for field in form if field.startswith("share-")}:
+    if not fields or {*fields.values()} != {field for field in form if field.startswith("share-")}:
         raise InputError("The arms have changed since this page was opened. Check the shares, and set them again.")
     stored = zip(settings["arms"], settings["shares"] or [], strict=True)
     shares = [share if settings["states"][arm] == "paused" else 0 for arm, share in stored]

@@ -63,6 +63,10 @@ async def _create(visit: PageRequest) -> str:
         created = await visit.service.create(name, **definition(visit.form))
     except ConflictError:
         raise taken from None  # It was deleted once, or someone else has just made it.
+    except InputError as error:
+        if error.field is None and visit.form.text("split") == "policy":
+            error.field = "policy"  # A policy's own checks name no option.
+        raise
     if not created["is_new"]:
         raise taken
     return name
@@ -83,6 +87,7 @@ def definition(form: Form) -> dict[str, object]:
     elif split != "usual":
         wanted["goal"] = split
     if split != "track":
+        form.require("min_duration")
         wanted |= {"metrics": _metrics(form), **planned_end(form), "min_duration": form.duration("min_duration")}
         wanted |= {"segment": form.text("segment"), "covariate": form.text("covariate")}
     form.require("traffic", "window")

@@ -49,7 +49,7 @@ class Form(dict[str, str]):
         readings = self._readings(field, "$€£¥")
         if len(readings) > 1:
             small, large = readings
-            complaint = f"could mean {large:.0f} or {small:g}. Write {large:.0f} or {small:.4f}."
+            complaint = f"could mean {large:.0f} or {small:g}. Write {large:.0f} or {as_typed(small)}."
             raise refusal(field, complaint)
         return _within(field, readings[0], low, high) if readings else None
 

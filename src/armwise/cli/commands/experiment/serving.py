@@ -153,12 +153,13 @@ def status(
 def export(
     name: Name,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .csv or .parquet file.")],
+    excel: Annotated[bool, typer.Option("--excel", help="Mark a CSV file so that Excel shows its accents.")] = False,
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
     """Write the log, for `analyze` and `evaluate`."""
     with opened(store, name) as experiment:
-        rows = experiment.export(file)
+        rows = experiment.export(file, excel=excel)
     if as_json:
         print_json({"file": str(file), "rows": rows})
     else:

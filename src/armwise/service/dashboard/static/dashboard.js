@@ -18,12 +18,17 @@ document.addEventListener("click", (event) => {
   if (button && event.detail > 1) event.preventDefault();
 });
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  const { confirm: question, working } = event.target.dataset;
   if (question && !confirm(question)) event.preventDefault();
+  if (working && !event.defaultPrevented && !event.target.querySelector(".working")) {
+    event.target.append(Object.assign(document.createElement("p"), { className: "working", role: "status", textContent: working }));
+  }
 });
 // On a page that Back has restored, a form that is sent again is meant again.
 addEventListener("pageshow", (event) => {
-  if (event.persisted) document.querySelectorAll("[name=once]").forEach((field) => (field.value += "+"));
+  if (!event.persisted) return;
+  document.querySelectorAll("[name=once]").forEach((field) => (field.value += "0"));
+  document.querySelectorAll(".working").forEach((sign) => sign.remove());
 });
 document.addEventListener("pointerdown", () => (pressed = true));
 for (const name of ["pointerup", "pointercancel"]) document.addEventListener(name, () => (pressed = false));
