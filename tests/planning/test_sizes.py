@@ -66,3 +66,9 @@ def test_earlier_results_give_the_baselines_and_a_covariate_halves_the_size():
 def test_what_a_size_lacks_is_named(options, cause):
     with pytest.raises(InputError, match=cause):
         plan(**options)
+
+
+@pytest.mark.parametrize("delay", [1, 3])
+def test_late_results_only_postpone_a_test_that_reaches_its_size_within_a_week(delay):
+    plan = aw.plan(0.04, effect=0.2, per_period=5000, periods=12, delay=delay, runs=200)
+    assert plan["equal"]["power"] > 0.83 and plan["equal"]["mean_periods"] == plan.days == 7 + delay

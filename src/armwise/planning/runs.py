@@ -150,7 +150,9 @@ def run(task: Task, signal: Array | None = None) -> Outcomes:
         levels[going] += weight * level
         weights[going] += weight
 
-        start, end = np.array([[period - 1], [period]]) * world.period_length
+        # Results are dated by when their units came, so no time has passed until the first ones are in.
+        dated = period if world.data == "running" else period - world.delay
+        start, end = np.maximum([[dated - 1], [dated]], 0) * world.period_length
         sums = Sums(trials, total, None if world.sd is None else squares, world.data != "units", start=start, end=end)
         look = rule.look(sums, period)
         if isinstance(rule, Verdict):
