@@ -9,12 +9,13 @@ from typing import Any
 
 from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.floats import multiply_add, polynomial, select
-from armwise.kernels.divergences import bernoulli_bound
 from armwise.kernels.maths import exp, log1p, log_positive
 
+LEAST_LEVEL = math.log(2)  # A lower level comes only in the first round, when all arms tie.
 _ABOVE = [-0.322232431088, -1.0, -0.342242088547, -0.0204231210245, -0.453642210148e-4]
 _BELOW = [0.0993484626060, 0.588581570495, 0.531103462366, 0.103537752850, 0.38560700634e-2]
-_above, _below = polynomial(_ABOVE, _ABOVE), polynomial(_BELOW, _BELOW)
+_STIRLING = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680]
+_above, _below, _remainder = (polynomial(terms, terms) for terms in (_ABOVE, _BELOW, _STIRLING))
 
 
 @scalar
@@ -25,17 +26,17 @@ def normal_quantile(level: float) -> float:
 
 
 @scalar
-def _log_gamma(x: float) -> float:
-    """Stirling's series six steps further on, less its constant."""
+def _stirling(x: float) -> tuple[float, float]:
+    """Stirling's series for ln Γ six steps further on, less its constant, and the factor that those steps add."""
     far, steps = x + 6.0, x * (x + 1.0) * (x + 2.0) * (x + 3.0) * (x + 4.0) * (x + 5.0)
-    small = 1.0 / (far * far)
-    series = (1.0 / 12.0 - small * (1.0 / 360.0 - small * (1.0 / 1260.0 - small / 1680.0))) / far
-    return (far - 0.5) * log_positive(far) - far + series - log_positive(steps)
+    inverse = 1.0 / far
+    return (far - 0.5) * log_positive(far) - far + inverse * _remainder(inverse * inverse), steps
 
 
 @scalar
 def log_beta(a: float, b: float) -> float:
-    return _log_gamma(a) + _log_gamma(b) - _log_gamma(a + b) + 0.9189385332046727
+    (first, first_steps), (second, second_steps), (both, both_steps) = _stirling(a), _stirling(b), _stirling(a + b)
+    return first + second - both + log_positive(both_steps / (first_steps * second_steps)) + 0.9189385332046727
 
 
 def _repeated(step: Callable[..., Any], doublings: int) -> Callable[..., Any]:
@@ -52,7 +53,7 @@ def _repeated(step: Callable[..., Any], doublings: int) -> Callable[..., Any]:
 def _fold(given: tuple[float, float, float], state: tuple[float, float, float]) -> tuple[float, float, float]:
     """Two more terms of the incomplete beta function's continued fraction, from the bottom up.
 
-    The fraction is kept as its two parts, so that no division waits for x and the Newton steps can share them all.
+    The fraction is kept as its two parts, so that no division waits for x.
     """
     (a, b, x), (m, above, below) = given, state
     middle = b + 2.0 * m
@@ -62,25 +63,31 @@ def _fold(given: tuple[float, float, float], state: tuple[float, float, float]) 
     return m - 1.0, multiply_add(-odd * x, above, below), below
 
 
-_fraction = _repeated(_fold, 4)
+def _halley(doublings: int) -> Callable[..., float]:
+    """A step of Halley's method on the log of the tail, as a function of the log odds, with 2^doublings folds."""
+    fraction, deepest = _repeated(_fold, doublings), 2.0**doublings - 1
+
+    @scalar
+    def step(a: float, b: float, target: float, log_odds: float) -> float:
+        odds = exp(log_odds)
+        room = 1.0 / (1.0 + odds)
+        _, above, below = fraction((a, b, room), (deepest, 1.0, 1.0))
+        hazard = b * above / below
+        excess = a * log_odds - (a + b) * log1p(odds) - log_positive(hazard) - target
+        return log_odds + excess / (hazard + 0.5 * excess * (hazard + (a + b) * room - b))
+
+    return step
 
 
-@scalar
-def _newton_step(given: tuple[float, float, float], log_room: float) -> float:
-    """The log of the tail is concave in ln(1 - q), so steps from above the quantile never overshoot."""
-    (a, b, target), room = given, exp(log_room)
-    _, above, below = _fraction((a, b, room), (15.0, 1.0, 1.0))
-    fraction = above / below
-    log_tail = b * log_room + a * log1p(-room) - log_positive(b * fraction)
-    return log_room - (log_tail - target) / (b * fraction / (1.0 - room))
-
-
-_newton = _repeated(_newton_step, 2)
+_rough_step, _fine_step = _halley(1), _halley(3)
 
 
 @scalar
 def beta_quantile(a: float, b: float, log_scale: float, level: float) -> float:
     """For a and b of at least 1 and at most about exp(level) + 1 together. `log_scale` is `log_beta(a, b)`."""
-    trials, level = a + b - 1.0, select(level > 0.1, level, 0.1)
-    bound = bernoulli_bound((a - 1.0) / trials, level / trials)
-    return 1.0 - exp(_newton((a, b, log_scale - level), log_positive(max(1.0 - bound, 1e-16))))
+    level = select(level > LEAST_LEVEL, level, LEAST_LEVEL)
+    z, target, over_a, over_b = normal_quantile(level), log_scale - level, 1.0 / a, 1.0 / b
+    # This is Cornish and Fisher's expansion. Few successes count half in the skew, since it overshoots for them.
+    skew = (over_b - 0.5 * over_a) * ((z * z + 2.0) / 6.0)
+    guess = log_positive(a * over_b) + z * math.sqrt(over_a + over_b) + skew
+    return 1.0 / (1.0 + exp(-_fine_step(a, b, target, _rough_step(a, b, target, guess))))
