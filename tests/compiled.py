@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from armwise.engine.memory import new_streams
+from armwise.engine.memory import seed_streams
 from armwise.kernels.compile import kernel, with_helpers
 from armwise.kernels.compiler.lanes import LANES, each_lane
 from armwise.kernels.compiler.records import in_lane, view
@@ -36,6 +36,6 @@ def sampled(sampler, a=0.0, b=0.0, dtype=float, rounds=1500, seed=0):
             for lane in each_lane(LANES):
                 results[turn, lane] = sampler(in_lane(view(layout, address), lane), a, b)
 
-    streams, results = new_streams(layout, seed, 1, 0, 1), np.empty((rounds, LANES))
+    streams, results = seed_streams(layout.zeros(1), seed, 1, 0), np.empty((rounds, LANES))
     run(streams.ctypes.data, np.dtype(dtype).type(a), np.dtype(dtype).type(b), results)
     return results

@@ -4,7 +4,7 @@ from scipy import stats
 from studies import mostly_studies
 
 import armwise as aw
-from armwise.simulation import methods
+from armwise.simulation import methods, outcome, task
 
 LEAPING = ["ucb1", "kl-ucb", "kl-ucb:plus=true", "moss", "greedy", "epsilon-greedy", "thompson"]
 LEAPING += ["thompson:prior_a=0.5,prior_b=0.5"]
@@ -80,3 +80,21 @@ def test_single_precision_holds_to_its_longest_horizon_at_low_rates(policy, monk
     double = aw.simulate([0.001, 0.002], [policy], **job)[0]
     assert (single.method.single, double.method.single) == (True, False)
     assert single.regret == pytest.approx(double.regret, abs=2 * double.regret_se)
+
+
+@pytest.mark.parametrize("arms", [{"arms": [0.1, 0.5, 0.5]}, {"arms": "random:3"}, {"arms": [0.1, 0.5], "drift": 1.5}])
+def test_many_short_runs_give_the_same_figures_in_waves_and_with_shared_sums(arms, monkeypatch):
+    def played():
+        return aw.simulate(**arms, policies=["ucb1"], horizon=30, runs=3001)[0]
+
+    with monkeypatch.context() as patched:
+        patched.setattr(outcome, "CURVES_KEPT", 3001)
+        whole = played()
+    monkeypatch.setattr(task, "WAVE_CELLS", 12_000)
+    cut, curves = played(), whole.outcome.curves[0]
+    assert cut.figures() == pytest.approx(whole.figures())
+    assert (cut.totals_by_run == whole.totals_by_run).all()
+    assert cut.best_arm_curve == pytest.approx(whole.best_arm_curve)
+    assert cut.regret_curve == pytest.approx(curves.mean(axis=0, dtype=float))
+    assert cut.regret_curve_se == pytest.approx(stats.sem(curves.astype(float)), abs=1e-7)
+    assert cut.reward_se == pytest.approx(stats.sem(cut.totals_by_run.sum(axis=1)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from armwise.errors import InputError
 from armwise.kernels.compiler.records import Cells, Record
-from armwise.kernels.random import POLICY, stream_layout, stream_states
+from armwise.kernels.random import POLICY, seed_words, stream_layout
 from armwise.policies.contract.problem import Problem
 from armwise.policies.contract.rule import Rule
 
@@ -49,9 +49,11 @@ def to_runs(by_lane: np.ndarray) -> np.ndarray:
     return np.moveaxis(by_lane, -1, 1).reshape(-1, *by_lane.shape[1:-1])
 
 
-def new_streams(layout: Record, seed: int, purpose: int, first_run: int, blocks: int) -> np.ndarray:
-    streams = layout.zeros(blocks)
-    streams[:] = to_lanes(stream_states(seed, purpose, first_run, blocks * layout.lanes), layout.lanes)
+def seed_streams(streams: np.ndarray, seed: int, purpose: int, first_run: int) -> np.ndarray:
+    """Starts and returns the streams, which are `[block, word, lane]`."""
+    blocks, _, lanes = streams.shape
+    words = seed_words(seed, purpose, first_run, blocks * lanes).reshape(2, blocks, lanes).swapaxes(0, 1)
+    streams[:, 0::2], streams[:, 1::2] = words, words >> np.uint64(32)
     return streams
 
 
@@ -89,7 +91,7 @@ class Memory:
         for array, record, first in ((self.arms, arm, rule.slots), (self.shared, shared, rule.shared_slots)):
             if first is not None:
                 array[..., len(record.names) :, :] = first[..., None]
-        self.streams = new_streams(stream, seed, POLICY, first_run, blocks)
+        self.streams = seed_streams(stream.zeros(blocks), seed, POLICY, first_run)
         self.scores = row.zeros(max(problem.arms + ARMS_AT_ONCE, scratch))[: problem.arms]
         self.recent = event.zeros(rule.window)  # Blocks run one after another, so they can share this.
 

@@ -27,23 +27,30 @@ def stream_layout(precision: Any, lanes: int) -> Record:
 
 
 def _scrambled(word: np.ndarray) -> np.ndarray:
-    """SplitMix64's output function."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
+    """SplitMix64's output function, in place."""
+    for bits, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        word ^= word >> np.uint64(bits)
+        word *= np.uint64(factor)
+    word ^= word >> np.uint64(31)
+    return word
+
+
+def seed_words(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:
+    """Two 64-bit words for each of consecutive runs, as `[word, run]`."""
+    keys = np.random.SeedSequence([seed, purpose]).generate_state(2, np.uint64)
+    positions = np.arange(first_run, first_run + runs, dtype=np.uint64)
+    return _scrambled(keys[:, None] + positions * np.uint64(0x9E3779B97F4A7C15))
 
 
 def stream_states(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:
     """The starting states of consecutive runs, as `[run, word]`."""
-    keys = np.random.SeedSequence([seed, purpose]).generate_state(2, np.uint64)
-    positions = np.arange(first_run, first_run + runs, dtype=np.uint64)[:, None]
-    return _scrambled(keys + positions * np.uint64(0x9E3779B97F4A7C15)).view(np.uint32)
+    return seed_words(seed, purpose, first_run, runs).T.copy().view(np.uint32)
 
 
 def problem_draws(seed: int, first_run: int, runs: int, each: int) -> tuple[np.ndarray, np.ndarray]:
     """Uniforms and standard normals as `[run, each]`, from which a run's problem is made."""
-    words = stream_states(seed, PROBLEMS, first_run * each, runs * each).view(np.uint64).reshape(runs, each, 2)
-    first, second = np.moveaxis(((words >> np.uint64(12)) + 0.5) * 2.0**-52, -1, 0)
+    words = seed_words(seed, PROBLEMS, first_run * each, runs * each).reshape(2, runs, each)
+    first, second = ((words >> np.uint64(12)) + 0.5) * 2.0**-52
     return first, np.sqrt(-2 * np.log(first)) * np.cos(2 * np.pi * second)
 
 

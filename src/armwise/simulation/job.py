@@ -1,6 +1,7 @@
 """What a simulation was asked to do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,12 @@ class Job:
     delay: int
     marks: np.ndarray  # The rounds after which the curves have a point.
     keeps_runs: bool = False  # Each run's pulls and totals are kept, by arm.
+
+    @cached_property
+    def steady(self) -> bool:
+        """Says whether a run's regret follows from its counts of plays."""
+        hindsight = self.source.hindsight(self.marks, self.problem.values)
+        return hindsight is None and not self.source.world(self.horizon).move
 
     @property
     def waiting(self) -> int:

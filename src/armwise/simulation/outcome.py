@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,20 @@ from armwise.policies.contract.rule import Function, Rule
 from armwise.policies.contract.views import Arm, Constants, Now
 from armwise.simulation.job import Job
 from armwise.simulation.means import gaps_to_best
+from armwise.simulation.rounds import TOTALS
 
 CURVES_KEPT = 2048  # The runs whose whole curves give the quantile bands.
+KEPT = (*TOTALS, "squares")
+
+
+class Ends(NamedTuple):
+    """The arms after the last round, as `[arm, run]`, since NumPy is slow to reduce short rows."""
+
+    pulls: np.ndarray  # This and the next are as the policy remembers them.
+    totals: np.ndarray
+    plays: np.ndarray  # This and the next are whole, even if the policy forgets.
+    gains: np.ndarray
+    means: np.ndarray  # One column may serve all runs.
 
 
 @dataclass
@@ -68,55 +80,65 @@ def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, best: np.nd
     """The pick is the best observed mean among arms with at least half an equal share. Ties share the credit."""
     with np.errstate(invalid="ignore", divide="ignore"):
         # Too few pulls give 0/0, which `fmax` passes over. This is several times faster than a mask.
-        enough = pulls >= pulls.mean(axis=1, keepdims=True) / 2
-        means = worth_seen * enough / (pulls * enough)
-    picked = means == np.fmax.reduce(means, axis=1, keepdims=True)
-    return (picked & best).sum(axis=1, dtype=np.int32) / picked.sum(axis=1, dtype=np.int32)
+        enough = (pulls >= pulls.sum(axis=0) / (2 * len(pulls))).astype(pulls.dtype)
+        means = worth_seen * enough
+        enough *= pulls
+        means /= enough
+    picked, whole = means == np.fmax.reduce(means), np.min_scalar_type(len(pulls))
+    right, tied = (flags.view(np.uint8).sum(axis=0, dtype=whole) for flags in (picked & best, picked))
+    return right / tied
 
 
 def _compact(curves: np.ndarray) -> np.ndarray:
     return curves.astype(np.float32 if 1e-30 < np.abs(curves).max() < 1e30 else float)
 
 
-def gather(
-    kept: np.ndarray, first_run: int, runs: int, plays: np.ndarray, pulls: np.ndarray, totals: np.ndarray,
-    worths: np.ndarray, steady: bool, values: Any, trace: np.ndarray, job: Job, gains: np.ndarray | None,
-) -> Outcome:  # fmt: skip
-    """`kept` is `[block, mark, total, lane]`, with lanes past `runs` unused; the other arrays are `[run, arm]`."""
-    regrets, unused = kept[:, :, 0], len(kept) * kept.shape[-1] - runs
-    worths = np.asfortranarray(worths)  # As the others are.
-    gaps = gaps_to_best(worths)
-    hindsight = job.source.hindsight(job.marks, values)
+def places_in_kept(job: Job, first_run: int, blocks: int, lanes: int) -> np.ndarray:
+    """Blocks add up their totals in one place, but for those whose curves are wanted and the last, which has gaps."""
+    apart = -(-max(0, CURVES_KEPT - first_run) // lanes) if job.steady else blocks
+    places = np.arange(blocks).clip(max=apart)
+    places[-1] = min(blocks - 1, apart + 1)
+    return places
+
+
+def gather(job: Job, first_run: int, kept: np.ndarray, trace: np.ndarray, ends: Ends) -> Outcome:
+    """`kept` is `[place, mark, total, lane]`, with the totals of `KEPT`."""
+    regrets, _, earnings, squares = kept.transpose(2, 0, 1, 3)
+    runs, lanes, values = ends.plays.shape[1], kept.shape[-1], job.problem.values
+    worths = _by_value(ends.means, values)
+    gaps, hindsight = gaps_to_best(worths.T).T, job.source.hindsight(job.marks, values)
     if hindsight is not None:
-        regrets[:] = hindsight[:, None] - kept[:, :, 2]
-    last = to_runs(regrets[:, -1])[:runs]
-    if steady and hindsight is None:
-        # From the counts, it is exact whatever the precision of the run.
-        last = (plays * gaps).sum(axis=1)
-        regrets[:, -1] = np.pad(last, (0, unused)).reshape(len(kept), -1)
-    wanted = max(0, min(runs, CURVES_KEPT - first_run))
-    curves = [_compact(to_runs(regrets[: -(-wanted // kept.shape[-1])])[:wanted])] if wanted else []
-    earned = to_runs(kept[:, -1, 2])[:runs]
-    first = {"earned": kept[0, :, 2, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[0]}
+        regrets[:] = hindsight[:, None] - earnings
+        squares[:] = regrets**2
+    # From the counts, it is exact whatever the precision of the run.
+    last = np.einsum("ar,ar->r", ends.plays, gaps) if job.steady else to_runs(regrets[:, -1])[:runs].copy()
+    kept[-1, ..., (runs - 1) % lanes + 1 :] = 0
+    regret, best_plays, _, square = kept.sum(axis=(0, 3)).T
+    regret[-1], square[-1] = last.sum(), (last * last).sum()
 
-    by_run = [np.array([plays, totals if gains is None else gains])] if job.keeps_runs else []
-    if job.source.drawn:
-        plays = np.take_along_axis(plays, np.argsort(-worths, axis=1), axis=1)
-
-    kept[-1, :, :, kept.shape[-1] - unused :] = 0
-    mean = np.einsum("bml->m", regrets) / runs
-    squares = np.einsum("bml,bml->m", regrets, regrets)
+    curves = []
+    if (wanted := min(runs, CURVES_KEPT - first_run)) > 0:
+        rows = to_runs(regrets[: -(-wanted // lanes)])[:wanted]
+        rows[:, -1] = last[:wanted]
+        curves = [_compact(rows)]
+    first = {"earned": earnings[0, :, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[:, 0]}
+    earned = _by_value(ends.gains, values).sum(axis=0).astype(float)
+    ranked = np.take_along_axis(ends.plays, np.argsort(-worths, axis=0), axis=0) if job.source.drawn else ends.plays
     return Outcome(
         runs=runs,
-        regret=mean,
-        regret_spread=np.maximum(squares - runs * mean**2, 0),
-        best_plays=np.einsum("bml->m", kept[:, :, 1]),
-        plays=plays.sum(axis=0),
+        regret=regret / runs,
+        regret_spread=np.maximum(square - regret**2 / runs, 0),
+        best_plays=best_plays,
+        plays=ranked.sum(axis=1, dtype=float),
         earned=earned.sum(),
         earned_spread=earned.var() * runs,
-        picked_best=_chance_of_right_pick(pulls, totals * values if values else totals, gaps == 0).sum(),
-        last_regrets=[last.copy()],
+        picked_best=_chance_of_right_pick(ends.pulls, _by_value(ends.totals, values), gaps == 0).sum(),
+        last_regrets=[last],
         curves=curves,
         first_run=first if first_run == 0 else {},
-        by_run=by_run,
+        by_run=[np.array([ends.plays.T, ends.gains.T], float)] if job.keeps_runs else [],
     )
+
+
+def _by_value(amounts: np.ndarray, values: tuple[float, ...] | None) -> np.ndarray:
+    return amounts * np.array(values)[:, None] if values else amounts

@@ -28,7 +28,7 @@ class WorldLayout(NamedTuple):
     """The types of a world's memory."""
 
     truth: Record
-    totals: Record  # A run's `TOTALS` so far.
+    totals: Record  # A run's `TOTALS` so far, and the `squares` of regret where they are kept.
     constants: Cells
     world_state: Cells  # Where everything is.
     has_slots: bool
@@ -59,14 +59,15 @@ def _setting(world: World, layout: Layout) -> Function:
 
 
 def tracing(layout: Layout) -> Function:
-    """Keeps a block's totals at a mark, and the sums of its first run."""
+    """Adds a block's totals to those kept at a mark, which blocks may share, and keeps the sums of its first run."""
     lanes = layout.lanes
 
     @scalar
     def keep(world_state: WorldState, arms: Any, totals: Any, kept: Any, mark: int) -> None:
         for lane in each_lane(lanes):
             source, target = in_lane(totals, lane), in_lane(kept[mark], lane)
-            target.regret, target.best_plays, target.earned = source.regret, source.best_plays, source.earned
+            target.regret, target.squares = target.regret + source.regret, target.squares + source.regret**2
+            target.best_plays, target.earned = target.best_plays + source.best_plays, source.earned
         for position in range(world_state.traced):
             place = 2 * (mark * world_state.traced + position)
             world_state.trace[place], world_state.trace[place + 1] = arms[position].pulls, arms[position].total

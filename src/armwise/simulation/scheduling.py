@@ -14,14 +14,14 @@ from armwise.simulation.job import Job
 from armwise.simulation.methods import LEAPS, Method, by_rounds, cells_per_run, may_leap, steps_that_pay
 from armwise.simulation.outcome import Outcome
 from armwise.simulation.precompiling import precompiling
-from armwise.simulation.task import Task, run_task
+from armwise.simulation.task import Task, run_task, runs_in
 
 EVEN_MARKS, EARLY_MARKS = 80, 24
-# A task should repay its start-up, yet leave work for every core and fit the processor's cache.
+# A task should repay its start-up, yet leave work for every core.
 SMALLEST_TASK = 2e7  # In the units of `work` below.
 USUAL_TASKS, MOST_TASKS = 8, 1000
 LONG_TASK = 4e9
-MOST_TASK_CELLS = 2**20
+MOST_TASK_CELLS = 2**22
 TRIAL_RUNS = 3
 MOST_WORK = 1e14  # Runs × horizon × arms, round by round on one machine.
 
@@ -38,10 +38,14 @@ def marks(horizon: int, runs: int = 1) -> np.ndarray:
 def _tasks(job: Job, policy: Policy, method: Method) -> list[Task]:
     """The cut depends on the job alone, so that sums are rounded alike wherever the tasks run."""
     problem = job.problem
-    cells = cells_per_run(policy.rule_for(problem), problem) + problem.arms * problem.features
+    rule = policy.rule_for(problem)
+    cells = cells_per_run(rule, problem) + problem.arms * problem.features
     work = job.runs * job.horizon * (cells / 6 + 20)
-    count = max(min(USUAL_TASKS, work / SMALLEST_TASK), min(MOST_TASKS, work / LONG_TASK), 1)
-    size = min(job.runs / count, MOST_TASK_CELLS / (cells + 3 * len(job.marks)))
+    smallest = SMALLEST_TASK
+    if method.single:
+        smallest *= 16 if rule.steady and not rule.costly else 4  # These do the same work so much sooner.
+    count = max(min(USUAL_TASKS, work / smallest), min(MOST_TASKS, work / LONG_TASK), 1)
+    size = min(job.runs / count, runs_in(MOST_TASK_CELLS, job, rule, method.lanes))
     size = int(max(1, np.ceil(size / method.lanes))) * method.lanes
     return [Task(job, policy, method, first, min(size, job.runs - first)) for first in range(0, job.runs, size)]
 

@@ -7,18 +7,19 @@ import numba
 import numpy as np
 
 from armwise.engine.compiling import compiled, no_choice
-from armwise.engine.memory import Memory, address_table, new_streams, to_lanes
+from armwise.engine.memory import Memory, address_table, seed_streams, to_lanes
 from armwise.engine.standings import keeps_standings, tree_cells
 from armwise.kernels.compiler.records import Cells, Record
-from armwise.kernels.random import REWARDS
-from armwise.policies import Policy
+from armwise.kernels.random import POLICY, REWARDS
+from armwise.policies import Policy, Rule
 from armwise.simulation.job import Job
 from armwise.simulation.means import TIE_ROUNDINGS
-from armwise.simulation.methods import ENGINES, Method
-from armwise.simulation.outcome import Outcome, gather, with_gains
-from armwise.simulation.rounds import NO_CHOICE, STOPPED, TOTALS, WorldLayout
+from armwise.simulation.methods import ENGINES, Method, cells_per_run
+from armwise.simulation.outcome import KEPT, Ends, Outcome, gather, places_in_kept, with_gains
+from armwise.simulation.rounds import NO_CHOICE, STOPPED, WorldLayout
 
 MOST_TRACED_ARMS = 100
+WAVE_CELLS = 400_000
 
 
 @dataclass(frozen=True)
@@ -31,84 +32,103 @@ class Task:
     most_steps: int = 2**62  # For each run in leaps.
 
 
+def runs_in(cells: int, job: Job, rule: Rule, lanes: int) -> int:
+    """The runs that fill about so many cells of memory, in whole blocks."""
+    each = cells_per_run(rule, job.problem) + job.problem.arms * job.problem.features
+    return -(-cells // (lanes * (each + (0 if job.steady else len(KEPT) * len(job.marks))))) * lanes
+
+
+def _addresses(table: np.ndarray) -> range:
+    return range(table.ctypes.data, table.ctypes.data + table.nbytes, table.strides[0])
+
+
+class _Stage:
+    """The memory of a policy and its world. A task's runs pass through it in waves, which stay in the cache."""
+
+    def __init__(self, task: Task, signal: np.ndarray) -> None:
+        job, lanes = task.job, task.method.lanes
+        precision = numba.float32 if task.method.single else numba.float64
+        rule, world = with_gains(task.policy.rule_for(job.problem)), job.source.world(job.horizon)
+        scratch = tree_cells(job.problem.arms) if lanes == 1 and keeps_standings(rule) else 0
+        rule = replace(rule, costly=False) if scratch or task.method.name == "leaps" else rule
+        self.task, self.world, self.size = task, world, min(task.runs, runs_in(WAVE_CELLS, job, rule, lanes))
+        blocks = -(-self.size // lanes)
+        self.memory = memory = Memory(rule, job.problem, job.seed, precision, lanes, blocks, task.first_run, scratch)
+        self.fresh = (memory.arms[0].copy(), memory.shared[0].copy()) if task.runs > self.size else ()
+
+        self.true = job.source.truths(job.seed, task.first_run, blocks * lanes)
+        slots, queue_slots = self.true.shape[-1] - 1, job.problem.features and job.problem.features + 1
+        truth_record, totals_record = Record(["mean"], precision, lanes), Record(KEPT, numba.float64, lanes)
+        self.truths = truth_record.zeros(blocks, job.problem.arms, slots=slots)
+        self.streams = memory.layout.stream.zeros(blocks)
+        self.kept = totals_record.zeros(places_in_kept(job, task.first_run, blocks, lanes)[-1] + 1, len(job.marks))
+        traced = job.problem.arms if task.first_run == 0 and job.problem.arms <= MOST_TRACED_ARMS else 0
+        self.trace = np.zeros((len(job.marks), traced, 2))
+
+        constants, by_block = Cells(world.constants, precision), {"truths": self.truths, "stream": self.streams}
+        self.common: dict[str, Any] = {
+            "constants": constants.pack(world.constants),
+            "slots": slots,
+            "queue": memory.layout.event.zeros(job.waiting, slots=queue_slots),
+            "queue_length": job.waiting,
+            "queue_slots": queue_slots,
+            "batch": job.batch,
+            "delay": job.delay,
+            "marks": job.marks,
+            "kept": self.kept,
+            "trace": self.trace,
+            "traced": 0,
+            "most_steps": task.most_steps,
+            "signal": signal,
+            "done_before": 0.0,
+            "done_each": min(lanes / task.runs, 1) / job.horizon,
+        }
+        world_state = Cells(self.common | by_block, numba.float64)
+        self.world_states = address_table(world_state, self.common, by_block)
+        self.cells = dict(zip(world_state.kinds, self.world_states.T, strict=False))
+        slack = TIE_ROUNDINGS * float(np.finfo(precision.name).eps) if job.problem.values or job.problem.levels else 0.0
+        world_layout = WorldLayout(truth_record, totals_record, constants, world_state, slots > 0, slack)
+        self.engine = compiled(task.policy, ENGINES[task.method.name], rule, memory.layout, world, world_layout)
+
+    def play(self, first_run: int, runs: int) -> Outcome | None:
+        task, job, memory, lanes = self.task, self.task.job, self.memory, self.task.method.lanes
+        blocks = -(-runs // lanes)
+        places = places_in_kept(job, first_run, blocks, lanes)
+        kept = self.kept[: places[-1] + 1]
+        if first_run > task.first_run:
+            (memory.arms[:], memory.shared[:]), kept[:] = self.fresh, 0
+            seed_streams(memory.streams, job.seed, POLICY, first_run)
+            self.true = job.source.truths(job.seed, first_run, len(self.truths) * lanes)
+        seed_streams(self.streams, job.seed, REWARDS, first_run)
+        self.truths[:] = self.true[..., None] if len(self.true) == 1 else to_lanes(self.true, lanes)
+        self.cells["kept"][:blocks] = kept.ctypes.data + places * kept.strides[0]
+        self.cells["traced"][0] = self.trace.shape[1] if first_run == 0 else 0
+        self.cells["done_before"].view(float)[:blocks] = (
+            first_run - task.first_run + np.arange(0, runs, lanes)
+        ) / task.runs
+
+        for status in map(self.engine, _addresses(memory.states[:blocks]), _addresses(self.world_states)):
+            if status == NO_CHOICE:
+                raise no_choice(task.policy)
+            if status == STOPPED:
+                return None
+
+        def by_run(array: np.ndarray) -> np.ndarray:
+            return array.swapaxes(0, 1).reshape(job.problem.arms, -1)[:, :runs]
+
+        whole = remembered = by_run(memory.field("pulls")), by_run(memory.field("total"))
+        if memory.rule.forgets:
+            whole = by_run(memory.field("plays")), by_run(memory.field("_gains"))
+        means = by_run(self.truths[:, :, 0]) if self.world.move else self.true[:runs, :, 0].T
+        return gather(job, first_run, kept, self.trace, Ends(*remembered, *whole, means.astype(float, order="C")))
+
+
 def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
     """None if it was stopped, or ran out of steps."""
-    job, lanes = task.job, task.method.lanes
-    blocks, precision = -(-task.runs // lanes), numba.float32 if task.method.single else numba.float64
-    rule, world = with_gains(task.policy.rule_for(job.problem)), job.source.world(job.horizon)
-    scratch = tree_cells(job.problem.arms) if lanes == 1 and keeps_standings(rule) else 0
-    rule = replace(rule, costly=False) if scratch or task.method.name == "leaps" else rule
-    memory = Memory(rule, job.problem, job.seed, precision, lanes, blocks, task.first_run, scratch)
-
-    true = job.source.truths(job.seed, task.first_run, blocks * lanes)
-    truth_record, totals_record = Record(["mean"], precision, lanes), Record(TOTALS, numba.float64, lanes)
-    truths = truth_record.zeros(blocks, job.problem.arms, slots=true.shape[-1] - 1)
-    truths[:] = true[..., None] if len(true) == 1 else to_lanes(true, lanes)
-    kept = totals_record.zeros(blocks, len(job.marks))
-    traced = job.problem.arms if task.first_run == 0 and job.problem.arms <= MOST_TRACED_ARMS else 0
-    trace = np.zeros((len(job.marks), traced, 2))
-    queue_slots = job.problem.features and job.problem.features + 1
-
-    constants = Cells(world.constants, precision)
-    by_block = {
-        "truths": truths,
-        "kept": kept,
-        "stream": new_streams(memory.layout.stream, job.seed, REWARDS, task.first_run, blocks),
-    }
-    common: dict[str, Any] = {
-        "constants": constants.pack(world.constants),
-        "slots": true.shape[-1] - 1,
-        "queue": memory.layout.event.zeros(job.waiting, slots=queue_slots),
-        "queue_length": job.waiting,
-        "queue_slots": queue_slots,
-        "batch": job.batch,
-        "delay": job.delay,
-        "marks": job.marks,
-        "trace": trace,
-        "traced": traced,
-        "most_steps": task.most_steps,
-        "signal": signal,
-        "done_before": 0.0,
-        "done_each": 1 / (blocks * job.horizon),
-    }
-    world_state = Cells(common | by_block, numba.float64)
-    world_states = address_table(world_state, common, by_block)
-    world_states[1:, list(world_state.kinds).index("traced")] = 0
-    world_states.view(float)[:, list(world_state.kinds).index("done_before")] = np.arange(blocks) / blocks
-
-    slack = TIE_ROUNDINGS * float(np.finfo(precision.name).eps) if job.problem.values or job.problem.levels else 0.0
-    world_layout = WorldLayout(truth_record, totals_record, constants, world_state, true.shape[-1] > 1, slack)
-    engine = compiled(task.policy, ENGINES[task.method.name], rule, memory.layout, world, world_layout)
-    first_state, first_world_state = memory.states.ctypes.data, world_states.ctypes.data
-    for block in range(blocks):
-        status = engine(
-            first_state + block * memory.states.strides[0], first_world_state + block * world_states.strides[0]
-        )
-        if status == NO_CHOICE:
-            raise no_choice(task.policy)
-        if status == STOPPED:
+    stage, end = _Stage(task, signal), task.first_run + task.runs
+    outcome = stage.play(task.first_run, stage.size)
+    for first in range(task.first_run + stage.size, end, stage.size):
+        if not outcome or not (later := stage.play(first, min(stage.size, end - first))):
             return None
-
-    def by_run(array: np.ndarray) -> np.ndarray:
-        """In one copy, with each arm's runs side by side, since NumPy is slow to reduce short rows."""
-        return array.transpose(1, 0, 2).astype(float, order="C").reshape(job.problem.arms, -1).T[: task.runs]
-
-    pulls, totals = by_run(memory.field("pulls")), by_run(memory.field("total"))
-    plays = by_run(memory.field("plays")) if rule.forgets else pulls
-    gains = by_run(memory.field("_gains")) if rule.forgets else None
-    means = by_run(truths[:, :, 0]) if world.move else true[: task.runs, :, 0]
-    worths = means * np.asarray(job.problem.values or 1.0)
-    return gather(
-        kept,
-        task.first_run,
-        task.runs,
-        plays,
-        pulls,
-        totals,
-        worths,
-        not world.move,
-        job.problem.values,
-        trace,
-        job,
-        gains,
-    )
+        outcome.extend(later)
+    return outcome
