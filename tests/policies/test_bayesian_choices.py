@@ -24,8 +24,8 @@ def regrets_and_gains(pulls, totals, rewards):
     masses = np.where(places > means, -np.diff(laws.sf(edges)), np.diff(laws.cdf(edges)))
     below = np.maximum(laws.cdf(places), 1e-300)
     leading = masses * below.prod(axis=0) / below
-    deviations = masses * (places - means)
-    shifts = leading @ ((deviations.cumsum(axis=1) - deviations / 2) / below).T  # [best, arm]
+    shortfalls = laws.pdf(places) * (1 / pulls if rewards == "normal" else places * (1 - places) / (2 + pulls))
+    shifts = -leading @ (shortfalls / below).T  # [best, arm]
     np.fill_diagonal(shifts, 0)
     np.fill_diagonal(shifts, -shifts.sum(axis=0))
     chances, gaps = leading.sum(axis=1) + 1e-300, means.max() - means.ravel()
@@ -49,8 +49,8 @@ def test_ids_mixes_arms_for_the_least_information_ratio_while_it_keeps_its_grid(
         if turn in (5, 12, 30, 100, 300, 1000, 5000):
             state, shares = bandit._player.state(), np.array([*bandit.probabilities().values()])
             regrets, gains = regrets_and_gains(state["arm.pulls"], state["arm.total"], rewards)
-            assert state["arm.regret"] == pytest.approx(regrets, rel=5e-3, abs=1e-7)
-            assert state["arm.gain"] == pytest.approx(gains, rel=5e-3, abs=1e-14)
+            assert state["arm.regret"] == pytest.approx(regrets, rel=2e-3, abs=1e-7)
+            assert state["arm.gain"] == pytest.approx(gains, rel=2e-3, abs=1e-14)
             assert (shares @ regrets) ** 2 / (shares @ gains) <= least_ratio(regrets, gains) * 1.001
 
 
