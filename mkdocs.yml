@@ -56,6 +56,7 @@ nav:
       - analyze.md
       - decision.md
       - files.md
+      - reports.md
       - warehouse.md
       - plan.md
       - live.md

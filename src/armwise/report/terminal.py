@@ -43,7 +43,7 @@ def as_text(document: Document, colour: bool = False) -> str:
         if isinstance(block, TableBlock):
             unbounded.print(_table(block))
             if block.definitions:
-                terms = " ".join(f"{name}: {meaning}" for name, meaning in block.definitions)
+                terms = "\n".join(f"{name}: {meaning}" for name, meaning in block.definitions)
                 console.print(RichText(inert(f"\n{terms}"), style="dim"))
         elif isinstance(block, Heading):
             console.print(RichText(inert(block.text), style="bold"))

@@ -9,7 +9,7 @@ import numpy as np
 from armwise.report import Chart
 from armwise.report.colours import INK, REST, colour
 from armwise.report.numbers import amount, shortened
-from armwise.report.plot import Axis, Line, Lines, Marks, Plot, Rows
+from armwise.report.plot import Axis, Line, Lines, Marks, Plot, Rows, Rule
 from armwise.simulation.comparison import Comparison
 from armwise.simulation.distributions import Distributions
 from armwise.simulation.policy_result import PolicyResult
@@ -145,13 +145,15 @@ def _sweep(result: Comparison, sweep: Sweep) -> Lines:
     values = sorted(sweep.labels)
     points = [result[sweep.labels[value]] for value in values]
     regrets, reach = np.transpose([(found.regret, 1.96 * (found.regret_se or 0)) for found in points])
-    lines = [Line(sweep.policy, values, regrets, low=regrets - reach, high=regrets + reach, dots=True)]
+    lines = [Line(f"each {sweep.parameter}", values, regrets, low=regrets - reach, high=regrets + reach, dots=True)]
     swept = {name for each in result.sweeps for name in each.labels.values()}
     for found in _shown(result):
         if found.name not in swept:
             level, near = [found.regret] * len(values), found.regret < FAR_ABOVE * regrets.max()
             lines.append(Line(found.name, values, level, _colour(result, found), dash="dashed", set_scale=bool(near)))
-    return Lines(Axis(sweep.parameter, log=sweep.logarithmic), _regret_axis(result.best.regret), lines)
+    best = values[regrets.argmin()]
+    least = Rule(best, f"least at {best:,.10g}", on_x=True)
+    return Lines(Axis(sweep.parameter, log=sweep.logarithmic), _regret_axis(result.best.regret), lines, [least])
 
 
 def _log(result: Comparison) -> Lines:
