@@ -49,8 +49,8 @@ def test_a_test_that_takes_too_long_is_not_offered(page):
 
 def test_a_slip_is_named_beside_its_field_and_the_text_is_kept(page):
     slips = [("arms", "11", "at most 10"), ("rate", "", "is blank"), ("days", "400", "at most 365")]
-    for field, text, complaint in [*slips, ("effect", "900", "above 100%")]:
-        ask(page, **{"rate": "20", "arms": "2", "days": "60", field: text})
+    for field, text, complaint in [*slips, ("effect", "90", "above 100%")]:
+        ask(page, **{"rate": "60", "arms": "2", "days": "60", field: text})
         expect(page.locator(f"[data-field={field}] .message")).to_contain_text(complaint)
         expect(page.get_by_label(planning.FIELDS[field])).to_have_value(text)
 

@@ -88,6 +88,9 @@ def for_a_planned_end(task: Task, equal: Design, needs: Sequence[Need], allowed:
     what = "the effect" if largest.role == "primary" else f"the guardrail on {largest.metric}"
     span = f"{periods(task, length)} and {units(task, size)}"
     said = [f"The size is set by {what}."] if len(needs) > 1 and largest.size == size else []
+    if (length - task.world.delay - 1) * task.world.per_period >= size:
+        least = in_words(task.settings.min_duration)
+        said.append(f"The {task.world.unit}s come sooner, but a test runs at least {least}, since days differ.")
     if length <= task.world.periods:
         outcome = "A better arm is shipped" if task.shortfall[0] else "The control is kept"
         said.append(

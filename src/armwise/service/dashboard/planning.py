@@ -75,7 +75,7 @@ async def plan(visit: PageRequest) -> Response:
 @options_labelled(OWN_LABELS)
 def _question(form: Form) -> Question:
     form.require("rate", "effect", "visitors")
-    rate, effect = form.percentage("rate", 0.001, 99), form.percentage("effect", 0.1, 1000)
+    rate, effect = form.percentage("rate", 0.001, 99), form.percentage("effect", 0.1, 100)
     visitors, arms = form.whole("visitors", 1, 10**9), form.whole("arms", 2, MOST_ARMS) or 2
     days = form.whole("days", 8, MOST_DAYS) or USUAL_DAYS
     assert rate and effect and visitors
