@@ -54,7 +54,7 @@ function byPurpose(part, selector) {
   const found = new Map();
   for (const element of part.querySelectorAll(selector)) {
     const title = element.closest("figure, details")?.querySelector("h3, summary")?.textContent.replace(/[\d,.]+/g, "");
-    const label = element.matches("button") ? element.textContent : "";
+    const label = element.matches("button") ? element.textContent : element.getAttribute("name");
     let purpose = [element.tagName, title, element.getAttribute("aria-label") ?? element.getAttribute("href") ?? label].join();
     while (found.has(purpose)) purpose += "+";
     found.set(purpose, element);
