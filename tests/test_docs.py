@@ -14,8 +14,8 @@ from studies import mostly_studies
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
-# These pages compile many policies.
-COSTLY = ("docs/context.md", "docs/own-policy.md", "docs/policies.md", "docs/simulate.md")
+# Each page costs a new process and some compiling, so the others are left to the studies.
+FIRST_STEPS = ("README.md", "docs/tutorial.md", "docs/guides/checkout.md", "docs/guides/web-application.md")
 README = (ROOT / "README.md").read_text()
 
 
@@ -28,7 +28,7 @@ def blocks(page):
 
 
 @pytest.mark.parametrize(
-    "page", mostly_studies(filter(blocks, PAGES), lambda page: name_of(page) not in COSTLY), ids=name_of
+    "page", mostly_studies(filter(blocks, PAGES), lambda page: name_of(page) in FIRST_STEPS), ids=name_of
 )
 def test_the_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

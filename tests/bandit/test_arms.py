@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections import Counter
 
 import numpy as np
@@ -141,12 +142,22 @@ def test_some_arms_cannot_change():
 
 def test_no_reward_is_lost_while_another_thread_changes_the_arms():
     bandit = aw.Bandit(["a", "b"], "thompson")
-    worker = threading.Thread(target=lambda: [bandit.update("b", 1) for _ in range(50_000)])
+    has_changed, sent = threading.Event(), []
+
+    def report():
+        while not has_changed.is_set():
+            sent.append(bandit.update("b", 1))
+
+    worker = threading.Thread(target=report)
     worker.start()
-    while worker.is_alive():
+    # The changes are counted, since an endless run of them can keep the lock from the worker for half a minute.
+    for _ in range(100):
+        time.sleep(0.001)
         bandit.add_arm("c")
         bandit.remove_arm("c")
-    assert bandit.statistics()["b"]["total"] == 50_000
+    has_changed.set()
+    worker.join()
+    assert bandit.statistics()["b"]["total"] == len(sent) > 100
 
 
 @pytest.mark.study

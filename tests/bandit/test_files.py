@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from studies import mostly_studies
 
 import armwise as aw
 
@@ -54,9 +55,11 @@ def test_files_of_the_first_format_still_open():
 
 
 PICKLES = zipfile.ZipFile(Path(__file__).parent / "bandits" / "pickles-1.zip")
+PICKLED = [name.removesuffix(".json") for name in PICKLES.namelist() if name.endswith(".json")]
+COMPILED_NEARBY = ("auto", "thompson", "epsilon-greedy", "exp3", "linucb", "linear-thompson", "tabled")
 
 
-@pytest.mark.parametrize("name", [name.removesuffix(".json") for name in PICKLES.namelist() if name.endswith(".json")])
+@pytest.mark.parametrize("name", mostly_studies(PICKLED, lambda name: name.split()[0] in COMPILED_NEARBY))
 def test_pickles_of_the_first_release_go_on_as_they_would_have(name):
     if name.split()[0] in ("hopeful:bonus=0.3", "doubtful", "tabled") and sys.version_info[:2] != (3, 11):
         pytest.skip("a pickled class holds the bytecode of one Python version")
