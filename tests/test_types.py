@@ -43,6 +43,10 @@ aw.simulate("a.csv", blank="«zero|zeros»")
 aw.simulate([0.1, 0.2]).best.«regret|regert»
 aw.simulate([0.1, 0.2]).to_frame("«curves|curve»")
 aw.analyze("a.csv").«verdict|verdikt»
+aw.analyze("a.csv").arms[0]["«p_best|pbest»"]
+aw.analyze("a.csv").metrics[0]["arms"][0]["«lift_low|low_lift»"]
+aw.analyze("a.csv", goal="track").shifts[0]["«since|when»"]
+experiment.status().arms[0]["«share|shares»"]
 aw.analyze("a.csv").verdict == "«winner|winer»"
 aw.analyze("a.csv", goal="«learn|lern»")
 aw.analyze("a.csv", «reward|rewrad»="paid")

@@ -23,7 +23,7 @@ def test_too_early_says_how_much_more_it_takes():
     result = aw.analyze(totals([30, 34], [700, 700]), goal="learn")
     assert (result.verdict, result.winner) == ("continue", None)
     assert result.p_best["B"] == pytest.approx(0.694, abs=5e-4)
-    assert f"{result.more_trials:,} more trials" in result.summary()
+    assert f"{result.more_trials:,} more visitors" in result.next_step
     for factor, verdict in ((0.7, "continue"), (1.05, "winner")):
         scale = round(factor * (1 + result.more_trials / 1400))
         assert aw.analyze(totals([30 * scale, 34 * scale], [700 * scale] * 2)).verdict == verdict

@@ -76,7 +76,7 @@ def test_a_collapsed_winner_is_withdrawn_with_or_without_a_stored_verdict(droppe
     sums = replace(sums, total=sums.trials - sums.total) if minimize else sums
     found = words(sums, replace(LIVE, goal=goal, minimize=minimize), dropped=dropped)
     assert found["headline"] == "Continue: B was better at first, but has lost its lead."
-    assert "1970-01-21" in found["explanation"]
+    assert "21 January 1970" in found["explanation"]
     assert found["arms"][0]["next_share"] > 0.8
 
 

@@ -83,14 +83,15 @@ def shop(size=40_000, days=1, lift=0.1, seed=0):
 def test_two_good_arms_ship_one_and_name_the_other():
     found = result(Sums([[100_000] * 3], [[3000, 3600, 3610]]))
     assert (found.decision, found.ship, found.verdict, found.winner) == ("ship", "C", "continue", None)
-    assert "B beats the control too, and is as good" in found.to_dict()["explanation"]
+    assert "B beats the control too, and may be as good" in found.to_dict()["explanation"]
 
 
 def test_a_flat_test_says_what_is_ruled_out_and_ends_once_it_has_an_effect():
     flat = Sums([[500_000] * 2], [[15_000, 15_030]])
     said = result(flat).to_dict()
     assert said["decision"] == "continue"
-    assert all(words in said["explanation"] for words in ("ruled out", "4.3%", "effect", "size"))
+    assert "4.3%" in said["explanation"] and said["answer_expected"] is None
+    assert all(words in said["next_step"] for words in ("No date can be given", "effect", "size"))
     assert result(flat, effect=0.05).headline.startswith("Keep control: no arm betters it by 5%")
     assert result(flat, size=1_000_000).decision == "keep"
 

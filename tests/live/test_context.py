@@ -117,7 +117,7 @@ def test_status_gives_the_gain_and_who_suits_whom_and_no_winner(create, clock, t
     assert gain["difference_low"] < reward.mean() - 0.175 < gain["difference_high"]
     assert aw.analyze(tmp_path / "log.parquet").winner is None
     experiment.status().report(tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text().count("<svg") == 3
+    assert (tmp_path / "report.html").read_text().count('class="chart"') == 3
 
 
 def test_a_number_parts_the_visitors_near_where_the_arms_cross(create_in_file):

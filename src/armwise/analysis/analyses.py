@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from armwise.analysis import charts, decision_wording, wording
+from armwise.analysis import decision_wording, wording
 from armwise.analysis.result import Analysis
 from armwise.analysis.wording import counted
 from armwise.choices import Verdict
@@ -57,7 +57,6 @@ class Analyses(Result, Mapping[str, Analysis]):
         columns = ["Test", "Decision", "Verdict", "Leader", "Arms", "Trials", "Leader's mean", "P(best)", "More trials"]
         rows = sorted((_row(name, test) for name, test in self.tests.items()), key=lambda row: row[1] == "continue")
         blocks: list[Block] = [Text(f"{counted(len(self), 'test')}: {wording.listed(tally)}.", "lead")]
-        blocks.append(charts.leaders_chart([test.findings for test in self.tests.values()]))
         blocks.append(TableBlock(columns, rows[:MOST_IN_TERMINAL], text_columns=4))
         if rest := rows[MOST_IN_TERMINAL:]:
             blocks.append(TableBlock(columns, rest, text_columns=4, in_terminal=False))

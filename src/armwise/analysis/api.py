@@ -13,6 +13,7 @@ from armwise.analysis.analyses import Analyses
 from armwise.analysis.findings import OwnCounts, Test
 from armwise.analysis.result import Analysis
 from armwise.analysis.summary import refuse_final, summarize_all
+from armwise.analysis.words import OF_A_SITE, Words, words_of
 from armwise.arms import ArmNames, PerArm, arm_values, fraction, parse_numbers, per_arm
 from armwise.choices import DatedBy, Goal
 from armwise.durations import Duration, seconds
@@ -213,7 +214,9 @@ def analyze(
             test = _as_live_saw_it(test, stored, own_split=goal is None)
             if (settings.minimize, values) != (bool(stored.get("minimize")), stored.get("values")):
                 test = replace(test, dropped=None, for_good=None, given_up=None, shipped=None)  # By another measure.
-        tests.append(_pooled(test) if pooled and final else test)
+        if pooled and final and shares_moved(sums.by_period(sums.trials)):
+            refuse_final(test.name)
+        tests.append(test.pooled() if pooled and final else test)
     if tests[0].name is None:
         if len(tests[0].names) < 2:
             raise InputError(
@@ -288,7 +291,12 @@ def _test(
     )
     periods = [table.periods[position] for position in table.period] if dated else None
     title, outcome = table.name or "", results.direction.name
-    return Test(names, sums, settings, periods, table.mature, name=table.name, title=title, outcome=outcome)
+    words = words_of(results.columns.get("trials") or results.columns.get("unit"), outcome, sums)
+    if results.settings:
+        words = OF_A_SITE if results.settings.get("missing") == "zero" else Words()
+    return Test(
+        names, sums, settings, periods, table.mature, name=table.name, title=title, outcome=outcome, words=words
+    )
 
 
 def _position(name: Any, names: Sequence[str]) -> int | None:
@@ -314,27 +322,8 @@ def _as_live_saw_it(test: Test, stored: Mapping[str, Any], own_split: bool) -> T
     test = replace(test, dropped=dropped, for_good=for_good, spared=marked["spared"], objection=stored.get("objection"))
     test = replace(test, breached=marked["breached"], excused=marked["excused"])
     test = replace(test, given_up=marked["given_up"], shipped=marked["shipped"])
+    if shares is not None and shares.max() == 1 and (~withdrawn).sum() > 1:
+        test = replace(test, rolled_out=int(shares.argmax()))
     if stored.get("contextual"):
         return replace(test, mature=np.zeros(len(test.sums.trials), bool), contextual=True)
     return test
-
-
-def _pooled(test: Test) -> Test:
-    sums = test.sums
-    if shares_moved(sums.by_period(sums.trials)):
-        refuse_final(test.name)
-    whole = sums.map(lambda part: part.sum(-2, keepdims=True))
-    largest = (
-        None if sums.largest is None else np.take_along_axis(sums.largest, np.abs(sums.largest).argmax(0)[None], 0)
-    )
-    mature = None if test.mature is None else np.array([test.mature.all()])
-    pooled = Sums(
-        whole.trials,
-        whole.total,
-        whole.squares,
-        largest=largest,
-        offset=sums.offset,
-        terms=whole.terms,
-        segments=whole.segments,
-    )
-    return replace(test, sums=pooled, periods=None, mature=mature)

@@ -1,70 +1,147 @@
-"""Which charts an analysis has. Nothing is computed, and matplotlib is not imported, until one is drawn."""
+"""The charts of an analysis. Nothing is computed until one is drawn."""
 
-from dataclasses import replace
-from typing import Any
+import math
+from collections.abc import Sequence
+from functools import partial
 
-from armwise.analysis.findings import Findings
-from armwise.analysis.wording import confidence
+import numpy as np
+
+from armwise.analysis import history
+from armwise.analysis.estimates import Span, beside_control
+from armwise.analysis.findings import MOST_CONTENDERS_DRAWN, Findings
+from armwise.analysis.tables import in_order, worth_format
+from armwise.analysis.wording import confidence, signed_percent
+from armwise.inference.posteriors import Array, Beta
 from armwise.report import Chart
+from armwise.report.colours import INK, REST, colour
+from armwise.report.plot import Axis, Line, Lines, Marks, Rows, Rule
+
+WIDEST_LIFT = 3.0
 
 
-def _chart(name: str, title: str, subject: Any, caption: str, **size: Any) -> Chart:
-    def draw(axes: Any) -> None:
-        from armwise.analysis import drawing
-
-        getattr(drawing, name)(subject, axes)
-
-    return Chart(name, title, draw, caption, **size)
-
-
-def charts(found: Findings) -> list[Chart]:
-    count, test = len(found.shown()), found.test
-    if not count:
+def main_charts(found: Findings) -> list[Chart]:
+    test, charts = found.test, []
+    if not found.trials:
         return []
-    some = (
-        " The likeliest and the largest arms are shown."
-        if sum(bool(arm["trials"]) for arm in found.arms) > count
-        else ""
+    caption = f"A dot is the {test.measure} in the table, and its line the range of the true one ({confidence(test)})."
+    if len(found.arms) > MOST_CONTENDERS_DRAWN:
+        caption += " The likeliest and the largest arms are shown."
+    many = len(found.arms) > 6
+    charts.append(
+        Chart("intervals", f"Each arm's {test.measure}", caption=caption, wide=many, plot=partial(_intervals, found))
     )
-    looks = "for the one planned look" if test.settings.final else "that hold at every look"
-    height = 2.8 if count <= 4 else 3.6
-    where = (
-        f"Where each arm's true {test.measure} may lie{'' if found.changed_at is None else ', over the whole test'}."
-    )
-    result = [
-        _chart(
-            "intervals",
-            "Each arm, with its interval",
-            found,
-            f"{confidence(test)} intervals {looks}.{some}",
-            height=height,
-        ),
-        _chart("posteriors", "Posteriors", found, where, height=height),
-    ]
+    charts += shares_chart(found, wide=many)
     if found.figures.others:
-        caption = "A guardrail holds once its whole interval lies on the harmless side of its limit."
-        rows = [(metric["metric"], metric) for metric in found.metrics]
-        result.insert(
-            0, _lifts("lifts", "Each metric's lift", found, rows, caption if test.settings.metrics.guardrails else "")
-        )
-    if len(test.period_names) > 1:
-        swings = "It can swing far between equal arms, which is why it does not decide."
-        swings += "" if found.changed_at is None else " It starts afresh where the results changed."
-        result.append(_chart("p_best", "P(best) over time", found, swings))
-        result.append(_chart("shares", "Shares over time", found, "The trials that each arm really got."))
-    return result
+        caption = "A guardrail holds once its whole range lies on the harmless side of its limit."
+        caption *= bool(test.settings.metrics.guardrails)
+        charts.append(Chart("lifts", "Each metric's lift", caption=caption, wide=True, plot=partial(_lifts, found)))
+    return charts
 
 
-def _lifts(name: str, title: str, found: Findings, rows: list[tuple[str, dict[str, Any]]], caption: str) -> Chart:
-    height = min(1.3 + len(rows) * max(0.4, 0.12 * len(found.shown())), 14)
-    return replace(_chart("lifts", title, (found, rows), caption, wide=True, height=height), name=name)
+def shares_chart(found: Findings, wide: bool = False) -> list[Chart]:
+    if len(found.test.period_names) < 2:
+        return []
+    caption = f"The share of the {found.test.words.units} that each arm really got."
+    return [Chart("shares", "Shares over time", caption=caption, wide=wide, plot=partial(_shares, found))]
 
 
-def segment_chart(found: Findings, column: str, records: list[dict[str, Any]]) -> Chart:
-    rows = [(record["value"], record) for record in records if record["role"] == "primary"]
-    return _lifts(f"by_{column}", f"The lift by {column}", found, rows, "")
+def finer_charts(found: Findings) -> list[Chart]:
+    if not found.trials:
+        return []
+    caption = f"The higher a curve, the likelier that {found.test.measure} is to be the arm's true one."
+    charts = [Chart("posteriors", "Where the truth may lie", caption=caption, plot=partial(_posteriors, found))]
+    if len(found.test.period_names) > 1:
+        caption = "It can swing far between equal arms, which is why it does not decide."
+        caption += "" if found.changed_at is None else " It starts afresh where the results changed."
+        charts.append(Chart("p_best", "P(best) over time", caption=caption, plot=partial(_p_best, found)))
+    return charts
 
 
-def leaders_chart(tests: list[Findings]) -> Chart:
-    caption = "A high P(best) alone does not make a winner."
-    return _chart("leaders", "How sure each test is", tests, caption, wide=True, height=3)
+def _worth_axis(found: Findings) -> Axis:
+    label = found.test.measure.capitalize() + (" (lower is better)" if found.test.settings.minimize else "")
+    return Axis(label, "percent" if found.test.is_rate else "amount")
+
+
+def _intervals(found: Findings) -> Rows:
+    drawn = {*found.shown(MOST_CONTENDERS_DRAWN)}
+    arms = [at for at in in_order(found) if at in drawn]
+    values, low, high = zip(*(found.estimates[at].worth for at in arms), strict=True)
+    marks = Marks("", values, [*map(colour, arms)], low=low, high=high, texts=[*map(worth_format(found), values)])
+    return Rows(_worth_axis(found), [found.test.names[at] for at in arms], [marks])
+
+
+def _lifts(found: Findings) -> Rows:
+    test, others, marks = found.test, found.figures.others, []
+    for at in found.shown():
+        if at != test.control:
+            lifts = [found.estimates[at].lift]
+            lifts += [beside_control(metric["arms"][at], metric["arms"][test.control]).lift for metric in others]
+            marks.append(lift_marks(test.names[at], lifts, colour(at)))
+    if test.settings.metrics.guardrails:
+        marks.append(Marks("limit", [None, *(metric.get("limit") for metric in others)], INK, shape="tick"))
+    axis = Axis(f"Lift over {test.labels[test.control]}", "percent")
+    return Rows(axis, [metric["metric"] for metric in found.metrics], marks, [Rule(0)])
+
+
+def lift_marks(name: str, lifts: Sequence[Span], hue: str) -> Marks:
+    values, low, high = zip(*map(_within_reach, lifts), strict=True)
+    return Marks(name, values, hue, low=low, high=high, texts=[*map(signed_percent, values)])
+
+
+def _within_reach(lift: Span) -> Span:
+    """A very long range runs off the chart, so that it does not squeeze the others."""
+    if lift.value is None or lift.low is None:
+        return lift
+    endless = lift.high is None or lift.high > max(WIDEST_LIFT, 2 * lift.value)
+    return lift._replace(high=math.inf) if endless else lift
+
+
+def _posteriors(found: Findings) -> Lines:
+    curves = {at: curve for at in found.shown() if (curve := _density(found, at))}
+    tallest = max((height.max() for _, height in curves.values()), default=0)
+    lines = [
+        # A nearly flat curve must not squeeze the others into a spike.
+        Line(found.test.names[at], x, y, colour(at), low=0 * y, high=y, set_scale=bool(y.max() > tallest / 30))
+        for at, (x, y) in curves.items()
+    ]
+    return Lines(_worth_axis(found), Axis(kind="hidden", low=0), lines)
+
+
+def _density(found: Findings, arm: int) -> tuple[Array, Array] | None:
+    """The arm's posterior, as firm as it is, about the worth that the table shows."""
+    own, worth = found.posterior[[arm]], found.estimates[arm].worth.value
+    if worth is None:
+        return None
+    parameters, mean = own.parameters.copy(), worth / found.arms[arm].get("value", 1)
+    if isinstance(own, Beta):
+        parameters[:2, 0] = 1 + (parameters[:2].sum() - 2) * np.clip([mean, 1 - mean], 0, 1)
+    else:
+        parameters[0] = mean
+    own = own.with_parameters(parameters)
+    (low,), (high,) = own.span()
+    points = (low + high) / 2 + (high - low) / 2 * np.sinh(np.linspace(-4, 4, 241)) / np.sinh(4)
+    x, mass = own.worth(points[None])[0], own.density(points[None])[0] * np.gradient(points)
+    share = mass.cumsum() / mass.sum()
+    keep = (share > 2e-4) & (share < 1 - 2e-4) & (np.gradient(x) > 0)
+    return (x[keep], mass[keep] / np.gradient(x)[keep]) if keep.any() else None
+
+
+def _p_best(found: Findings) -> Lines:
+    _, ends = history.checkpoints(found.test)
+    (axis, x), chances = history.times(found.test, ends - 1), history.p_best_over_time(found, ends)
+    lines = [Line(found.test.names[at], x, chances[:, at], colour(at), dots=len(x) < 20) for at in found.shown()]
+    return Lines(axis, Axis(kind="percent", low=0, high=1), lines)
+
+
+def _shares(found: Findings) -> Lines:
+    _, ends = history.checkpoints(found.test)
+    axis, x = history.times(found.test, np.append(0, ends[:-1]))
+    return stacked_shares(axis, x, history.shares_over_time(found.test, ends), found.test.names, found.shown())
+
+
+def stacked_shares(axis: Axis, x: Sequence[float], shares: Array, names: Sequence[str], drawn: Sequence[int]) -> Lines:
+    """`shares` are [period, arm]. The arms that are not `drawn` make one band."""
+    lines = [Line(names[at], x, shares[:, at], colour(at)) for at in drawn]
+    if (rest := np.where(shares.any(-1), 1 - shares[:, drawn].sum(-1), 0)).max() > 0.001:
+        lines.append(Line("the rest", x, rest, REST))
+    return Lines(axis, Axis(kind="percent", low=0, high=1), lines, stacked=True)

@@ -3,19 +3,25 @@
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from armwise.analysis.estimates import Estimate, estimates
+from armwise.analysis.words import Words
 from armwise.choices import Recommendation, Verdict
-from armwise.inference import Posterior, Settings, Sums
+from armwise.inference import Posterior, Settings, Sums, p_best
+from armwise.inference.inputs import ratio
 from armwise.inference.judging import Standing
 from armwise.inference.posteriors import Array
 from armwise.metrics import Metric
+from armwise.records import ArmFigures, Compared, MetricArm, MetricResult, Mismatch, SegmentResult
+from armwise.report.numbers import shortened_apart
 
-MOST_ARMS_DRAWN = 10
-_OF_A_METRIC = ("arm", "mean", *(f"{name}{end}" for name in ("difference", "lift") for end in ("", "_low", "_high")))
+MOST_ARMS_DRAWN, MOST_CONTENDERS_DRAWN = 10, 30
+LONGEST_NAME = 44
 
 
 class OwnCounts(NamedTuple):
@@ -29,6 +35,14 @@ class OwnCounts(NamedTuple):
     def of(cls, trials: Array, total: Array, mature: Array | None) -> "OwnCounts":
         """From sums as [row, arm]."""
         return cls(trials.sum(0), (trials if mature is None else trials[mature]).sum(0), total.sum(0))
+
+
+class Live(NamedTuple):
+    """What only a live experiment knows of itself."""
+
+    now: float
+    window: float
+    archived: bool
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,31 @@ class Test:
     """The way of counting that speaks for the `spared` arms: `late_rewards` or `linked_units`."""
     own: OwnCounts | None = None
     """Given where `sums` were restated, because the eligible sets vary."""
+    words: Words = field(default_factory=Words)
+    rolled_out: int | None = None
+    live: Live | None = None
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The arms' names, short enough for a sentence."""
+        fit = all(len(name) <= LONGEST_NAME for name in self.names)
+        return list(self.names) if fit else shortened_apart(self.names, LONGEST_NAME)
+
+    @property
+    def archived(self) -> bool:
+        return self.live is not None and self.live.archived
+
+    def pooled(self) -> "Test":
+        """The same test as one period."""
+        sums = self.sums
+        whole, largest = sums.map(lambda part: part.sum(-2, keepdims=True)), sums.largest
+        if largest is not None:
+            largest = np.take_along_axis(largest, np.abs(largest).argmax(0)[None], 0)
+        pooled = Sums(whole.trials, whole.total, whole.squares, largest=largest, offset=sums.offset)
+        mature = None if self.mature is None else np.array([self.mature.all()])
+        return replace(
+            self, sums=replace(pooled, terms=whole.terms, segments=whole.segments), periods=None, mature=mature
+        )
 
     @property
     def standing(self) -> Standing:
@@ -92,9 +131,14 @@ class Test:
         return self.outcome if self.outcome and metric.name == "reward" and metric.role == "primary" else metric.name
 
     @property
+    def is_rate(self) -> bool:
+        """Whether the arms' worths are shown as percentages."""
+        return self.binary and not self.settings.values
+
+    @property
     def measure(self) -> str:
         if self.settings.values:
-            return "worth per trial"
+            return f"worth per {self.words.unit}"
         return "rate" if self.binary else "ratio" if self.reads_as_ratio else "mean"
 
     @property
@@ -123,8 +167,8 @@ class Advice:
 class MetricFigures:
     """What is known beyond the primary metric over the whole test."""
 
-    others: list[dict[str, Any]] = field(default_factory=list)
-    segments: list[dict[str, Any]] = field(default_factory=list)
+    others: list[MetricResult] = field(default_factory=list)
+    segments: list[SegmentResult] = field(default_factory=list)
     rates: frozenset[str] = frozenset()
     """The names of the metrics whose outcomes are 0 or 1."""
     covariates: dict[str, bool] = field(default_factory=dict)
@@ -146,7 +190,8 @@ class Findings:
     verdict: Verdict
     winner: int | None
     leader: int
-    arms: list[dict[str, Any]]
+    """The contender with the highest P(best), which may not be the one that is `ahead`."""
+    arms: list[ArmFigures]
     posterior: Posterior
     value_remaining: float | None
     more_trials: int | None
@@ -154,10 +199,12 @@ class Findings:
     dispersion: float
     delay: int
     shares_moved: bool
+    adjusted: bool
+    """The means as they were counted would mislead, so the adjusted ones are shown."""
     held_back: str
     """What alone keeps a dated table from dropping an arm: the allowance for `noise`, that for `delay`, or nothing."""
     p_value: float | None = None
-    mismatch: dict[str, Any] | None = None
+    mismatch: Mismatch | None = None
     waiting_for: str | None = None
     """What holds back a finding that the bound alone would make: `min_duration`, `noise`, `fading` or an objection.
     Or `guardrail`, where only that holds back the decision."""
@@ -169,10 +216,53 @@ class Findings:
     """The leader's own mean fell, so that dropped arms get a contender's traffic."""
     best_paused: int | None = None
 
+    @cached_property
+    def estimates(self) -> list[Estimate]:
+        """What is shown of each arm on the primary metric."""
+        found = estimates(self.arms, self.test.control, self.adjusted, self.test.binary)
+        return [Estimate(each.worth) for each in found] if self.test.contextual else found
+
+    @cached_property
+    def chances(self) -> list[float]:
+        """P(best) as it is shown: an arm that a guardrail has stopped takes none from those that can be shipped."""
+        chances = np.array([arm["p_best"] for arm in self.arms])
+        if stopped := [at for at in self.with_status("breached") if chances[at]]:
+            chances[stopped] = 0
+            if self.changed_at is None:
+                chances = p_best(self.posterior, self.test.settings.minimize, chances > 0)
+        return ratio(chances, chances.sum()).tolist()
+
+    def best_of(self, arms: Sequence[int]) -> int | None:
+        """The one that is shown with the best worth, among those of these arms that can be compared."""
+        worths = {at: self.estimates[at].worth.value for at in arms if self.arms[at]["adjusted_mean"] is not None}
+        sign = -1 if self.test.settings.minimize else 1
+        return max(worths, key=lambda at: sign * (worths[at] or 0), default=None)
+
+    def with_status(self, *statuses: str) -> list[int]:
+        return [at for at, arm in enumerate(self.arms) if arm["status"] in statuses]
+
+    def standing(self, *standings: str) -> list[int]:
+        return [at for at, standing in enumerate(self.advice.standings) if standing in standings]
+
     @property
-    def metrics(self) -> list[dict[str, Any]]:
-        arms = [{key: arm[key] for key in _OF_A_METRIC} for arm in self.arms]
-        primary = {"metric": self.test.name_of(self.test.settings.metrics.primary), "role": "primary", "arms": arms}
+    def ahead(self) -> int | None:
+        """The contender that is shown with the best worth."""
+        return self.best_of(self.with_status("contending", "winner"))
+
+    @property
+    def chosen(self) -> int | None:
+        """The arm to ship, or the control if it is to be kept."""
+        return self.test.control if self.advice.decision == "keep" else self.advice.ship
+
+    @property
+    def trials(self) -> float:
+        return sum(arm["trials"] for arm in self.arms)
+
+    @property
+    def metrics(self) -> list[MetricResult]:
+        rows = cast(list[dict[str, object]], self.arms)
+        arms = [cast(MetricArm, {key: row[key] for key in Compared.__annotations__}) for row in rows]
+        primary = MetricResult(metric=self.test.name_of(self.test.settings.metrics.primary), role="primary", arms=arms)
         return [primary, *deepcopy(self.figures.others)]
 
     @property
@@ -180,12 +270,13 @@ class Findings:
         uneven = self.test.sums.uneven
         return uneven is not None and bool(uneven.any())
 
-    def shown(self) -> list[int]:
-        """The arms that a chart has room for: the likeliest and the largest."""
-        seen = [position for position, arm in enumerate(self.arms) if arm["trials"]]
-        likeliest = sorted(seen, key=lambda position: -self.arms[position]["p_best"])[: MOST_ARMS_DRAWN // 2]
-        largest = sorted(seen, key=lambda position: -self.arms[position]["trials"])
-        return sorted(list(dict.fromkeys([*likeliest, *largest]))[:MOST_ARMS_DRAWN])
+    def shown(self, room: int = MOST_ARMS_DRAWN) -> list[int]:
+        """The arms that a chart has room for: the control and the contenders, and then the largest of the others."""
+        seen = [at for at, arm in enumerate(self.arms) if arm["trials"]]
+        contenders = sorted(self.with_status("contending", "winner"), key=lambda at: -self.arms[at]["p_best"])
+        first = [at for at in dict.fromkeys([self.test.control, *contenders]) if self.arms[at]["trials"]]
+        largest = sorted(seen, key=lambda at: -self.arms[at]["trials"])
+        return sorted([*dict.fromkeys([*first, *largest])][: max(room, min(len(first), MOST_CONTENDERS_DRAWN))])
 
 
 def plain(values: Array) -> list[Any]:

@@ -11,16 +11,27 @@ from armwise.inference.inputs import ratio
 from armwise.inference.measures import Measures
 from armwise.inference.posteriors import Array
 from armwise.inference.verdict import ALL_PAIRS_UP_TO
+from armwise.report.plot import Axis, time_axis
 
 MOST_POINTS = 90
 
 
 def checkpoints(test: Test) -> tuple[Array, Array]:
     """The numbers of periods, and of rows, after which to look. A long test is thinned."""
-    labels = np.array(test.periods)
+    labels = np.array(test.periods) if test.sums.start is None else np.maximum.accumulate(test.sums.start)
     ends = np.append(np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels))
     periods = np.unique(np.linspace(1, len(ends), min(len(ends), MOST_POINTS)).round().astype(int))
     return periods, ends[periods - 1]
+
+
+def times(test: Test, rows: Array) -> tuple[Axis, list[float]]:
+    """An axis of dates, or else of periods, and where on it these rows begin."""
+    if test.sums.start is not None:
+        return Axis(kind="date"), np.maximum.accumulate(test.sums.start)[rows].tolist()
+    assert test.periods is not None
+    axis, places = time_axis(test.period_names)
+    place = dict(zip(test.period_names, places, strict=True))
+    return axis, [place[test.periods[row]] for row in rows]
 
 
 def p_best_over_time(found: Findings, ends: Array) -> Array:
@@ -33,6 +44,7 @@ def p_best_over_time(found: Findings, ends: Array) -> Array:
     afresh = partial(Evidence, (arms,), test.settings, sums.squares is None, sums.counts, None if few else (none, none))
     change = -1 if changed_at is None or test.sums.start is None else int((test.sums.start < changed_at).sum())
     evidence, chances = afresh(), []
+    stopped = np.isin(range(arms), found.with_status("breached"))
     for start, end in zip([0, *ends], ends, strict=False):
         rows = np.arange(start, end)
         if start <= change < end:
@@ -40,7 +52,8 @@ def p_best_over_time(found: Findings, ends: Array) -> Array:
         evidence.add(sums.rows(rows if sums.uneven is None else rows[~sums.uneven[rows]]))
         seen = evidence.trials > 0
         among = seen & (True if test.available is None else test.available | (test.sums.trials[start:].sum(0) > 0))
-        chances.append(np.where(seen, conclude(evidence, available=among).p_best, np.nan))
+        among[stopped] = False
+        chances.append(np.where(seen & ~stopped, conclude(evidence, available=among).p_best, np.nan))
     return np.array(chances)
 
 

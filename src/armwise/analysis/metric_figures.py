@@ -1,7 +1,7 @@
 """Every metric's lifts and intervals, over the whole test and in each segment, as plain records."""
 
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from armwise.inference.measures import Measures, unbalanced
 from armwise.inference.posteriors import Array
 from armwise.inference.versus import Versus
 from armwise.metrics import Metric
+from armwise.records import MetricArm, MetricResult, SegmentResult
 from armwise.sums import Segments, Sums
 
 
@@ -71,7 +72,7 @@ def _moved(test: Test, split: Segments, count: int) -> bool:
     return bool(unbalanced(trials, members, members, test.control, count).any())
 
 
-def _by_segment(test: Test, split: Segments, usable: Array, count: int) -> list[dict[str, Any]]:
+def _by_segment(test: Test, split: Segments, usable: Array, count: int) -> list[SegmentResult]:
     own, metrics = split.sums, test.settings.metrics
     squares = None if test.sums.squares is None else own.squares
     sums = replace(test.sums, trials=own.trials, total=own.total, squares=squares, terms=own.terms)
@@ -92,13 +93,13 @@ def _by_segment(test: Test, split: Segments, usable: Array, count: int) -> list[
 
 def _records(
     test: Test, metric: Metric, measures: Measures, figures: Contrasts, extra: dict[str, Array]
-) -> list[dict[str, Any]]:
+) -> list[MetricResult]:
     """A record for each item of the first axis."""
     columns = {"mean": measures.mean(metric), **figures.columns(), **extra}
-    head: dict[str, Any] = {"metric": test.name_of(metric), "role": metric.role}
-    head |= {} if metric.limit is None else {"limit": metric.limit}
-    return [
-        head
-        | {"arms": [dict(zip(("arm", *columns), cells, strict=True)) for cells in zip(test.names, *row, strict=True)]}
-        for row in zip(*map(plain, columns.values()), strict=True)
-    ]
+    records = []
+    for row in zip(*map(plain, columns.values()), strict=True):
+        arms = [dict(zip(("arm", *columns), cells, strict=True)) for cells in zip(test.names, *row, strict=True)]
+        records.append(MetricResult(metric=test.name_of(metric), role=metric.role, arms=cast(list[MetricArm], arms)))
+        if metric.limit is not None:
+            records[-1]["limit"] = metric.limit
+    return records

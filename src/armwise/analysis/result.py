@@ -2,14 +2,18 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from armwise.analysis import charts, decision_wording, tables
+from armwise.analysis import charts, decision_wording, next_step, tables
 from armwise.analysis.findings import Findings
 from armwise.analysis.segments import segment_sections
+from armwise.analysis.story import Story
 from armwise.analysis.wording import counted
+from armwise.analysis.words import day
 from armwise.choices import Recommendation, Verdict
-from armwise.report import Block, Document, Heading, Result, Text
+from armwise.records import ArmFigures, MetricResult, SegmentResult
+from armwise.report import Document, Result, Text
 
 _NAMED_ARMS = ("better_so_far", "withdrawn", "best_paused")
 
@@ -43,12 +47,12 @@ class Analysis(Result):
         return None if self.findings.advice.ship is None else self.arms[self.findings.advice.ship]["arm"]
 
     @property
-    def metrics(self) -> list[dict[str, Any]]:
+    def metrics(self) -> list[MetricResult]:
         """Gives a record for each metric, with its role and each arm's mean, lift and interval."""
         return self.findings.metrics
 
     @property
-    def segments(self) -> list[dict[str, Any]]:
+    def segments(self) -> list[SegmentResult]:
         """Gives the records of `metrics` again for each value of each segment column."""
         return self.findings.figures.segments
 
@@ -58,7 +62,12 @@ class Analysis(Result):
         return decision_wording.headline(self.findings)
 
     @property
-    def arms(self) -> list[dict[str, Any]]:
+    def next_step(self) -> str | None:
+        """Says what to do next, and when to expect an answer."""
+        return next_step.next_step(self.findings)
+
+    @property
+    def arms(self) -> list[ArmFigures]:
         """Gives a record for each arm, ready for a data frame."""
         return self.findings.arms
 
@@ -84,7 +93,7 @@ class Analysis(Result):
 
     def to_dict(self) -> dict[str, Any]:
         found, test = self.findings, self.findings.test
-        advice, segments = found.advice, self.segments
+        advice, segments, expected = found.advice, self.segments, next_step.answer_expected(found)
         differ = {each["segment"] for each in segments if any(arm.get("differs") for arm in each["arms"])}
         return {
             "decision": self.decision,
@@ -92,6 +101,7 @@ class Analysis(Result):
             "verdict": self.verdict,
             "winner": self.winner,
             "headline": self.headline,
+            "next_step": self.next_step,
             "explanation": decision_wording.explanation(found),
             "arms": [dict(arm) for arm in self.arms],
             "control": test.names[test.control],
@@ -107,6 +117,7 @@ class Analysis(Result):
             "planned_size": advice.size,
             "trials_to_decision": advice.more_trials,
             "more_days": advice.more_days,
+            "answer_expected": None if expected is None else f"{datetime.fromtimestamp(expected, UTC):%Y-%m-%d}",
             "value_remaining": found.value_remaining,
             "more_trials": found.more_trials,
             "more_periods": found.more_periods,
@@ -127,20 +138,24 @@ class Analysis(Result):
             "notes": decision_wording.notes(found),
         } | ({} if self.reading is None else {"reading": self.reading})
 
+    def story(self) -> Story:
+        """Returns the parts of the document, to which a live experiment adds its own."""
+        found = self.findings
+        headline = Text(self.headline, "lead" if found.chosen is None else "good")
+        if self.decision == "untrustworthy" or found.test.rolled_out not in (None, found.chosen):
+            headline = Text(self.headline, "lead" if self.decision == "continue" else "warning")
+        remarks = [Text(next_step.progress(found)), Text(decision_wording.explanation(found))]
+        remarks += [Text(warning, "warning") for warning in decision_wording.warnings(found)]
+        remarks += [Text(note, "note") for note in decision_wording.notes(found)]
+        figures = [tables.arm_table(found), *tables.metric_table(found), *charts.main_charts(found)]
+        details = [*tables.finer_table(found), *charts.finer_charts(found)]
+        return Story(headline, self.next_step, remarks, [*figures, *segment_sections(found)], details)
+
     def document(self) -> Document:
-        found, test = self.findings, self.findings.test
-        blocks: list[Block] = [
-            Text(self.headline, {"continue": "lead", "untrustworthy": "warning"}.get(self.decision, "good"))  # type: ignore[arg-type]
-        ]
-        blocks += [Text(text)] if (text := decision_wording.explanation(found)) else []
-        blocks += [*tables.metric_table(found), *tables.arm_tables(found)]
-        blocks += [*(Text(warning, "warning") for warning in decision_wording.warnings(found))]
-        blocks += [*charts.charts(found), *segment_sections(found)]
-        blocks += [
-            Heading("How to read this", in_terminal=False),
-            *(Text(note, "note") for note in decision_wording.notes(found)),
-            Text(f"Expected loss: how far an arm's {test.measure} lies from the best, on average.", "note", False),
-        ]
-        size = [counted(len(self.arms), "arm"), counted(sum(arm["trials"] for arm in self.arms), "trial")]
-        size += [counted(periods, "period")] if (periods := len(test.period_names)) > 1 else []
-        return Document(test.title, ", ".join(size), blocks)
+        test = self.findings.test
+        size = [counted(len(self.arms), "arm"), test.words.count(self.findings.trials)]
+        if test.sums.start is not None and test.sums.end is not None and len(test.sums.start):
+            size.append(" to ".join(dict.fromkeys([day(test.sums.start[0]), day(test.sums.end[-1] - 1)])))
+        elif (periods := len(test.period_names)) > 1:
+            size.append(counted(periods, test.words.period))
+        return self.story().document(test.title, ", ".join(size))

@@ -4,7 +4,6 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from armwise.analysis import charts
 from armwise.analysis.findings import Findings
 from armwise.analysis.tables import _comparison
 from armwise.analysis.wording import called, listed
@@ -19,10 +18,9 @@ def segment_sections(found: Findings) -> list[Block]:
     for column, group in groupby(found.figures.segments, itemgetter("segment")):
         records = list(group)
         blocks += [Heading(f"By {column}"), Text(_whether_they_differ(column, records))]
-        blocks.append(charts.segment_chart(found, column, records))
         for metric in found.metrics:
             rows = [
-                [record["value"], arm["arm"], f"{arm['trials']:,.0f}", *_comparison(found, record, arm)]
+                [record["value"], arm["arm"], f"{arm['trials']:,.0f}", *_comparison(found, record, at)[1:]]
                 for record in records
                 if (record["metric"], record["role"], record.get("limit"))
                 == (metric["metric"], metric["role"], metric.get("limit"))

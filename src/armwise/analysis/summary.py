@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,13 +26,16 @@ from armwise.inference import (
     time_to_verdict,
     verdict,
 )
+from armwise.inference.beliefs import steady_variances
 from armwise.inference.classical import FinalPairs
 from armwise.inference.inputs import ratio
 from armwise.inference.judging import Ruling, Standing
 from armwise.inference.measures import Measures
 from armwise.inference.posteriors import Array
+from armwise.records import ArmFigures, Mismatch
 
 CELLS_IN_A_BATCH = 20_000
+SLIGHT = 0.25  # In standard errors.
 
 
 def summarize(
@@ -123,6 +126,7 @@ def _findings(tests: list[Test]) -> list[Findings]:
     remaining = np.where(comparable, remaining, np.nan)
     columns = _columns(first, sums, found, np.where(among & comparable[:, None], losses, np.nan))
     cells = zip(*(plain(column) for column in columns.values()), strict=True)
+    adjusted = _adjustment_matters(found, columns["mean"], columns["adjusted_mean"])
 
     more = np.where(found.held_up | (first.objection is not None), np.nan, time_to_verdict.more_trials(found))
     # The last period may be unfinished, so the pace is that of the last few.
@@ -138,7 +142,8 @@ def _findings(tests: list[Test]) -> list[Findings]:
         name = verdict.VERDICTS[found.verdict[at]]
         waits = test.objection or verdict.WAITS[found.waiting[at] * (name == "continue")] or advice[at].waiting_for
         arms = [
-            {"arm": arm, **dict(zip(columns, cell, strict=True))} for arm, *cell in zip(test.names, *row, strict=True)
+            cast(ArmFigures, dict(zip(("arm", *columns), cells, strict=True)))
+            for cells in zip(test.names, *row, strict=True)
         ]
         results.append(
             Findings(
@@ -156,6 +161,7 @@ def _findings(tests: list[Test]) -> list[Findings]:
                 dispersion=float(found.beliefs.dispersion[at]),
                 delay=int(lags.PERIODS[found.beliefs.delay[at]]),
                 shares_moved=bool(moved[at]),
+                adjusted=bool(adjusted[at]) and not test.contextual,
                 held_back=str(held_back),
                 p_value=_p_value(found, at, int(leader[at])),
                 mismatch=_mismatch(test, found, at),
@@ -197,8 +203,6 @@ def _columns(test: Test, sums: Sums, found: Ruling, losses: Array) -> dict[str, 
     trials, total = sums.trials.sum(-2), sums.total.sum(-2)
     total = total + sums.offset * trials
     unseen, mature_trials = np.where(found.seen, 0, np.nan), evidence.trials
-    adjusted = found.beliefs.mean + unseen
-    adjusted[assignment.never_met(sums.trials)] = np.nan
     largest = None if sums.largest is None else np.abs(sums.largest).max((-1, -2), initial=0)
     low, high = _mean_intervals(test, sums, found, largest)
     if test.own is not None:  # The intervals are those of the adjusted means.
@@ -207,6 +211,11 @@ def _columns(test: Test, sums: Sums, found: Ruling, losses: Array) -> dict[str, 
     mean = np.where(trials > 0, ratio(total, trials), np.nan)
     if test.is_ratio:
         mean = Measures(sums, test.settings.metrics).mean(test.settings.metrics.primary)
+    adjusted = found.beliefs.comparable_means()
+    # Where an arm was compared too little to have had a reward then, its own count says more.
+    adjusted = np.where((adjusted <= 0) & (mean >= 0), mean, adjusted)
+    if test.binary:
+        adjusted = adjusted.clip(0, 1)
 
     arms = np.arange(evidence.arms)
     if len(arms) == 2 and found.available.all():
@@ -232,6 +241,16 @@ def _columns(test: Test, sums: Sums, found: Ruling, losses: Array) -> dict[str, 
         "status": np.where(found.barred, "breached", status),
         "next_share": found.shares if test.shares is None else test.shares[None],
     }
+
+
+def _adjustment_matters(found: Ruling, counted: Array, adjusted: Array) -> Array:
+    """Whether it moves some mean more than slightly, or changes which contender is ahead."""
+    basis = found.beliefs.evidence
+    errors = np.sqrt(ratio(steady_variances(basis), basis.trials))
+    moved = (np.abs(adjusted - counted) > SLIGHT * errors + 1e-12).any(-1)
+    merits = np.array([counted, adjusted]) * basis.values * (-1 if basis.settings.minimize else 1)
+    before, after = np.where(found.contending & np.isfinite(adjusted), merits, -np.inf).argmax(-1)
+    return np.asarray(moved | ((before != after) & (basis.rows > 1)))
 
 
 def _mean_intervals(test: Test, sums: Sums, found: Ruling, largest: Array | None) -> tuple[Array, Array]:
@@ -267,7 +286,7 @@ def _p_value(found: Judgement, at: int, leader: int) -> float | None:
     return min(1.0, float(p.max()) * (found.evidence.arms - 1))
 
 
-def _mismatch(test: Test, found: Judgement, at: int) -> dict[str, Any] | None:
+def _mismatch(test: Test, found: Judgement, at: int) -> Mismatch | None:
     check = found.mismatch
     if check is None or not check.found[at]:
         return None

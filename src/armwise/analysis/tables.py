@@ -1,115 +1,158 @@
-"""The tables of an analysis: its metrics and its arms."""
+"""The tables of an analysis: the arms, their further metrics, and the finer figures that are folded away."""
 
 import math
 from collections.abc import Callable
-from typing import Any
 
-from armwise.analysis import wording
+from armwise.analysis.estimates import Estimate, beside_control
 from armwise.analysis.findings import Findings
-from armwise.analysis.wording import interval, signed_amount, signed_percent
+from armwise.analysis.wording import (
+    arm_name,
+    change_of,
+    confidence,
+    interval,
+    short_measure,
+    signed_amount,
+    signed_percent,
+)
+from armwise.records import MetricResult
 from armwise.report import Block, TableBlock
+from armwise.report.colours import colour
 from armwise.report.numbers import MISSING, amount, percent
 
 Show = Callable[[float | None], str]
+Columns = dict[str, Callable[[int], str]]
+MOST_IN_ORDER = 12
+"""With more arms the best come first, and a terminal gets the main table alone."""
+
+
+def arm_table(found: Findings) -> TableBlock:
+    """Each arm's counts, its worth and its lift."""
+    test, words, arms, shown = found.test, found.test.words, found.arms, found.estimates
+    show, control, terms = worth_format(found), arm_name(found, test.control), {"Arm": "A version that is tested."}
+    columns: Columns = {
+        "Arm": lambda at: _label(found, at),
+        words.units.title(): lambda at: f"{arms[at]['trials']:,.0f}",
+    }
+    if test.binary:
+        columns[words.rewards.capitalize()] = lambda at: f"{arms[at]['total']:,.0f}"
+    if test.settings.values:
+        columns["Value"] = lambda at: f"{arms[at]['value']:,.10g}"
+    measure = f"Adjusted {short_measure(test)}" if found.adjusted else short_measure(test)
+    measure = measure[0].upper() + measure[1:]
+    if found.trials:
+        columns[measure] = lambda at: show(shown[at].worth.value)
+    if found.adjusted:
+        terms[measure] = f"What each arm would have got at the same times and with the same kinds of {words.unit}."
+        if test.rolled_out is not None:
+            terms[measure] += " It leaves out the time since the roll-out."
+
+    if compared := [each for each in shown if each.difference.value is not None]:
+        relative = all(each.is_relative for each in compared)
+        name, signed = ("Lift", signed_percent) if relative else ("Difference", signed_amount)
+        gaps = [each.lift if relative else each.difference for each in shown]
+        columns[name] = lambda at: "control" if at == test.control else signed(gaps[at].value)
+        terms[name] = f"How far the {test.measure} is above or below that of {control}."
+        if any(gap.low is not None for gap in gaps):
+            span = f"Range of the {name.lower()}"
+            columns[span] = lambda at: "" if at == test.control else interval(signed, *gaps[at][1:])
+            terms[span] = f"Where the true {name.lower()} lies, with {confidence(test)} confidence."
+    if test.live and not test.archived:
+        columns["Share now"] = lambda at: percent(arms[at]["next_share"], 0)
+    elif found.advice.decision == "continue" and not (test.settings.final or test.archived):
+        columns["Next share"] = lambda at: percent(arms[at]["next_share"], 0)
+    return _table(found, columns, terms)
+
+
+def finer_table(found: Findings) -> list[Block]:
+    """Each worth's own range, the counted means where they were adjusted, and the chances."""
+    test, arms, show = found.test, found.arms, worth_format(found)
+    if not found.trials:
+        return []
+    columns: Columns = {"Arm": lambda at: test.labels[at]}
+    columns[f"Range of the {test.measure}"] = lambda at: interval(show, *found.estimates[at].worth[1:])
+    if found.adjusted:
+        columns["As counted"] = lambda at: show(arms[at].get("worth", arms[at]["mean"]))
+    out = {*found.with_status("breached", "paused", "retired")}
+    if test.rolled_out is None and not test.contextual:
+        columns["P(best)"] = lambda at: "out of the test" if at in out else percent(found.chances[at])
+    if "P(best)" in columns and len(arms) > 2 and found.changed_at is None:
+        columns["P(beats control)"] = lambda at: MISSING if at in out else percent(arms[at]["p_beats_control"])
+    terms = {
+        "P(best)": "The chance that the arm is the best. It steers the shares and never decides, since luck alone "
+        "often takes it past 95% in a test that is checked every day.",
+        "P(beats control)": "The same, against the control alone.",
+    }
+    return [_table(found, columns, terms, in_terminal=len(arms) <= MOST_IN_ORDER)]
+
+
+def in_order(found: Findings) -> list[int]:
+    """The arms in their own order or, where there are many, from the best down."""
+    arms, sign = [*range(len(found.arms))], 1 if found.test.settings.minimize else -1
+    worths = [math.inf if each.worth.value is None else sign * each.worth.value for each in found.estimates]
+    return arms if len(arms) <= MOST_IN_ORDER else sorted(arms, key=lambda at: worths[at])
+
+
+def _table(found: Findings, columns: Columns, terms: dict[str, str], in_terminal: bool = True) -> TableBlock:
+    arms = in_order(found)
+    chosen = found.chosen if found.test.rolled_out is None else found.test.rolled_out
+    rows = [[cell(at) for cell in columns.values()] for at in arms]
+    highlight, colours = None if chosen is None else arms.index(chosen), [*map(colour, arms)]
+    return TableBlock([*columns], rows, highlight=highlight, in_terminal=in_terminal, terms=terms, colours=colours)
+
+
+def _label(found: Findings, at: int) -> str:
+    """An arm that a guardrail stops is never marked as the winner."""
+    status, standing, name = found.arms[at]["status"], found.advice.standings[at], found.test.labels[at]
+    if at == found.test.rolled_out:
+        return f"{name} (rolled out)"
+    if status == "winner" and standing in ("breached", "held_back"):
+        return f"{name} ({standing.replace('_', ' ')})"
+    return name if status == "contending" else f"{name} ({status})"
+
+
+def worth_format(found: Findings) -> Show:
+    """One number of decimals, enough to show the narrowest range and to work out a lift."""
+    worths, scale = [each.worth for each in found.estimates], 100 if found.test.is_rate else 1
+    sizes = [abs(each.value) / 10 for each in worths if each.value] or [0.1]
+    size = max(min(sizes), max(sizes) / 10)
+    widths = [high - low for _, low, high in worths if low is not None and high is not None and high > low]
+    decimals = max(0, 1 - math.floor(math.log10(scale * min([size, *widths]))))
+    if found.test.is_rate:
+        return lambda value: percent(value, min(decimals, 12))
+    return lambda value: amount(value) if value is None or decimals > 8 else f"{value:,.{decimals}f}"
 
 
 def metric_table(found: Findings) -> list[Block]:
-    """Every metric's lift for every arm, where there are several metrics."""
-    if not found.figures.others:
-        return []
+    """Each arm's lift on every metric but the primary one."""
+    control = found.test.control
     rows = [
-        [metric["metric"], _role(metric), arm["arm"], _finding(found, metric, at), *_comparison(found, metric, arm)]
-        for metric in found.metrics
-        for at, arm in enumerate(metric["arms"])
-        if at != found.test.control
+        [_title(metric), found.test.labels[at], *_comparison(found, metric, at)]
+        for metric in found.figures.others
+        for at in range(len(found.arms))
+        if at != control
     ]
-    return [
-        TableBlock(["Metric", "Role", "Arm", "Finding", "Control", "Mean", "Lift", "Interval"], rows, text_columns=4)
+    columns = ["Other metrics", "Arm", "Finding", "Control", "This arm", "Lift", "Range of the lift"]
+    terms = {"Finding": "A limit is a guardrail: it holds, or is breached, once the whole range is on one side of it."}
+    guarded = bool(found.test.settings.metrics.guardrails)
+    return [TableBlock(columns, rows, text_columns=3, terms=terms if guarded else {})] if rows and found.trials else []
+
+
+def _title(metric: MetricResult) -> str:
+    return f"{metric['metric']} (limit {metric['limit'] * 100:+g}%)" if "limit" in metric else metric["metric"]
+
+
+def _comparison(found: Findings, metric: MetricResult, at: int) -> list[str]:
+    arm, control = metric["arms"][at], metric["arms"][found.test.control]
+    shown, rate = beside_control(arm, control), metric["metric"] in found.figures.rates
+    means = [
+        f"{amount(mean * 100)}%" if rate and mean is not None else amount(mean, 4)
+        for mean in (control["mean"], shown.worth.value)
     ]
+    (gap, low, high), signed = change_of(shown)
+    return [arm.get("status") or _finding(shown), *means, signed(gap), interval(signed, low, high)]
 
 
-def _role(metric: dict[str, Any]) -> str:
-    return f"guardrail {metric['limit'] * 100:+g}%" if "limit" in metric else metric["role"]
-
-
-def _finding(found: Findings, metric: dict[str, Any], at: int) -> str:
-    arm = metric["arms"][at]
-    if "status" in arm:
-        return str(arm["status"])
-    fell, rose = "lower", "higher"
-    if metric["role"] == "primary":
-        fell, rose = ("better", "worse") if found.test.settings.minimize else ("worse", "better")
-    return rose if (arm["difference_low"] or 0) > 0 else fell if (arm["difference_high"] or 0) < 0 else "unclear"
-
-
-def _comparison(found: Findings, metric: dict[str, Any], arm: dict[str, Any]) -> list[str]:
-    """The control's mean, the arm's, and the lift with its interval; or the difference, where there is no lift."""
-    rate = metric["metric"] in found.figures.rates or (metric["role"] == "primary" and found.test.binary)
-    means = metric["arms"][found.test.control]["mean"], arm["mean"]
-    shown = [MISSING if mean is None else f"{amount(mean * 100)}%" if rate else amount(mean, 4) for mean in means]
-    key, signed = ("lift", signed_percent) if wording.lift_tells(arm) else ("difference", signed_amount)
-    return [*shown, signed(arm[key]), interval(signed, arm[f"{key}_low"], arm[f"{key}_high"])]
-
-
-def arm_tables(found: Findings) -> list[Block]:
-    """Each arm's own figures on the primary metric, and its comparison with the control."""
-    test = found.test
-    show, worth = _formats(found)
-    goal = "" if test.shares is not None or test.settings.goal == "fixed" else f" ({test.settings.goal})"
-    labels = {arm["arm"]: _label(arm, each) for arm, each in zip(found.arms, found.advice.standings, strict=True)}
-    main: dict[str, Callable[[dict[str, Any]], str]] = {
-        "Arm": lambda arm: labels[arm["arm"]],
-        "Trials": lambda arm: f"{arm['trials']:,.0f}",
-        "Rate" if test.binary else "Ratio" if test.reads_as_ratio else "Mean": lambda arm: show(arm["mean"]),
-        "Interval": lambda arm: interval(show, arm["low"], arm["high"]),
-    }
-    if wording.shows_adjusted(found):
-        main["Adjusted"] = lambda arm: show(arm["adjusted_mean"])
-    if test.settings.values:
-        main |= {"Value": lambda arm: f"{arm['value']:,.10g}", "Worth": lambda arm: worth(arm["worth"])}
-    main["P(best)"] = lambda arm: percent(arm["p_best"])
-    if not test.settings.final:
-        main[f"Next share{goal}"] = lambda arm: percent(arm["next_share"])
-
-    relative = all(wording.lift_tells(arm) for arm in found.arms if arm["difference"] is not None)
-    key, signed = ("lift", signed_percent) if relative else ("difference", signed_amount)
-    control = found.arms[test.control]
-    versus: dict[str, Callable[[dict[str, Any]], str]] = {
-        "Arm": lambda arm: arm["arm"],
-        key.title(): lambda arm: "control" if arm is control else signed(arm[key]),
-        "Interval": lambda arm: "" if arm is control else interval(signed, arm[f"{key}_low"], arm[f"{key}_high"]),
-        "P(beats control)": lambda arm: "" if arm is control else percent(arm["p_beats_control"]),
-    }
-    if any(arm["expected_loss"] is not None for arm in found.arms):
-        versus["Expected loss"] = lambda arm: worth(arm["expected_loss"])
-    arms = found.arms if len(found.arms) <= 12 else sorted(found.arms, key=lambda arm: -arm["p_best"])
-    chosen = test.control if found.advice.decision == "keep" else found.advice.ship
-    best = None if chosen is None else arms.index(found.arms[chosen])
-    return [
-        TableBlock(list(columns), [[cell(arm) for cell in columns.values()] for arm in arms], highlight=best)
-        for columns in (main, versus)
-    ]
-
-
-def _label(arm: dict[str, Any], standing: str) -> str:
-    """An arm that a guardrail stops is never marked as the winner."""
-    stopped = arm["status"] == "winner" and standing in ("breached", "held_back")
-    status = standing.replace("_", " ") if stopped else arm["status"]
-    return arm["arm"] if status == "contending" else f"{arm['arm']} ({status})"
-
-
-def _formats(found: Findings) -> tuple[Show, Show]:
-    """For means and for worths: one number of decimals, enough to show the narrowest interval."""
-    test = found.test
-
-    def format_for(factor: float, unit: str) -> Show:
-        sizes = [abs(arm["mean"]) / 10 for arm in found.arms if arm["mean"]] or [0.1]
-        widths = [arm["high"] - arm["low"] for arm in found.arms if None not in (arm["low"], arm["high"])]
-        decimals = max(0, 1 - math.floor(math.log10(factor * min(max(sizes), *filter(None, widths), math.inf))))
-        scale = 100 if unit else 1
-        if decimals > 8:
-            return lambda value: MISSING if value is None else f"{amount(value * scale)}{unit}"
-        return lambda value: MISSING if value is None else f"{value * scale:,.{decimals}f}{unit}"
-
-    show = format_for(100, "%") if test.binary else format_for(1, "")
-    return show, format_for(min(test.settings.values), "") if test.settings.values else show
+def _finding(shown: Estimate) -> str:
+    if (shown.difference.low or 0) > 0:
+        return "higher"
+    return "lower" if (shown.difference.high or 0) < 0 else "unclear"

@@ -3,22 +3,27 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from armwise.analysis.charts import stacked_shares
 from armwise.analysis.findings import MOST_ARMS_DRAWN, Test
-from armwise.analysis.wording import counted, listed, signed_amount, signed_percent
+from armwise.analysis.next_step import split_in_words
+from armwise.analysis.story import Story
+from armwise.analysis.wording import called, counted, listed, signed_amount, signed_percent
+from armwise.analysis.words import Words, day, day_and_time
 from armwise.errors import InputError
 from armwise.inference import with_floor
 from armwise.models.tracker import CLEAR_LEAD, Tracker
 from armwise.naming import mention
+from armwise.records import GainEstimate, Shift, TrackedArm
 from armwise.report import Block, Chart, Document, Heading, Result, TableBlock, Text
+from armwise.report.colours import colour
 from armwise.report.numbers import MISSING, amount, percent
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from armwise.report.plot import Lines, time_axis
 
 PERIODS_DRAWN, SHIFTS_LISTED = 300, 10
 NOTE = (
@@ -46,61 +51,68 @@ class Tracking(Result):
     recent: Mapping[int, Mapping[str, float]]
     """The shares of the latest periods."""
     title: str
+    words: Words
     notes: Sequence[str] = ()
     reading: dict[str, Any] | None = None
 
     @cached_property
-    def arms(self) -> list[dict[str, Any]]:
+    def arms(self) -> list[TrackedArm]:
         """Gives a record for each arm. `now` estimates its present mean, times its value, with a standard error."""
         estimates, records = self.tracker.estimates(), []
         for arm, share in self.next_shares.items():
             now, error = estimates[arm] if arm in estimates and self.trials[arm] else (None, None)
             now = min(now, 1.0) if now and self.is_rate else now
-            records.append({"arm": arm, "trials": self.trials[arm], "now": now, "error": error, "next_share": share})
+            records.append(TrackedArm(arm=arm, trials=self.trials[arm], now=now, error=error, next_share=share))
         return records
 
     @cached_property
-    def _ranked(self) -> list[dict[str, Any]]:
+    def _ranked(self) -> list[tuple[str, float, float]]:
+        """The running arms from the best down, each with its present mean and that mean's standard error."""
         running = set(self.running)
-        known = [arm for arm in self.arms if arm["now"] is not None and arm["arm"] in running]
-        return sorted(known, key=lambda arm: arm["now"], reverse=not self.minimize)
+        known = [(arm["arm"], arm["now"], arm["error"] or 0) for arm in self.arms if arm["now"] is not None]
+        return sorted((arm for arm in known if arm[0] in running), key=lambda arm: arm[1], reverse=not self.minimize)
 
     @property
     def leader(self) -> str | None:
         """Gives the name of the running arm that looks best now, or `None` before there are rewards to go by."""
-        return self._ranked[0]["arm"] if self._ranked else None
+        return self._ranked[0][0] if self._ranked else None
 
     @property
-    def shifts(self) -> list[dict[str, Any]]:
+    def shifts(self) -> list[Shift]:
         """Gives the latest 50 rises, falls and changes of the lead, oldest first. An `arm` of `None` is all arms."""
         return [
-            change._asdict() | {"since": self.labels[change.since], "noticed": self.labels[change.noticed]}
-            for change in sorted(self.tracker.changes, key=lambda change: change.since)
+            Shift(
+                kind=kind, arm=arm, since=self.labels[since], noticed=self.labels[noticed], before=before, after=after
+            )
+            for kind, arm, since, noticed, before, after in sorted(self.tracker.changes, key=lambda each: each.since)
         ]
 
     @property
-    def gain(self) -> dict[str, Any] | None:
+    def gain(self) -> GainEstimate | None:
         """Gives the `mean` so far, the estimated `equal_mean` of an equal split, and their `difference` and `lift`."""
         if not self._ranked:
             return None
         units = self.tracker.count
         mean, difference = self.worth / units, self.tracker.gain / units * (-1 if self.minimize else 1)
-        figures = {"units": round(units), "mean": mean, "equal_mean": mean - difference, "difference": difference}
-        return figures | {"lift": difference / (mean - difference) if mean > max(difference, 0) else None}
+        equal = mean - difference
+        lift = difference / equal if mean > max(difference, 0) else None
+        return GainEstimate(units=round(units), mean=mean, equal_mean=equal, difference=difference, lift=lift)
 
     @property
     def headline(self) -> str:
         """Says who leads now."""
         if not self._ranked:
             return "No arm leads yet, since there are no rewards to tell them apart."
-        first, *others = self._ranked
-        close = [
-            arm["arm"]
-            for arm in others
-            if abs(first["now"] - arm["now"]) < CLEAR_LEAD * math.hypot(first["error"], arm["error"])
-        ]
-        text = f"{first['arm']} leads now, at {self._show(first['now'])}{' (lower is better)' * self.minimize}"
+        (first, best, doubt), *others = self._ranked
+        close = [called(arm) for arm, now, error in others if abs(best - now) < CLEAR_LEAD * math.hypot(doubt, error)]
+        text = f"{called(first)} leads now, at {self._show(best)}{' (lower is better)' * self.minimize}"
         return f"{text}, but not clearly ahead of {listed(close)}." if close else f"{text}."
+
+    @property
+    def next_step(self) -> str:
+        """Says how to split the next period's traffic."""
+        shares = {called(arm): share for arm, share in self.next_shares.items()}
+        return split_in_words(shares, self.words, is_live=False)
 
     @property
     def explanation(self) -> str | None:
@@ -109,12 +121,12 @@ class Tracking(Result):
             return None
         change = signed_amount(gain["difference"]) if gain["lift"] is None else signed_percent(gain["lift"])
         return (
-            f"So far the {self._measure.lower()} is {self._show(gain['mean'])}. An equal split would have given about "
-            f"{self._show(gain['equal_mean'])}, so the difference is {change}."
+            f"So far the {self._measure.lower()} over all {self.words.units} is {self._show(gain['mean'])}. An equal "
+            f"split would have given about {self._show(gain['equal_mean'])}, so the difference is {change}."
         )
 
     def to_dict(self) -> dict[str, Any]:
-        keys = ("leader", "headline", "explanation", "shifts", "gain", "minimize")
+        keys = ("leader", "headline", "next_step", "explanation", "shifts", "gain", "minimize")
         return {
             "goal": "track",
             **{key: getattr(self, key) for key in keys},
@@ -123,27 +135,37 @@ class Tracking(Result):
             "notes": [*self.notes, NOTE],
         } | ({} if self.reading is None else {"reading": self.reading})
 
-    def document(self) -> Document:
-        blocks: list[Block] = [Text(self.headline, "lead"), *([Text(self.explanation)] if self.explanation else [])]
+    def story(self, share: str = "Next share") -> Story:
+        """Returns the parts of the document, to which a live experiment adds its own."""
+        running, now = set(self.running), f"{self._measure} now"
         rows = [
             [
-                arm["arm"] + " (not served)" * (arm["arm"] not in self.running),
+                arm["arm"] + " (not served)" * (arm["arm"] not in running),
                 f"{arm['trials']:,.0f}",
-                MISSING if arm["now"] is None else f"{self._show(arm['now'])} ± {self._show(arm['error'], 2)}",
-                percent(arm["next_share"]),
+                MISSING if arm["now"] is None else f"{self._show(arm['now'])} ± {self._show(arm['error'] or 0, 2)}",
+                percent(arm["next_share"], 0),
             ]
             for arm in self.arms
         ]
-        leading = None if self.leader is None else [*self.next_shares].index(self.leader)
-        blocks.append(TableBlock(["Arm", "Trials", f"{self._measure} now", "Next share"], rows, highlight=leading))
+        table = TableBlock(
+            ["Arm", self.words.units.title(), now, share],
+            rows,
+            highlight=None if self.leader is None else [*self.next_shares].index(self.leader),
+            terms={now: "An estimate that forgets results from before a change. ± is its typical error."},
+            colours=[*map(colour, range(len(rows)))],
+        )
+        figures: list[Block] = [table]
         if len(self.recent) > 1:
-            caption = f"The latest {counted(len(self.recent), 'period')}."
-            blocks.append(Chart("shares", "Shares over time", self._draw_shares, caption, wide=True))
+            caption = f"The latest {counted(len(self.recent), self.words.period)}."
+            figures.append(Chart("shares", "Shares over time", caption=caption, wide=True, plot=self._shares))
         if shifts := self.shifts[: -SHIFTS_LISTED - 1 : -1]:
-            blocks += [Heading("What changed"), *(Text(self._told(shift), "item") for shift in shifts)]
-        blocks += [Text(note, "note") for note in (*self.notes, f"± is one standard error. {NOTE}")]
-        size = f"{counted(len(self.arms), 'arm')}, {counted(self.tracker.periods, 'period')}"
-        return Document(self.title, size, blocks)
+            figures += [Heading("What changed"), *(Text(self._told(shift), "item") for shift in shifts)]
+        remarks = [Text(self.explanation or ""), *(Text(note, "note") for note in (*self.notes, NOTE))]
+        return Story(Text(self.headline, "lead"), self.next_step, remarks, figures)
+
+    def document(self) -> Document:
+        size = f"{counted(len(self.arms), 'arm')}, {counted(self.tracker.periods, self.words.period)}"
+        return self.story().document(self.title, size)
 
     @property
     def _measure(self) -> str:
@@ -152,35 +174,38 @@ class Tracking(Result):
     def _show(self, mean: float, digits: int = 3) -> str:
         return f"{amount(100 * mean, digits)}%" if self.is_rate else amount(mean, digits)
 
-    def _told(self, shift: Mapping[str, Any]) -> str:
+    def _told(self, shift: Shift) -> str:
         before, after = self._show(shift["before"]), self._show(shift["after"])
         how = f", with {after} against {before}" if shift["kind"] == "took the lead" else f" from {before} to {after}"
         who = "all arms together" if shift["arm"] is None else shift["arm"]
-        return f"{_short(shift['since'])}: {who} {shift['kind']}{how}."
+        return f"{_when(shift['since'])}: {who} {shift['kind']}{how}."
 
-    def _draw_shares(self, axes: "Axes") -> None:
-        from armwise.report import charts
-
-        names, periods = [*self.next_shares], [*self.recent]
-        shares = np.array([[each.get(arm, 0.0) for arm in names] for each in self.recent.values()])
-        edges, base = np.arange(len(periods) + 1), np.zeros(len(periods))
-        for arm in sorted(np.argsort(-shares.sum(0))[:MOST_ARMS_DRAWN]):
-            style: dict[str, Any] = {"color": charts.colour(arm), "label": charts.label(names[arm]), "alpha": 0.85}
-            axes.stairs(base + shares[:, arm], edges, baseline=base, fill=True, **style)
-            base = base + shares[:, arm]
-        if base.min() < 0.999:
-            axes.stairs(np.ones(len(base)), edges, baseline=base, fill=True, color=charts.REST, label="the rest")
-        ticks = edges[: -1 : math.ceil(len(periods) / 5)]
-        axes.set_xticks(ticks + 0.5, [charts.label(_short(self.labels[periods[tick]])) for tick in ticks])
-        axes.set(xlim=(0, len(periods)), ylim=(0, 1), xlabel="Period")
-        charts.percent_axis(axes.yaxis)
-        charts.legend(axes)
+    def _shares(self) -> Lines:
+        names, by_label = [*self.next_shares], {self.labels[period]: each for period, each in self.recent.items()}
+        shares = np.array([[each.get(arm, 0.0) for arm in names] for each in by_label.values()])
+        drawn = sorted(np.argsort(-shares.sum(0))[:MOST_ARMS_DRAWN].tolist())
+        return stacked_shares(*time_axis([*by_label]), shares, names, drawn)
 
 
-def _short(label: str) -> str:
+def _when(label: str) -> str:
+    if label.isdigit():
+        return f"Period {label}"
+    try:
+        seconds = datetime.fromisoformat(label).replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        return label
     if label.endswith("+00:00"):
-        return f"{label[:16].replace('T', ' ')} UTC"
-    return f"Period {label}" if label.isdigit() else label
+        return day_and_time(seconds)
+    return label if ":" in label else day(seconds)
+
+
+def _period_labels(test: Test) -> list[str]:
+    """A live experiment's export numbers its periods, and also says when each began."""
+    names, starts = test.period_names, test.sums.start
+    if starts is None or test.periods is None or not all(map(str.isdigit, names)):
+        return names or ["all"]
+    began = dict(zip(test.periods, starts.tolist(), strict=True))
+    return [datetime.fromtimestamp(began[name], UTC).isoformat(timespec="seconds") for name in names]
 
 
 def shares_among(tracker: Tracker[str], arms: Sequence[str], floor: float) -> list[float]:
@@ -236,11 +261,12 @@ def follow(test: Test, floor: float) -> Tracking:
         float(total.sum(0) @ worths),
         sums.squares is None and not values,
         test.settings.minimize,
-        dict(enumerate(test.period_names or ["all"])),
+        dict(enumerate(_period_labels(test))),
         {
             period: dict(zip(names, count[period] / max(count[period].sum(), 1), strict=True))
             for period in range(len(count))[-PERIODS_DRAWN:]
         },
         test.title,
+        test.words,
         notes,
     )

@@ -1,13 +1,15 @@
 """How the primary metric stands, and what qualifies that, in plain words."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
+from armwise.analysis.estimates import Estimate, Span
 from armwise.analysis.findings import Findings, Test
+from armwise.analysis.words import day, plural_of
 from armwise.durations import in_words, roughly
+from armwise.inference import judge
 from armwise.naming import label, mention
 from armwise.report.numbers import MISSING, amount, percent
 
@@ -62,24 +64,25 @@ def called(name: str) -> str:
     return f"arm {name}" if name.isdecimal() else f'"{name}"' if len(name.split()) > 2 else name
 
 
-def with_status(found: Findings, *statuses: str) -> list[str]:
-    return [called(arm["arm"]) for arm in found.arms if arm["status"] in statuses]
+def arm_name(found: Findings, arm: int) -> str:
+    return called(found.test.labels[arm])
 
 
-def _leads_for_want_of_data(found: Findings) -> bool:
-    """Whether the arm with the highest P(best) is not ahead on its results."""
-    sign = -1 if found.test.settings.minimize else 1
-    merits = {
-        position: sign * arm.get("value", 1) * (arm["mean"] if arm["adjusted_mean"] is None else arm["adjusted_mean"])
-        for position, arm in enumerate(found.arms)
-        if arm["mean"] is not None and arm["status"] == "contending"
-    }
-    own = merits.pop(found.leader, None)
-    return bool(merits) and (own is None or own <= max(merits.values()))
+def arm_names(found: Findings, arms: Sequence[int]) -> str:
+    return listed([arm_name(found, arm) for arm in arms])
 
 
-def _name(found: Findings, arm: int) -> str:
-    return called(found.arms[arm]["arm"])
+def change_of(found: Estimate) -> tuple[Span, Callable[[float | None], str]]:
+    """The lift or, where there is none to tell, the difference; and how to write it."""
+    return (found.lift, signed_percent) if found.is_relative else (found.difference, signed_amount)
+
+
+def _leader(found: Findings) -> int | None:
+    """The one contender that both has the best results and is the likeliest to be best."""
+    contenders, top = found.with_status("contending"), found.leader
+    level = [at for at in contenders if found.chances[at] > found.chances[top] - 0.005]
+    tied = [at for at in contenders if found.estimates[at].worth.value == found.estimates[top].worth.value]
+    return top if found.ahead == top and len(level) == len(tied) == 1 else None
 
 
 def measured(test: Test) -> str:
@@ -88,7 +91,12 @@ def measured(test: Test) -> str:
         return test.settings.metrics.primary.name
     if test.outcome is None or test.settings.values:
         return test.measure
-    return f"rate of {test.outcome}" if test.binary else f"mean {test.outcome}"
+    return f"rate of {plural_of(test.outcome)}" if test.binary else f"mean {test.outcome}"
+
+
+def short_measure(test: Test) -> str:
+    """The same where the counts stand beside it, which makes a rate plain enough."""
+    return test.measure if test.binary else measured(test)
 
 
 def direction(test: Test) -> str:
@@ -104,61 +112,61 @@ def direction(test: Test) -> str:
 
 def undecided(found: Findings) -> str:
     """The headline while there is no decision."""
-    leader, settings, way = found.arms[found.leader], found.test.settings, direction(found.test)
+    settings, way = found.test.settings, direction(found.test)
     if found.verdict == "untrustworthy":
         shares = "their planned shares" if settings.planned else "equal shares"
         return f"Untrustworthy: the arms did not get {shares}, so no winner is named."
-    if not any(arm["trials"] for arm in found.arms):
+    if not found.trials:
         return "Continue: there are no results yet."
     if found.test.contextual:
         return "No overall winner: each unit gets the arm that suits its context."
     if found.waiting_for in OBJECTIONS:
         return OBJECTIONS[found.waiting_for][0]
     if found.best_paused is not None:
-        return f"Continue: the best arm, {_name(found, found.best_paused)}, is paused."
+        return f"Continue: the best arm, {arm_name(found, found.best_paused)}, is paused."
     if found.withdrawn is not None:
-        return f"Continue: {_name(found, found.withdrawn)} was better at first, but has lost its lead."
-    if found.better_so_far is not None:
-        return f"Continue: {_name(found, found.better_so_far)} is better so far{way}."
-    if len(with_status(found, "contending")) < 2:
+        return f"Continue: {arm_name(found, found.withdrawn)} was better at first, but has lost its lead."
+    if found.better_so_far is not None and found.better_so_far == found.ahead:
+        return f"Continue: {arm_name(found, found.better_so_far)} is better so far{way}."
+    if len(found.with_status("contending")) < 2:
         return "Continue: fewer than two arms are running, so there is nothing to compare."
-    level = sum(arm["p_best"] > leader["p_best"] - 0.005 for arm in found.arms if arm["status"] == "contending")
-    if level > 1 and found.waits_for_slow_rewards:
+    if (leader := _leader(found)) is not None:
+        return f"Continue: {arm_name(found, leader)} leads{way}, but it is too early to call."
+    if found.waits_for_slow_rewards:
         return "Continue: some arms' rewards come later than others', so it is too early to compare them."
-    if level > 1 or _leads_for_want_of_data(found):
-        return "Continue: no arm leads yet."
-    return f"Continue: {called(leader['arm'])} leads{way}, but it is too early to call."
+    return "Continue: no arm leads yet."
 
 
 def changes(found: Findings) -> list[str]:
     """When the results changed, if they did."""
-    if found.changed_at is not None:
-        day = f"{datetime.fromtimestamp(found.changed_at, UTC):%Y-%m-%d}"
-        said = f"The results changed around {day}."
-        if found.reopened:
-            said = f"The leader's own results worsened around {day}, so dropped arms get more traffic again."
-        return [said, "P(best) and the next split follow the results since then; other figures cover the whole test."]
-    return []
+    if found.changed_at is None:
+        return []
+    when = day(found.changed_at)
+    sums = found.test.sums
+    if sums.start is not None and np.count_nonzero(sums.trials[sums.start >= found.changed_at].sum(0)) == 1:
+        return [f"The results changed around {when}. Only one arm has run since, so the cause may be the season."]
+    said = f"The results changed around {when}."
+    if found.reopened:
+        said = f"The leader's own results worsened around {when}, so dropped arms get more traffic again."
+    return [said, "The shares and P(best) follow the results since then; the other figures cover the whole test."]
 
 
 def calendar(found: Findings) -> list[str]:
     """What the verdict waits for, or what has changed."""
     if found.waiting_for in OBJECTIONS:
         return [OBJECTIONS[found.waiting_for][1]]
-    if found.best_paused is not None:
-        return [f"Resume {_name(found, found.best_paused)}, or retire it to name a winner among the others."]
     if found.changed_at is not None:
         return changes(found)
     if found.waiting_for == "fading":
-        return ["The gap is fading, as a novelty's does. The verdict waits until the later days show it by themselves."]
+        return ["The gap is fading, as a novelty's does. The answer waits until the later days show it by themselves."]
     if found.waiting_for == "noise":
-        return ["The gap varies between days by more than chance. The verdict waits until more days agree."]
+        return ["The gap varies between days by more than chance. The answer waits until more days agree."]
     if found.waiting_for == "min_duration":
         option = (
             f"pass {mention('min_duration', 0)}" if found.test.mature is None else f"set {label('min_duration')} to 0"
         )
         return [
-            f"The verdict waits for {in_words(found.test.settings.min_duration)} of results, since one day is not like "
+            f"The answer waits for {in_words(found.test.settings.min_duration)} of results, since one day is not like "
             f"another: {roughly(found.seconds_left)} to go. For a test that is meant to be short, {option}."
         ]
     return []
@@ -177,9 +185,8 @@ def not_comparable(found: Findings) -> str:
         )
         return (
             f"{'The plan' if planned else 'An even split'} gives {called(wrong['arm'])} about "
-            f"{counted(wrong['expected'], 'trial')}{where}, but it has "
-            f"{wrong['trials']:,.0f} (p {chance}). Units that go missing are rarely a random sample: "
-            f"check the assignment, the logging and the export's filters.{meant}"
+            f"{found.test.words.count(wrong['expected'])}{where}, but it has "
+            f"{wrong['trials']:,.0f} (p {chance}). Those that go missing are rarely a random sample.{meant}"
         )
     return "The arms served different kinds of unit, so their means do not compare. Use `armwise evaluate`."
 
@@ -187,10 +194,10 @@ def not_comparable(found: Findings) -> str:
 def qualifications(found: Findings) -> list[str]:
     """The arms that are left out, and the p-value of a single look."""
     parts = []
-    if found.verdict == "winner" and (absent := with_status(found, "paused", "retired")):
-        parts.append(f"The winner is that of the running arms, which leaves out {listed(absent)}.")
-    if found.verdict != "winner" and (dropped := with_status(found, "dropped")):
-        parts.append(f"Shown to be worse, and dropped: {listed(dropped)}.")
+    if found.verdict == "winner" and (absent := found.with_status("paused", "retired")):
+        parts.append(f"The winner is that of the running arms, which leaves out {arm_names(found, absent)}.")
+    if found.verdict != "winner" and (dropped := found.with_status("dropped")):
+        parts.append(f"Shown to be worse than another arm, and dropped: {arm_names(found, dropped)}.")
     if found.p_value is not None:
         shown = "p < 0.0001" if found.p_value < 1e-4 else f"p = {found.p_value:.2g}"
         rival = " against the closest rival, corrected for the number of arms" if len(found.arms) > 2 else ""
@@ -199,82 +206,77 @@ def qualifications(found: Findings) -> list[str]:
     return parts
 
 
-def value_remaining(found: Findings) -> str:
-    if not _much_remains(found):
+def against_control(found: Findings, arm: int) -> str:
+    """How an arm compares with the control or, for the control itself, how the best of the others does."""
+    control = found.test.control
+    if arm == control:
+        others = [at for at in range(len(found.arms)) if at != control and at not in found.standing("breached")]
+        if (rival := found.best_of(others)) is None:
+            return ""
+        arm = rival
+    shown = found.estimates[arm]
+    (gap, low, high), show = (shown.lift, size_in_percent) if shown.is_relative else (shown.difference, amount)
+    if gap is None:
         return ""
-    return (
-        f"Value remaining: another arm could still be up to {size_in_percent(found.value_remaining)} better "
-        f"than {called(max(found.arms, key=lambda arm: arm['p_best'])['arm'])}."
+
+    def placed(size: float) -> str:
+        return f"{show(abs(size))} {'below' if size < 0 else 'above'}"
+
+    subject = f"The {short_measure(found.test)} of {arm_name(found, arm)}"
+    said = f"{subject} is {placed(gap)} that of {arm_name(found, control)}."
+    if low is None or high is None:
+        return said
+    ends = f"{placed(low)} to {placed(high)}"
+    if low * high > 0:
+        near, far = sorted((low, high), key=abs)
+        ends = f"{show(abs(near))} to {placed(far)}"
+    said += f" The true gap may be anywhere from {ends}."
+    if low < 0 < high and found.chosen is not None and {arm, control} & {*found.with_status("dropped")}:
+        said += " An earlier look, or another arm, settled it."
+    return said
+
+
+def _would_decide(test: Test) -> bool:
+    return judge(test.sums, test.settings, test.mature, **test.standing).decision.name in ("ship", "keep")
+
+
+def _remedies(found: Findings) -> list[str]:
+    """What else would decide a table of totals now. Each remedy is tried before it is offered."""
+    test, words = found.test, found.test.words
+    if found.advice.decision != "continue" or not found.held_back:
+        return []
+    if found.held_back == "delay":
+        if not _would_decide(replace(test, settings=replace(test.settings, dated_by_assignment=True))):
+            return []
+        return [
+            f"The shares moved, so {words.rewards} that were counted late could explain the gap. If each "
+            f"{words.period}'s totals are those of its own {words.units}, {mention('dated_by', 'assignment')} gives "
+            "an answer now."
+        ]
+    if found.dispersion >= 2 or not _would_decide(replace(test, sums=replace(test.sums, counts=False))):
+        return []
+    said = (
+        f"Totals often swing more than chance explains, and {counted(len(test.period_names), words.period)} cannot "
+        f"rule that out. A file with a row for each {words.unit} may give an answer now."
     )
-
-
-def _much_remains(found: Findings) -> bool:
-    return found.verdict == found.advice.decision == "continue" and 0.0005 <= (found.value_remaining or 0) < 2
-
-
-def against_control(found: Findings, arm: int, named: bool = False) -> str:
-    """How an arm compares with the control or, for the control itself, how its closest rival does."""
-    control, winner = found.arms[found.test.control], found.arms[arm]
-    measure = found.test.measure
-    if winner is not control:
-        subject = f"The {measured(found.test)} of {called(winner['arm'])}" if named else f"Its {measure}"
-        return _compared(subject, winner, f"that of {called(control['arm'])}", control["status"])
-    others = [arm for arm in found.arms if arm is not control and arm["difference"] is not None]
-    if not others:
-        return ""
-    closest = min(others, key=lambda arm: abs(arm["difference"]))
-    return _compared(f"The {measure} of {called(closest['arm'])}", closest, "the winner's", closest["status"])
-
-
-def lift_tells(arm: dict[str, Any]) -> bool:
-    """Whether the arm has a lift, and one whose interval does not all round to zero, as for values far from zero."""
-    ends = arm["lift_low"], arm["lift_high"]
-    return arm["lift"] is not None and (None in ends or max(map(abs, ends)) >= 0.0005)
-
-
-def _compared(subject: str, arm: dict[str, Any], other: str, losers_status: str) -> str:
-    key, show = ("lift", size_in_percent) if lift_tells(arm) else ("difference", amount)
-    if arm[key] is None:
-        return ""
-    ends, sign = (arm[f"{key}_low"], arm[f"{key}_high"]), -1 if arm[key] < 0 else 1
-    sentence = f"{subject} is {show(abs(arm[key]))} {'below' if sign < 0 else 'above'} {other}"
-    if None in ends:
-        return f"{sentence}."
-    low, high = sorted(sign * end for end in ends)
-    earlier = " An earlier look, or another arm, settled it." if low < 0 and losers_status == "dropped" else ""
-    return f"{sentence} (interval {show(low)} to {show(high)}).{earlier}"
+    if not found.shares_moved and _would_decide(test.pooled()):
+        said += f" If you know that the {words.units} are independent, {mention('pooled', True)} does."
+    return [said]
 
 
 def warnings(found: Findings) -> list[str]:
-    test = found.test
-    said = _one_value(found)
+    words = found.test.words
+    said = [*_one_value(found), *_remedies(found)]
     if found.dispersion >= 2:
         said.append(
-            f"The gaps between arms vary from period to period {found.dispersion:,.{int(found.dispersion < 10)}f} "
-            "times as much as independent trials would. The intervals, P(best) and the verdict allow for that."
+            f"The gaps between arms vary from {words.period} to {words.period} "
+            f"{found.dispersion:,.{int(found.dispersion < 10)}f} times as much as chance explains. The ranges and the "
+            "decision allow for that."
         )
-    going = found.advice.decision == "continue"
-    remedy = (
-        "Export a row per unit or, if each period's totals are those of its own units, add "
-        f"{mention('dated_by', 'assignment')}."
-    )
-    if going and found.held_back == "delay":
-        said.append(f"The shares moved, so rewards that were counted late could explain the gap. {remedy}")
-    elif found.delay and found.dispersion < 2:
+    elif found.delay:
         said.append(
-            f"The totals seem to be dated by conversion, about {counted(found.delay, 'period')} after assignment. "
-            "The verdict allows for that."
-            + (" It would come sooner from totals dated by assignment, or a row per unit." if going else "")
-        )
-    elif going and found.held_back and found.dispersion < 2:
-        said.append(
-            f"The gap would decide if every trial were independent, but {counted(len(test.period_names), 'period')} "
-            "of totals cannot show that yet. Wait, or export a row per unit"
-            + (
-                "."
-                if found.shares_moved
-                else f"; if you know that they are independent, use {mention('pooled', True)}."
-            )
+            f"The totals seem to be dated by conversion, about {counted(found.delay, words.period)} after assignment. "
+            "The decision allows for that."
         )
     most = max(arm["trials"] for arm in found.arms)
     strays = [
@@ -282,8 +284,8 @@ def warnings(found: Findings) -> list[str]:
     ]
     if strays and found.verdict == "continue" and len(found.arms) <= 12:
         said.append(
-            f"With hardly any trials, {listed([called(name) for name in strays])} cannot be ruled out, and that keeps "
-            "the verdict open. Correct or remove any rows whose label is a slip."
+            f"With hardly any {words.units}, {listed([called(name) for name in strays])} cannot be ruled out, and that "
+            "keeps the verdict open. Correct or remove any rows whose label is a slip."
         )
     apart = [arm["arm"] for arm in found.arms if arm["trials"] and arm["adjusted_mean"] is None]
     if apart and not found.waits_for_slow_rewards and sum(bool(arm["trials"]) for arm in found.arms) > 1:
@@ -339,22 +341,22 @@ def confidence(test: Test) -> str:
 
 
 def notes(found: Findings) -> list[str]:
-    test, settings = found.test, found.test.settings
+    test, settings, words = found.test, found.test.settings, found.test.words
     way = "Lower is better." if settings.minimize else "Higher is better."
     if settings.values:
         way += " Arms are ranked by worth: the mean times the arm's value."
     if len(test.period_names) > 1:
-        way += " Arms are compared within periods."
+        way += f" Arms are compared within {words.period}s."
     said = [*test.notes, way]
-    if found.value_remaining is not None and not _much_remains(found) and not test.contextual:
-        said.append(f"Value remaining, the most that another arm is likely to gain: {percent(found.value_remaining)}.")
     if test.sums.counts and len(test.period_names) < 6 and found.verdict == "continue":
-        said.append("Intervals are wide until a few more periods show how much the totals vary between them.")
+        said.append(f"Ranges are wide until a few more {words.period}s show how much the totals vary between them.")
     trials = [arm["trials"] for arm in found.arms if arm["trials"]]
     if test.periods is None and not settings.planned and trials and max(trials) > 1.5 * min(trials):
         said.append("The arms' shares are unequal, and are taken as constant. If they moved, analyze by period.")
-    if found.verdict == "continue" and found.changed_at is None and _leads_for_want_of_data(found):
-        said.append("An arm with few trials can have the highest P(best), since its results rule out so little.")
+    if found.verdict == "continue" and found.changed_at is None and found.ahead not in (None, found.leader):
+        said.append(
+            f"An arm with few {words.units} can have the highest P(best), since its results rule out so little."
+        )
     if (
         found.advice.decision != "continue"
         and not settings.final
@@ -362,38 +364,14 @@ def notes(found: Findings) -> list[str]:
     ):
         said.append("A test tends to stop while the gap looks large, so expect a somewhat smaller one afterwards.")
     if young := sum(arm["trials"] - arm.get("mature_trials", arm["trials"]) for arm in found.arms):
-        counts = "These count in the means, P(best) and the shares, but not yet in"
+        counts = "They count in the figures and the shares, but not yet in the ranges or the decision."
         if found.waits_for_slow_rewards:
-            counts = (
-                "Some arms' rewards come later than others', so their means are too low for now. These trials count in "
-                "P(best) and the shares once the slow rewards have had time, and not yet in"
-            )
-        said.append(
-            f"Still open to rewards: {counted(young, 'trial')}. {counts} the intervals, the lift or the verdict."
-        )
+            counts = "Some arms' rewards come later than others', so these count once the slow rewards have had time."
+        said.append(f"Still open to {words.rewards}: {words.count(young)}. {counts}")
     if test.own is not None:
-        said.append("The eligible sets vary, so the arms' own means do not compare. The lifts and P(best) do.")
-    if shows_adjusted(found):
-        if test.own is not None or found.waits_for_slow_rewards:
-            said.append("Adjusted is each arm's mean on equal terms, on which P(best) rests.")
-        else:
-            said.append(
-                "Shares moved while the results drifted. Adjusted is each arm's mean, had all run at the same times."
-            )
+        said.append("The eligible sets vary, so the arms' counted means do not compare. The adjusted ones do.")
     level = confidence(test)
     if settings.final:
-        return [*said, f"Intervals are {level}, for one look at a size fixed in advance."]
+        return [*said, f"Ranges are {level} intervals, for one look at a size fixed in advance."]
     until = "" if found.advice.size is None else " up to the planned end"
-    return [
-        *said,
-        f"Intervals are {level} and, like the verdict, hold however often you look{until}. P(best) never decides.",
-    ]
-
-
-def shows_adjusted(found: Findings) -> bool:
-    """Whether the raw means would mislead."""
-    seen = [arm for arm in found.arms if arm["adjusted_mean"] is not None]
-    if not found.shares_moved or not seen:
-        return False
-    means = [arm["mean"] for arm in seen]
-    return max(abs(arm["adjusted_mean"] - arm["mean"]) for arm in seen) > 0.15 * (max(means) - min(means))
+    return [*said, f"Ranges are {level} intervals and, like the decision, hold however often you look{until}."]

@@ -9,14 +9,23 @@ from msgspec import Meta, Struct
 
 from armwise.choices import Metric, Recommendation, Role
 from armwise.live.requests.messages import Decision, Ranking, Receipt
+from armwise.records import (
+    ArmResult,
+    ArmState,
+    Crossed,
+    Gain,
+    MetricResult,
+    Mismatch,
+    Segment,
+    SegmentResult,
+    Shift,
+    Timestamp,
+)
 from armwise.service.problems import ErrorReply
 
 REFERENCE = "#/components/schemas/{name}"
 
-ArmState = Literal["active", "paused", "retired"]
 Seconds = Annotated[float, Meta(description="In seconds.")]
-Crossed = Annotated[int, Meta(description="Units that were linked to a user who had an arm already.")]
-Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 ALTERNATIVES: list[type] = []
 """The records that `either` refers to, which the description must define."""
 
@@ -146,137 +155,12 @@ class Experiments(Struct):
     experiments: list[Description]
 
 
-class ArmResult(TypedDict):
-    """One arm's figures. A figure that is not known yet, or does not apply, is null."""
-
-    arm: str
-    state: ArmState
-    breached: Annotated[bool, Meta(description="Whether it has been shown to breach a guardrail.")]
-    status: str | None
-    share: float
-    next_share: float
-    decisions: int
-    rewards: int
-    pending: int
-    late: int
-    crossed: Crossed
-    trials: float
-    mature_trials: float | None
-    total: float
-    mean: float | None
-    low: float | None
-    high: float | None
-    adjusted_mean: float | None
-    now: NotRequired[Annotated[float | None, Meta(description="Under the goal track: its present mean or worth.")]]
-    error: NotRequired[Annotated[float | None, Meta(description="The standard error of `now`.")]]
-    value: NotRequired[float | None]
-    worth: NotRequired[float | None]
-    difference: float | None
-    difference_low: float | None
-    difference_high: float | None
-    lift: float | None
-    lift_low: float | None
-    lift_high: float | None
-    p_best: float | None
-    p_beats_control: float | None
-    expected_loss: float | None
-
-
-class Mismatch(TypedDict):
-    """The arm whose number of units is furthest from what its share should give."""
-
-    arm: str
-    period: str | None
-    trials: float
-    expected: float
-    p_value: float
-
-
 class Change(TypedDict):
     """An edit that was made to the experiment."""
 
     at: Timestamp
     action: str
     arm: str | None
-
-
-class Shift(TypedDict):
-    """Something that the goal track has noticed. With no arm, all arms moved together."""
-
-    kind: Literal["rose", "fell", "took the lead"]
-    arm: str | None
-    since: Timestamp
-    noticed: Timestamp
-    before: float
-    after: float
-
-
-class GainEstimate(TypedDict):
-    """The mean outcome so far, against what an equal split would have given."""
-
-    units: int
-    mean: float
-    equal_mean: float
-    difference: float
-    lift: float | None
-
-
-class MatureGain(GainEstimate):
-    """The gain among the units whose window has closed, with intervals."""
-
-    difference_low: float | None
-    difference_high: float | None
-    lift_low: float | None
-    lift_high: float | None
-
-
-class Gain(GainEstimate):
-    """The gain over an equal split so far, and whether it has been shown."""
-
-    mature: MatureGain | None
-    shown: Literal["better", "worse"] | None
-
-
-class Segment(TypedDict):
-    """A group of recent units, and the arm that the model expects to suit it best."""
-
-    who: str
-    share: float
-    arm: str
-    clear: bool
-    means: dict[str, float]
-
-
-class MetricArm(TypedDict):
-    """One arm's figures for one metric, against the control."""
-
-    arm: str
-    mean: float | None
-    difference: float | None
-    difference_low: float | None
-    difference_high: float | None
-    lift: float | None
-    lift_low: float | None
-    lift_high: float | None
-    status: NotRequired[Literal["breached", "holds", "unresolved"] | None]
-    trials: NotRequired[float]
-    differs: NotRequired[Annotated[bool, Meta(description="Whether its lift here differs from that elsewhere.")]]
-
-
-class MetricResult(TypedDict):
-    """Every arm's figures for one metric."""
-
-    metric: str
-    role: Role
-    limit: NotRequired[Annotated[float, Meta(description="A guardrail's tolerated change, as a share.")]]
-    arms: list[MetricArm]
-
-
-class SegmentResult(MetricResult):
-    """A metric's figures among the units that have one value of a segment."""
-
-    segment: str
-    value: str
 
 
 class Covariate(TypedDict):
@@ -304,6 +188,7 @@ class Status(TypedDict):
     planned_size: int | None
     trials_to_decision: int | None
     more_days: int | None
+    answer_expected: Annotated[str | None, Meta(description="The date by which about half of such tests decide.")]
     alpha: float
     effect: float | None
     waiting_for: Annotated[
@@ -313,6 +198,7 @@ class Status(TypedDict):
     withdrawn: Annotated[str | None, Meta(description="An arm that had won, and no longer does.")]
     best_paused: Annotated[str | None, Meta(description="The best arm, if it is paused or retired.")]
     headline: str
+    next_step: Annotated[str | None, Meta(description="What to do next, and when to expect an answer.")]
     explanation: str | None
     warnings: list[str]
     notes: list[str]

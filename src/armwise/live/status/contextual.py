@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, cast
 
 import numpy as np
 
-from armwise.analysis.wording import signed_amount, signed_percent
+from armwise.analysis.charts import shares_chart
+from armwise.analysis.story import Story
+from armwise.analysis.wording import interval, signed_amount, signed_percent
 from armwise.live.allocation.learner import Learner, contexts_of
 from armwise.live.metrics import METRICS
 from armwise.live.status import gain
@@ -15,11 +17,11 @@ from armwise.live.status.segments import Segments
 from armwise.live.store.history import History
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.models import decisions_after
-from armwise.report import Block, Chart, Document, Heading, TableBlock, Text
-from armwise.report.numbers import MISSING, amount, percent
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from armwise.records import ArmResult, Gain, GainEstimate, MatureGain, Segment
+from armwise.report import Block, Chart, Heading, TableBlock, Text
+from armwise.report.colours import INK, MUTED, colour
+from armwise.report.numbers import amount, percent
+from armwise.report.plot import Axis, Line, Lines, Marks, Rows
 
 RECENT_UNITS = 2_000
 MOST_ARMS_DRAWN = 10
@@ -27,8 +29,8 @@ OWN_FIGURES = ("arm", "trials", "total", "mean", "value", "worth", "status", "ne
 """Those of `analyze` that compare no arms."""
 NOTES = (
     "Each arm serves different units, so the arms' own means do not compare, and no overall winner is named.",
-    "The gain comes from the probabilities really used, and from no model. Its interval is 95%, holds however often "
-    "you look, and uses only decisions whose window has closed.",
+    "The gain comes from the probabilities really used, and from no model. Its range is a 95% interval, holds "
+    "however often you look, and uses only decisions whose window has closed.",
     f"Which arm suits whom is the model's estimate for the latest {RECENT_UNITS:,} units. The model chooses for each "
     "unit, more finely than these groups.",
 )
@@ -56,62 +58,74 @@ class ContextualStatus(Status):
         return self.allocator.set_by_hand() or self.learner.probabilities(contexts, available).mean(axis=0).tolist()
 
     @cached_property
-    def gain(self) -> dict[str, Any] | None:
+    def gain(self) -> Gain | None:
         """Over an equal split, so far. `mature` has the same for the periods that have matured, with intervals."""
         return self._gain(self.history.mature)
 
-    def _gain(self, has_matured: "np.ndarray") -> dict[str, Any] | None:
+    def _gain(self, has_matured: "np.ndarray") -> Gain | None:
         sums = self.learner.gains
         if (so_far := gain.estimate(sums.sum(axis=0))) is None:
             return None
         mature = gain.with_interval(sums[has_matured[: len(sums)]].sum(axis=0))
-        shown = None
-        if mature and mature["difference_low"] is not None and mature["difference_low"] * mature["difference_high"] > 0:
+        shown: Literal["better", "worse"] | None = None
+        if mature and (mature["difference_low"] or 0) * (mature["difference_high"] or 0) > 0:
             shown = "better" if (mature["difference"] > 0) != self.history.settings.minimize else "worse"
-        return so_far | {"mature": mature, "shown": shown}
+        return {**so_far, "mature": mature, "shown": shown}
 
     @cached_property
-    def segments(self) -> list[dict[str, Any]]:
+    def segments(self) -> list[Segment]:
         """Groups of recent units, each with the arm that the model expects to suit it best."""
-        return Segments(self.learner.model, self.history.settings, self.recent if self.rewards else []).find()
+        found = Segments(self.learner.model, self.history.settings, self.recent if self.rewards else []).find()
+        return cast(list[Segment], found)
 
     @property
     def headline(self) -> str:
+        return self._headline_without_end(self._finding("Choosing by context"))
+
+    def _finding(self, subject: str) -> str:
         if self.gain is None or not self.rewards:
-            return "Choosing by context. There is nothing to compare with an equal split yet."
-        if shown := self.gain["shown"]:
-            mature = self.gain["mature"]
-            return f"Choosing by context does {shown} than an equal split: {_change(mature)} ({_interval(mature)})."
-        ours, equal = self._show(self.gain["mean"]), self._show(self.gain["equal_mean"])
-        return f"No gain is shown yet: {ours} by context so far, against about {equal} for an equal split."
+            return f"{subject}. There is nothing to compare with an equal split yet."
+        if (shown := self.gain["shown"]) and (mature := self.gain["mature"]):
+            return f"{subject} does {shown} than an equal split: {_change(mature)} (range {_range(mature)})."
+        figures = self.gain["mature"] or self.gain
+        ours, equal = self._show(figures["mean"]), self._show(figures["equal_mean"])
+        return f"No gain is shown yet: {ours} so far, against about {equal} for an equal split."
 
     @property
-    def arms(self) -> list[dict[str, Any]]:
+    def next_step(self) -> str | None:
+        if self.gain and self.gain["shown"] == "worse":
+            return self._step_without_end("Check the contexts and the rewards that you send, or roll out one arm.")
+        return self._step_without_end("Leave it running: it goes on learning, and has no end.")
+
+    @property
+    def arms(self) -> list[ArmResult]:
         compared = dict.fromkeys(self.analysis.arms[0].keys() - OWN_FIGURES)
-        return [row | compared | {"share": row["next_share"]} for row in super().arms]
+        return cast(list[ArmResult], [{**row, **compared, "share": row["next_share"]} for row in super().arms])
 
     def to_dict(self) -> dict[str, Any]:
         unasked = dict.fromkeys(("value_remaining", "more_trials", "more_periods"))
-        words = {"headline": self.headline, "explanation": NOTES[0], "warnings": self._warnings(), "notes": [*NOTES]}
+        words = {"explanation": NOTES[0], "warnings": self._warnings(), "notes": [*NOTES]}
         return super().to_dict() | unasked | words | {"gain": self.gain, "segments": self.segments}
 
-    def document(self, counts: bool = True) -> Document:
-        tone: Any = {"better": "good", "worse": "warning"}.get(self.gain and self.gain["shown"], "lead")  # type: ignore[arg-type]
-        blocks: list[Block] = [Text(self.headline, tone), *self._state(counts, "The gain's interval")]
-        blocks += [Text(warning, "warning") for warning in self._warnings()]
+    def _story(self) -> Story:
+        figures = self._gain_table(self._words.units)
+        details: list[Block] = [self._arms_table(), *shares_chart(self.analysis.findings)]
         if self.segments:
-            blocks += [Heading("Which arm suits whom"), self._segments_table()]
             caption = "The model's estimate for each arm, in each group."
-            height = 1.4 + 0.42 * len(self.segments)
-            blocks.append(Chart("segments", "Each arm, by group", self._draw_segments, caption, True, height))
+            chart = Chart("segments", "Each arm, by group", caption=caption, wide=True, plot=self._by_group)
+            figures += [Heading("Which arm suits whom"), self._segments_table(), chart]
         if len(self.learner.gains) > 1 and self.rewards:
-            caption = "The mean of all decisions so far, and what an equal split would have given the same units."
-            blocks.append(Chart("gain", "Against an equal split", self._draw_gain, caption))
-        blocks += [chart for name, chart in self.analysis.document().charts.items() if name == "shares"]
-        if self.gain is not None:
-            blocks += [Heading("Gain over an equal split"), self._gain_table(self.gain)]
-        blocks += [Heading("Arms"), self._arms_table(), Heading("How to read this", in_terminal=False)]
-        return Document(self.history.name, self._subtitle(), [*blocks, *(Text(note, "note") for note in NOTES)])
+            caption = f"The mean of all {self._words.units} so far, and what an equal split would have given them."
+            details.append(Chart("gain", "Against an equal split", caption=caption, plot=self._gain_so_far))
+        remarks = [*(Text(warning, "warning") for warning in self._warnings()), *(Text(note, "note") for note in NOTES)]
+        if not figures:
+            figures, details = details, []
+        return Story(self._lead(), self.next_step, remarks, figures, details)
+
+    def _lead(self) -> Text:
+        if self.gain is None or self.gain["shown"] is None:
+            return Text(self.headline, "lead")
+        return Text(self.headline, "good" if self.gain["shown"] == "better" else "warning")
 
     def _warnings(self) -> list[str]:
         if self.recent and not any(self.recent):
@@ -140,18 +154,28 @@ class ContextualStatus(Status):
             ]
             for segment in self.segments
         ]
-        return TableBlock(["Who", "Best arm", "Of units", self._measure, "With an equal split"], rows, text_columns=2)
+        columns = ["Who", "Best arm", f"Of {self._words.units}", self._measure, "With an equal split"]
+        colours = [colour(self.history.settings.position(segment["arm"])) for segment in self.segments]
+        return TableBlock(columns, rows, text_columns=2, colours=colours)
 
-    def _gain_table(self, so_far: dict[str, Any]) -> TableBlock:
-        rows = [
-            [title, f"{each['units']:,}", *map(self._show, (each["mean"], each["equal_mean"])), _change(each), interval]
-            for title, each, interval in (
-                ("All", so_far, MISSING),
-                ("Window closed", so_far["mature"], _interval(so_far["mature"])),
-            )
-            if each
-        ]
-        return TableBlock(["Decisions", "Units", self._measure, "With an equal split", "Gain", "Interval"], rows)
+    def _gain_table(self, units: str) -> list[Block]:
+        """The figures of the headline: those of the units whose window has closed, once there are any."""
+        if self.gain is None:
+            return []
+        mature = self.gain["mature"]
+        figures = mature or self.gain
+        cells = {
+            units.title(): f"{figures['units']:,}",
+            self._measure: self._show(figures["mean"]),
+            "With an equal split": self._show(figures["equal_mean"]),
+            "Gain": _change(figures),
+        }
+        terms = {"With an equal split": f"An estimate for the same {units}, had each got an arm at random."}
+        if mature:
+            cells["Range of the gain"] = _range(mature)
+            terms[units.title()] = "Those whose rewards have had time to come."
+            terms["Range of the gain"] = "Where the true gain lies, with 95% confidence."
+        return [TableBlock([*cells], [[*cells.values()]], text_columns=0, terms=terms)]
 
     def _arms_table(self) -> TableBlock:
         rows = [
@@ -159,51 +183,44 @@ class ContextualStatus(Status):
                 arm["arm"] + ("" if arm["state"] == "active" else f" ({arm['state']})"),
                 f"{arm['decisions']:,}",
                 self._show(arm.get("worth", arm["mean"])),
-                percent(arm["share"]),
+                percent(arm["share"], 0),
             ]
             for arm in self.arms
         ]
-        return TableBlock(["Arm", "Decisions", f"{self._measure} among its units", "Share now"], rows)
+        columns = ["Arm", self._words.units.title(), f"{self._measure} among them", "Share now"]
+        return TableBlock(columns, rows, colours=[*map(colour, range(len(rows)))])
 
-    def _draw_segments(self, axes: "Axes") -> None:
-        from armwise.report import charts
+    @property
+    def _axis(self) -> Axis:
+        return Axis(self._measure, "percent" if self._is_rate else "amount")
 
-        names, rows = self.history.settings.names, range(len(self.segments))
-        suited = {segment["arm"] for segment in self.segments}
+    def _by_group(self) -> Rows:
+        names, suited = self.history.settings.names, {segment["arm"] for segment in self.segments}
         drawn = sorted(self.segments[0]["means"], key=lambda name: name not in suited)[:MOST_ARMS_DRAWN]
-        for name in sorted(drawn, key=names.index):
-            means = [segment["means"][name] for segment in self.segments]
-            style: dict[str, Any] = {"color": charts.colour(names.index(name)), "markersize": 9, "alpha": 0.9}
-            axes.plot(means, rows, "o", label=charts.label(name), clip_on=False, **style)
-        axes.set_yticks(rows, [charts.label(segment["who"], 60) for segment in self.segments])
-        axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=self._measure)
-        (charts.percent_axis if self._is_rate else charts.number_axis)(axes.xaxis)
-        charts.legend(axes)
+        marks = [
+            Marks(name, [segment["means"][name] for segment in self.segments], colour(names.index(name)))
+            for name in sorted(drawn, key=names.index)
+        ]
+        return Rows(self._axis, [segment["who"] for segment in self.segments], marks)
 
-    def _draw_gain(self, axes: "Axes") -> None:
-        from armwise.report import charts
-
-        points = [point for point in map(gain.estimate, self.learner.gains.cumsum(axis=0)) if point]
-        for key, label, style in (("mean", "By context", "-"), ("equal_mean", "Equal split, estimated", "--")):
-            colour = charts.INK if key == "mean" else charts.MUTED
-            axes.plot(*zip(*((each["units"], each[key]) for each in points), strict=True), style, c=colour, label=label)
-        axes.set(xlabel="Units", ylabel=self._measure)
-        charts.count_axis(axes.xaxis)
-        (charts.percent_axis if self._is_rate else charts.number_axis)(axes.yaxis)
-        charts.legend(axes)
+    def _gain_so_far(self) -> Lines:
+        points = {point["units"]: point for point in map(gain.estimate, self.learner.gains.cumsum(axis=0)) if point}
+        ours = Line("By context", [*points], [point["mean"] for point in points.values()], INK)
+        equal = Line("Equal split", [*points], [point["equal_mean"] for point in points.values()], MUTED, dash="dashed")
+        return Lines(Axis(self._words.units.title(), "count"), self._axis, [ours, equal])
 
 
-def _is_relative(figures: dict[str, Any]) -> bool:
+def _is_relative(figures: GainEstimate) -> bool:
     """A lift needs an equal split whose mean is surely above zero."""
-    return figures["lift"] is not None and (figures.get("difference_high") is None or figures["lift_high"] is not None)
+    bounded = figures.get("difference_high") is None or figures.get("lift_high") is not None
+    return figures["lift"] is not None and bounded
 
 
-def _change(figures: dict[str, Any]) -> str:
+def _change(figures: GainEstimate) -> str:
     return signed_percent(figures["lift"]) if _is_relative(figures) else signed_amount(figures["difference"])
 
 
-def _interval(figures: dict[str, Any] | None) -> str:
-    if figures is None or figures["difference_low"] is None:
-        return MISSING
-    key, signed = ("lift", signed_percent) if _is_relative(figures) else ("difference", signed_amount)
-    return f"{signed(figures[f'{key}_low'])} to {signed(figures[f'{key}_high'])}"
+def _range(figures: MatureGain) -> str:
+    if _is_relative(figures):
+        return interval(signed_percent, figures["lift_low"], figures["lift_high"])
+    return interval(signed_amount, figures["difference_low"], figures["difference_high"])

@@ -6,7 +6,6 @@ same anytime-valid boundary as the verdict. No model is involved.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from armwise.inference import ALPHA, boundary
 from armwise.live.store.database.tables import DecisionRow
+from armwise.records import GainEstimate, MatureGain
 
 Array = NDArray[np.float64]
 SHAPE = (4, 3)
@@ -43,18 +43,18 @@ def with_terms(gains: Array, slots: NDArray[np.int64], c: Array, expected: Array
     return gains
 
 
-def estimate(sums: Array) -> dict[str, Any] | None:
+def estimate(sums: Array) -> GainEstimate | None:
     """Means per unit, from sums over any periods."""
     (units, total, _), (c, yc, _), _, _ = sums.tolist()
     if not units:
         return None
     mean = total / units
     difference = (yc - mean * c) / units
-    figures = {"units": round(units), "mean": mean, "equal_mean": mean - difference, "difference": difference}
-    return figures | {"lift": _lift(mean, difference)}
+    equal, lift = mean - difference, _lift(mean, difference)
+    return GainEstimate(units=round(units), mean=mean, equal_mean=equal, difference=difference, lift=lift)
 
 
-def with_interval(sums: Array) -> dict[str, Any] | None:
+def with_interval(sums: Array) -> MatureGain | None:
     if (found := estimate(sums)) is None:
         return None
     units, mean, difference = found["units"], found["mean"], found["difference"]
@@ -67,13 +67,13 @@ def with_interval(sums: Array) -> dict[str, Any] | None:
         z2 = float(boundary.critical_z2(ALPHA, np.array(float(units)), effect))
         if np.isfinite(half := float(np.sqrt(z2 * variance / units))):
             low, high = difference - half, difference + half
-    ends = {
+    return {
+        **found,
         "difference_low": low,
         "difference_high": high,
         "lift_low": _lift(mean, low),
         "lift_high": _lift(mean, high),
     }
-    return found | ends
 
 
 def _lift(mean: float, difference: float | None) -> float | None:

@@ -4,14 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 from armwise.analysis.wording import listed
+from armwise.analysis.words import OF_A_SITE, Words, day_and_time
 from armwise.durations import in_words
 from armwise.live.allocation.evidence import Review
-from armwise.live.settings import timestamp
+from armwise.live.metrics import METRICS
+from armwise.live.settings import Settings
 from armwise.live.store.history import History
 from armwise.metrics import known
 from armwise.report import Text
 
 MUCH_LATE = 0.1
+
+
+def words_for(settings: Settings) -> Words:
+    """A rating or a cost need not come from a visitor."""
+    return OF_A_SITE if METRICS[settings.metric].silence_is_zero else Words()
 
 
 def remarks(review: Review) -> list[Text]:
@@ -30,8 +37,8 @@ def _on_breaches(review: Review) -> Iterator[Text]:
         elif arm.breached and arm.state == "active":
             yield Text(f"{arm.name} breached a guardrail and was resumed. It runs, but cannot be shipped.", "warning")
         elif arm.name in paused_at:
-            when = timestamp(paused_at[arm.name])[:16].replace("T", " at ")
-            yield Text(f"{arm.name} was paused for its breach on {when} UTC, and its units now get another arm.")
+            when, units = day_and_time(paused_at[arm.name]), words_for(settings).units
+            yield Text(f"{arm.name} was paused for its breach on {when}, and its {units} now get another arm.")
 
 
 def _on_terms(history: History) -> Iterator[Text]:

@@ -1,5 +1,6 @@
 """The status of an experiment that ranks. It reads totals and the latest places, never the history."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from armwise.analysis.story import Story
 from armwise.analysis.wording import counted
 from armwise.errors import InputError
 from armwise.live.allocation.learner import contexts_of
@@ -17,8 +19,9 @@ from armwise.live.status.result import Status
 from armwise.live.status.tracking import UNASKED_OF_AN_ARM, Totals, figures_without_verdict
 from armwise.live.store import models
 from armwise.live.store.ledger import Ledger
-from armwise.report import Block, Document, Heading, TableBlock, Text
-from armwise.report.numbers import percent, shortened
+from armwise.records import Gain, Segment
+from armwise.report import Heading, TableBlock, Text
+from armwise.report.numbers import percent
 
 ARMS_SHOWN = 15
 NOTES = (
@@ -62,21 +65,30 @@ class RankingStatus(ContextualStatus):
         raise InputError("An experiment that ranks gives no verdict to analyze. Read the status's gain and arms.")
 
     @cached_property
-    def gain(self) -> dict[str, Any] | None:
+    def gain(self) -> Gain | None:
         return self._gain(self.mature) if self.history.settings.contextual else None
 
     @cached_property
-    def segments(self) -> list[dict[str, Any]]:
+    def segments(self) -> list[Segment]:
         return []
 
     @property
     def headline(self) -> str:
         stock = f"Choosing among {counted(sum(self.history.settings.active), 'arm')}"
-        if self.gain is None or not self.rewards:
-            return f"{stock}: {counted(self.rewards, 'reward')} from {counted(self.decisions, 'place')} so far."
-        return super().headline.replace("Choosing by context", stock).replace(" by context", "")
+        if self.gain is not None and self.rewards:
+            return self._headline_without_end(self._finding(stock))
+        return self._headline_without_end(
+            f"{stock}: {counted(self.rewards, 'reward')} from {counted(self.decisions, 'place')} so far."
+        )
 
-    def _arm_figures(self) -> list[dict[str, Any]]:
+    @property
+    def next_step(self) -> str | None:
+        step = super().next_step
+        return (
+            "Call rank for each visitor, and reward the arms that they choose." if step and not self.decisions else step
+        )
+
+    def _arm_figures(self) -> Sequence[Mapping[str, object]]:
         settings, blocks = self.history.settings, self.history.blocks
         trials = blocks.units if METRICS[settings.metric].silence_is_zero else blocks.answered
         rows = []
@@ -97,23 +109,23 @@ class RankingStatus(ContextualStatus):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"explanation": NOTES[0], "notes": [*NOTES]}
 
-    def _remarks(self) -> list[Block]:
+    def _remarks(self) -> list[Text]:
         return []
 
-    def document(self, counts: bool = True) -> Document:
-        blocks: list[Block] = [Text(self.headline, "lead"), *self._state(counts)]
-        if self.gain is not None:
-            blocks += [Heading("Gain over an equal split"), self._gain_table(self.gain)]
+    def _story(self) -> Story:
         arms = sorted(self.arms, key=lambda arm: (-arm["share"], -arm["decisions"]))
         rows = [
             [
-                shortened(arm["arm"], 40) + ("" if arm["state"] == "active" else f" ({arm['state']})"),
-                *(f"{arm[key]:,}" for key in ("decisions", "rewards")),
+                arm["arm"] + ("" if arm["state"] == "active" else f" ({arm['state']})"),
+                f"{arm['decisions']:,}",
+                f"{arm['rewards']:,}",
                 self._show(arm.get("worth", arm["mean"])),
                 percent(arm["share"]),
             ]
             for arm in arms[:ARMS_SHOWN]
         ]
         title = "Arms" if len(arms) <= ARMS_SHOWN else f"The {ARMS_SHOWN} most shown lately, of {len(arms):,} arms"
-        blocks += [Heading(title), TableBlock(["Arm", "Shown", "Rewards", self._measure, "Share lately"], rows)]
-        return Document(self.history.name, self._subtitle(), [*blocks, *(Text(note, "note") for note in NOTES)])
+        columns = ["Arm", "Times shown", self._words.rewards.title(), self._measure, "Share lately"]
+        terms = {self._measure: "It depends on where and to whom the arm was shown, so it does not rank the arms."}
+        figures = [*self._gain_table("places"), Heading(title), TableBlock(columns, rows, terms=terms)]
+        return Story(self._lead(), self.next_step, [Text(note, "note") for note in NOTES], figures)

@@ -1,15 +1,20 @@
 """An experiment's status: the analysis of its history, with what only a live experiment knows."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from armwise.analysis import Analysis, summarize
-from armwise.analysis.findings import OwnCounts
-from armwise.analysis.wording import counted, listed
+from armwise.analysis.decision_wording import rolled_out
+from armwise.analysis.findings import Live, OwnCounts
+from armwise.analysis.next_step import AFTER_A_ROLL_OUT, how_to_start
+from armwise.analysis.story import Story
+from armwise.analysis.wording import called, counted, listed
+from armwise.analysis.words import Words
 from armwise.choices import Recommendation, Verdict
 from armwise.durations import in_words
 from armwise.live.allocation.advancing import record_findings
@@ -18,11 +23,12 @@ from armwise.live.allocation.base import Allocator
 from armwise.live.allocation.evidence import Review
 from armwise.live.errors import StoreUnavailableError
 from armwise.live.settings import Settings, timestamp
-from armwise.live.status.measures import remarks
+from armwise.live.status.measures import remarks, words_for
 from armwise.live.store.history import History
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.store import Store
-from armwise.report import Block, Document, Result, Text
+from armwise.records import ArmResult, Gain, MetricResult, Segment, SegmentResult, Shift
+from armwise.report import Document, Result, Text
 
 SUSPECT_UNMATCHED = 10
 """So many rewards should have found their unit, given the traffic, before it is suspect that none has."""
@@ -96,7 +102,17 @@ class Status(Result):
         for row, arm in zip(analysis.arms, settings.arms, strict=True):
             if row["status"] == "dropped" and not arm.dropped and not self.allocator.drops_losers:
                 row["status"] = "beaten"
-        return analysis
+        test = replace(
+            analysis.findings.test,
+            words=self._words,
+            rolled_out=None if settings.rolled_out is None else settings.position(settings.rolled_out),
+            live=Live(history.now, settings.window, settings.archived),
+        )
+        return Analysis(replace(analysis.findings, test=test))
+
+    @property
+    def _words(self) -> Words:
+        return words_for(self.history.settings)
 
     def _next_shares(self) -> list[float] | None:
         """Where `summarize` does not work them out."""
@@ -114,7 +130,7 @@ class Status(Result):
         return self.analysis.ship
 
     @property
-    def metrics(self) -> list[dict[str, Any]]:
+    def metrics(self) -> list[MetricResult]:
         """Gives a record for each metric, with its role and each arm's mean, lift and interval."""
         return self.analysis.metrics
 
@@ -131,9 +147,27 @@ class Status(Result):
     @property
     def headline(self) -> str:
         """Gives the decision as a sentence."""
-        if self.history.settings.archived and self.analysis.headline.startswith("Continue"):
-            return "The experiment ended with no decision."
         return self.analysis.headline
+
+    @property
+    def next_step(self) -> str | None:
+        """Says what to do next, and when to expect an answer."""
+        return self.analysis.next_step
+
+    def _headline_without_end(self, finding: str) -> str:
+        """For an experiment that gives no verdict: its finding, unless a person has ended it."""
+        settings = self.history.settings
+        if settings.rolled_out is not None:
+            return rolled_out(called(settings.rolled_out), self._words)
+        return "The experiment has ended." if settings.archived else finding
+
+    def _step_without_end(self, step: str) -> str | None:
+        settings = self.history.settings
+        if settings.archived:
+            return None
+        if settings.rolled_out is not None:
+            return AFTER_A_ROLL_OUT
+        return step if self.decisions else how_to_start(self._words)
 
     @property
     def leader(self) -> str | None:
@@ -141,17 +175,17 @@ class Status(Result):
         return None
 
     @property
-    def shifts(self) -> list[dict[str, Any]]:
+    def shifts(self) -> list[Shift]:
         """Gives the latest rises, falls and changes of the lead, under the goal `track`."""
         return []
 
     @property
-    def gain(self) -> dict[str, Any] | None:
+    def gain(self) -> Gain | None:
         """Gives the gain over an equal split, by context or under the goal `track`. Other experiments have none."""
         return None
 
     @property
-    def segments(self) -> list[dict[str, Any]]:
+    def segments(self) -> list[SegmentResult] | list[Segment]:
         """Gives the records of `metrics` again for each segment; by context, groups of units with their best arms."""
         return self.analysis.segments
 
@@ -196,14 +230,14 @@ class Status(Result):
         return int(self.history.blocks.crossed.sum())
 
     @property
-    def arms(self) -> list[dict[str, Any]]:
+    def arms(self) -> list[ArmResult]:
         """Gives a record for each arm: the figures of `analyze`, its counts, its state and its present share."""
         history, blocks = self.history, self.history.blocks
         counts = {"decisions": blocks.units, "rewards": blocks.rewards, "late": blocks.late, "crossed": blocks.crossed}
         period = None if self.allocator.period_is_over(history) else history.period
         totals = {key: values.sum(axis=0) for key, values in counts.items()} | {"pending": history.pending}
-        return [
-            row
+        rows = [
+            {**row}
             | {key: int(values[arm]) for key, values in totals.items()}
             | {
                 "state": history.settings.arms[arm].state,
@@ -212,21 +246,24 @@ class Status(Result):
             }
             for arm, row in enumerate(self._arm_figures())
         ]
+        return cast(list[ArmResult], rows)
 
-    def _arm_figures(self) -> list[dict[str, Any]]:
+    def _arm_figures(self) -> Sequence[Mapping[str, object]]:
         return self.analysis.arms
 
     def _figures(self) -> dict[str, Any]:
         periods = {"periods": len(self.history.periods), "mature_periods": int(self.history.mature.sum())}
-        return self.analysis.to_dict() | periods | {"headline": self.headline}
+        return self.analysis.to_dict() | periods
 
-    def _remarks(self) -> list[Block]:
-        return [*remarks(self.review)]
+    def _remarks(self) -> list[Text]:
+        return remarks(self.review)
 
     def to_dict(self) -> dict[str, Any]:
         history = self.history
         return self._figures() | {
             "name": history.name,
+            "headline": self.headline,
+            "next_step": self.next_step,
             "arms": self.arms,
             **{key: getattr(self, key) for key in ("decisions", "rewards", "pending", "late", "fallbacks", "crossed")},
             "left_out": self.left_out,
@@ -236,37 +273,33 @@ class Status(Result):
             "settings": history.settings.to_dict(),
         }
 
+    def _story(self) -> Story:
+        return self.analysis.story()
+
     def document(self, counts: bool = True) -> Document:
-        document = self.analysis.document()
-        blocks = [
-            replace(block, text=self.headline)
-            if isinstance(block, Text) and block.text == self.analysis.headline
-            else block
-            for block in document.blocks
-        ]
-        return self._with_state(replace(document, blocks=blocks), counts)
+        story, history = self._story(), self.history
+        story = replace(
+            story,
+            headline=replace(story.headline, text=self.headline),
+            next_step=self.next_step,
+            remarks=[*story.remarks, *self._remarks(), *self._enrolment(), *self._state(counts)],
+        )
+        settings = history.settings
+        plan = f"{settings.metric}, {self.allocator.label}, rewards count for {in_words(settings.window)}"
+        return story.document(history.name, f"{history.name}: {plan}")
 
-    def _with_state(self, document: Document, counts: bool) -> Document:
-        blocks = list(document.blocks)
-        end = next((place for place, block in enumerate(blocks) if not isinstance(block, Text)), len(blocks))
-        return Document(self.history.name, self._subtitle(), [*blocks[:end], *self._state(counts), *blocks[end:]])
-
-    def _subtitle(self) -> str:
-        settings = self.history.settings
-        split = self.allocator.label
-        return f"{self.history.name}: {settings.metric}, {split}, rewards count for {in_words(settings.window)}"
-
-    def _enrolment(self) -> list[Block]:
-        settings = self.history.settings
-        blocks = self._remarks()
+    def _enrolment(self) -> list[Text]:
+        settings, words, blocks = self.history.settings, self._words, []
         if settings.archived:
             blocks.append(Text("The experiment is archived, and enrols nobody."))
         elif settings.traffic < 1:
-            blocks.append(Text(f"{100 * settings.traffic:g}% of the units take part. The others are not counted."))
+            blocks.append(
+                Text(f"{100 * settings.traffic:g}% of the {words.units} take part. The others are not counted.")
+            )
         if self.left_out:
-            blocks.append(Text(f"Left out, since their request timed out: {counted(self.left_out, 'unit')}.", "note"))
+            blocks.append(Text(f"Left out, since their request timed out: {words.count(self.left_out)}.", "note"))
         if self.unmatched:
-            text = f"Ignored, since their unit is not enrolled: {counted(self.unmatched, 'reward')}."
+            text = f"Ignored, since their {words.unit} is not enrolled: {counted(self.unmatched, 'reward')}."
             if self.rewards or self.unmatched * settings.traffic < SUSPECT_UNMATCHED:
                 blocks.append(Text(text, "note"))
             else:
@@ -275,25 +308,13 @@ class Status(Result):
                 )
         return blocks
 
-    def _state(self, counts: bool, waiting: str = "The verdict") -> list[Block]:
-        history, settings = self.history, self.history.settings
-        blocks: list[Block] = []
-        if settings.rolled_out is not None:
-            blocks.append(Text(f"{settings.rolled_out} is rolled out: every unit gets it."))
-        blocks += self._enrolment()
+    def _state(self, counts: bool) -> list[Text]:
+        settings, blocks = self.history.settings, []
         if counts:
             text = f"Decisions: {self.decisions:,}. Rewards: {self.rewards:,}. Pending: {self.pending:,}."
-            blocks.append(Text(f"{text} Late: {self.late:,}. Units served a fallback: {self.fallbacks:,}."))
-        if young := int(history.blocks.units[~history.mature[history.block_periods]].sum()):
-            blocks.append(
-                Text(
-                    f"{waiting} leaves out the latest {counted(young, 'decision')}, until the window of "
-                    f"{in_words(settings.window)} has closed.",
-                    "note",
-                )
-            )
+            blocks.append(Text(f"{text} Late: {self.late:,}. Served a fallback: {self.fallbacks:,}.", "note"))
         if self.crossed:
-            blocks.append(Text(f"Linked to a user who had an arm already: {counted(self.crossed, 'unit')}.", "note"))
+            blocks.append(Text(f"Linked to a user who had an arm already: {self._words.count(self.crossed)}.", "note"))
         if shut_out := [arm.name for arm in settings.arms if arm.state == "active" and arm.dropped > arm.held_back]:
             text = f"Dropped before this experiment had a holdback, and so not in it: {listed(shut_out)}."
             blocks += [Text(f"{text} Resume an arm to add it.", "note")] * (settings.shares is None)

@@ -1,18 +1,23 @@
 """The status of an experiment with the goal `track`. It reads totals and the latest periods, never the history."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from armwise.analysis.next_step import split_in_words
+from armwise.analysis.story import Story
 from armwise.analysis.tracking import PERIODS_DRAWN, Tracking
+from armwise.analysis.wording import called
 from armwise.choices import Recommendation, Verdict
 from armwise.errors import InputError
 from armwise.live.allocation.allocators import allocator_for
 from armwise.live.allocation.follower import Follower
 from armwise.live.metrics import METRICS
 from armwise.live.settings import timestamp
+from armwise.live.status.measures import words_for
 from armwise.live.status.result import Status
 from armwise.live.store import models
 from armwise.live.store.counts import read_counts
@@ -20,14 +25,15 @@ from armwise.live.store.database.tables import SUMS
 from armwise.live.store.history import Array, Counts, History
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.seats import FORMER, TOTALS
-from armwise.report import Block, Document
+from armwise.records import Gain, MetricResult, SegmentResult, Shift
+from armwise.report import Text
 
 LATEST_EDITS = 100
 # A status has the same keys under every goal. These belong to a verdict.
 _UNASKED = (
     dict.fromkeys(("winner", "ship", "variance_reduction", "planned_size", "trials_to_decision", "more_days", "effect"))
     | dict.fromkeys(("waiting_for", "better_so_far", "withdrawn", "best_paused", "value_remaining", "more_trials"))
-    | dict.fromkeys(("more_periods", "p_value", "mismatch"))
+    | dict.fromkeys(("more_periods", "answer_expected", "p_value", "mismatch"))
     | {"verdict": "continue", "decision": "continue", "final": False, "dispersion": 1.0}
 )
 _UNASKED_LISTS = ("breached", "held_back", "metrics", "segments", "covariates", "warnings")
@@ -101,6 +107,7 @@ def read_tracking(ledger: Ledger) -> "TrackingStatus":
             for each in recent
         },
         ledger.name,
+        words_for(settings),
     )
     return TrackingStatus(totals, tracking)
 
@@ -123,29 +130,36 @@ class TrackingStatus(Status):
 
     @property
     def headline(self) -> str:
-        return self.tracking.headline
+        return self._headline_without_end(self.tracking.headline)
+
+    @property
+    def next_step(self) -> str | None:
+        shares = {called(arm): share for arm, share in self.tracking.next_shares.items()}
+        return self._step_without_end(split_in_words(shares, self._words, is_live=True))
 
     @property
     def leader(self) -> str | None:
         return self.tracking.leader
 
     @property
-    def shifts(self) -> list[dict[str, Any]]:
+    def shifts(self) -> list[Shift]:
         return self.tracking.shifts
 
     @property
-    def gain(self) -> dict[str, Any] | None:
-        return (gain := self.tracking.gain) and gain | {"mature": None, "shown": None}
+    def gain(self) -> Gain | None:
+        return None if (gain := self.tracking.gain) is None else {**gain, "mature": None, "shown": None}
 
     @property
-    def metrics(self) -> list[dict[str, Any]]:
+    def metrics(self) -> list[MetricResult]:
         return []
 
-    segments = metrics
+    @property
+    def segments(self) -> list[SegmentResult]:
+        return []
 
-    def _arm_figures(self) -> list[dict[str, Any]]:
+    def _arm_figures(self) -> Sequence[Mapping[str, object]]:
         return [
-            UNASKED_OF_AN_ARM | arm | {"total": total, "mean": total / arm["trials"] if arm["trials"] else None}
+            {**UNASKED_OF_AN_ARM, **arm, "total": total, "mean": total / arm["trials"] if arm["trials"] else None}
             for arm, total in zip(self.tracking.arms, self.history.blocks.total[0].tolist(), strict=False)
         ]
 
@@ -158,8 +172,8 @@ class TrackingStatus(Status):
             "periods": history.period.number if history.period else 0,
         }
 
-    def _remarks(self) -> list[Block]:
+    def _remarks(self) -> list[Text]:
         return []
 
-    def document(self, counts: bool = True) -> Document:
-        return self._with_state(self.tracking.document(), counts)
+    def _story(self) -> Story:
+        return self.tracking.story("Share now")
