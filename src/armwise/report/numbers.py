@@ -50,7 +50,7 @@ def shortened_apart(names: Sequence[str], width: int) -> list[str]:
     short = {name: shortened(_telling_part(own, uses, width), width) for name, own in words.items()}
     clashes = Counter(short.values())
     for number, (name, label) in enumerate(short.items(), 1):
-        if clashes[label] > 1:
+        if clashes[label] > 1 or ("#" in label and len(clashes) < len(short)):
             short[name] = f"{shortened(label, max(3, width - len(str(number)) - 2))} #{number}"
     return [short[name] for name in names]
 
