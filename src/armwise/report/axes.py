@@ -56,7 +56,7 @@ def count_axis(axis: Axis) -> None:
     axis.set_major_formatter(_tick)
 
 
-def _tick(value: float, _: int | None) -> str:
+def _tick(value: float, _: float) -> str:
     for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if size <= abs(value) < 1e15:
             return f"{value / size:.8g}{letter}"

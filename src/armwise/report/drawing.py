@@ -63,7 +63,7 @@ def _scale(axes: Axes, which: Literal["x", "y"], axis: Axis, reach: Iterable["Nu
     axes.set(**{f"{which}lim": (low if axis.low is None else axis.low, high if axis.high is None else axis.high)})
     drawn.set_label_text(label(axis.label, 80))
     if axis.names:
-        names = dict(enumerate(layout.labels(axis.names, 14)))
+        names = {float(place): name for place, name in enumerate(layout.labels(axis.names, 14))}
         drawn.set_major_formatter(lambda value, _: names.get(value, ""))
     elif axis.kind == "percent":
         percent_axis(drawn)
@@ -136,8 +136,8 @@ def _curve(axes: Axes, line: Line, y: np.ndarray, name: str, faint: float) -> No
     steps = "steps-post" if line.steps else "default"
     axes.plot(x, y, color=line.colour, linestyle=line.dash, drawstyle=steps, marker=marker, markersize=4, label=name)
     if line.low is not None and line.high is not None:
-        low, high, step = floats(line.low), floats(line.high), "post" if line.steps else None
-        axes.fill_between(x, low, high, color=line.colour, alpha=faint, linewidth=0, step=step)
+        low, high = floats(line.low), floats(line.high)
+        axes.fill_between(x, low, high, color=line.colour, alpha=faint, lw=0, step="post" if line.steps else None)
 
 
 def _end_labels(axes: Axes, axis: Axis, ends: list[tuple[float, str, Line]]) -> None:
