@@ -40,6 +40,11 @@ def _figure(axes: Axes) -> Figure:
     return cast(Figure, axes.figure)
 
 
+def _widen(axes: Axes, letters: int) -> None:
+    """Makes room for labels of this length beside the chart."""
+    _figure(axes).set_figwidth(max(_figure(axes).get_figwidth(), 5 + 0.085 * letters))
+
+
 def _scale(axes: Axes, which: Literal["x", "y"], axis: Axis, reach: Iterable["Numbers | None"], padding: float) -> None:
     """Formats an axis, and fits its open ends to the values in `reach`."""
     drawn = axes.xaxis if which == "x" else axes.yaxis
@@ -76,7 +81,7 @@ def _scale(axes: Axes, which: Literal["x", "y"], axis: Axis, reach: Iterable["Nu
 
 def _dates(axes: Axes, low: float, high: float) -> None:
     first, last = (datetime.fromtimestamp(end, UTC) for end in (low, high))
-    days = floats(AutoDateLocator(UTC, minticks=2, maxticks=7, interval_multiples=False).tick_values(first, last))
+    days = floats(AutoDateLocator(UTC, minticks=3, maxticks=7, interval_multiples=False).tick_values(first, last))
     if high - low >= DAY:
         days = np.unique(np.ceil(days))
     ticks = [tick for tick in (days * DAY).round() if low <= tick <= high]
@@ -125,7 +130,8 @@ def _lines(plot: Lines, axes: Axes) -> None:
         _rules(axes, [rule for rule in plot.rules if rule.on_x == upright], upright)
     axes.grid(axis="x", visible=False)
     longest = max((len(name) for _, name, _ in ends), default=0)
-    if plot.y.kind == "hidden" or longest > 4.2 * _figure(axes).get_figwidth():
+    _widen(axes, longest)
+    if plot.y.kind == "hidden":
         legend(axes)
     else:
         _end_labels(axes, plot.y, sorted(ends, key=lambda end: end[0]))
@@ -161,8 +167,8 @@ def _rows(plot: Rows, axes: Axes) -> None:
     (offsets, lanes), rows, count = layout.lanes(plot), _labels(plot.rows), len(plot.rows)
     row_height, headroom = max(0.34, 0.2 * lanes), LABEL_INCHES * sum(bool(rule.label) for rule in plot.rules)
     letters = max(map(len, rows), default=0) + max((len(text) for each in plot.marks for text in each.texts), default=0)
-    width = max(_figure(axes).get_figwidth(), 4.5 + 0.075 * letters)
-    _figure(axes).set_size_inches(width, FRAME_INCHES + 0.3 + headroom + count * row_height)
+    _widen(axes, letters)
+    _figure(axes).set_figheight(FRAME_INCHES + 0.3 + headroom + count * row_height)
     reach: list[Numbers | None] = [[rule.at for rule in plot.rules]]
     bases = [np.zeros(count)]
     for marks in plot.marks:

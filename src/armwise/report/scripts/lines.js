@@ -130,7 +130,8 @@ function drawLines(chart) {
       return { line, text: above ? `${line.label} ↑ ${shown(plot.y, line.last.y)}` : line.label };
     });
   const labelRoom = widest(labels.map((label) => label.text)) + 26;
-  const atEnds = labels.length && labelRoom < 0.36 * width && labels.length <= 30 && plot.y.kind !== "hidden";
+  const atEnds =
+    labels.length && labelRoom < Math.max(0.36 * width, width - 280) && labels.length <= 30 && plot.y.kind !== "hidden";
   if (!atEnds)
     drawLegend(
       chart,

@@ -17,7 +17,7 @@ function fitTable(box, width) {
   if (!tooWide) return;
   box.classList.add("cards");
   const cells = [...box.querySelectorAll("tbody td")];
-  const long = new Set(cells.filter((cell) => cell.textContent.trim().length > 14).map((cell) => cell.cellIndex));
+  const long = new Set(cells.filter((cell) => cell.textContent.trim().length > 10).map((cell) => cell.cellIndex));
   for (const cell of cells) {
     cell.dataset.heading = headings[cell.cellIndex];
     cell.classList.toggle("double", long.has(cell.cellIndex));
