@@ -17,7 +17,6 @@ from armwise.durations import DAY
 from armwise.inference import Settings, Sums
 from armwise.metrics import Metrics
 from armwise.report import Details, TableBlock, Text
-from armwise.report.document import unfolded
 
 MARCH = datetime(2025, 3, 1, tzinfo=UTC).timestamp()
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -61,15 +60,17 @@ def lift_between(arm, control):
     return arm[0] / control[1] - 1, arm[1] / control[0] - 1 if control[0] > 0 else math.inf
 
 
+def tables(blocks):
+    found = [block for block in blocks if isinstance(block, TableBlock)]
+    return [[dict(zip(table.columns, row, strict=True)) for row in table.rows] for table in found]
+
+
 def check(result):
     document, sign = result.document(), -1 if result.findings.test.settings.minimize else 1
-    main, *others, finer = (
-        [dict(zip(block.columns, row, strict=True)) for row in block.rows]
-        for block in unfolded(document.blocks)
-        if isinstance(block, TableBlock)
-    )
+    main, *others = tables(document.blocks)
+    finer = [*tables(document.blocks[-1].blocks), [{}] * len(main)][0]
     cells = [row.get("Rate") or row["Adjusted rate"] for row in main]
-    rates, ranges = [figures(cell) for cell in cells], [figures(row["Range of the rate"]) for row in finer]
+    rates, ranges = [figures(cell) for cell in cells], [figures(row.get("Range of the rate", "")) for row in finer]
     for at, (row, arm) in enumerate(zip(main, result.arms, strict=True)):
         assert not arm["total"] or not re.fullmatch(r"0\.?0*%", cells[at])
         if "Rate" in row and arm["trials"]:
@@ -82,9 +83,7 @@ def check(result):
             assert lift_between(ranges[at][0], ranges[0][1])[0] <= ends[0][1]
             assert ends[-1][0] <= lift_between(ranges[at][1], ranges[0][0])[1]
         if arm["status"] == "breached":
-            assert not figures(
-                finer[at]["P(best)"] + finer[at].get("P(beats control)", "") if "P(best)" in finer[at] else ""
-            )
+            assert not figures(finer[at].get("P(best)", "") + finer[at].get("P(beats control)", ""))
     for row in others[0] if others else ():
         if lift := figures(row["Lift"]):
             least, most = lift_between(figures(row["This arm"])[0], figures(row["Control"])[0])
@@ -221,4 +220,5 @@ def test_about_half_of_the_tests_end_by_the_date_that_was_forecast(goal, arms, c
             elif day in (4, 7, 10, 14) and (date := re.search(r"around (\d+ \w+ \d+)", result.next_step)):
                 forecasts.append((at, datetime.strptime(date[1], "%d %B %Y").replace(tzinfo=UTC).timestamp() / DAY))
     in_time = [ended[at] <= day for at, day in forecasts if day <= days]
+    print(f"Of {len(in_time)} forecasts, {np.mean(in_time):.0%} were met.")
     assert len(in_time) > 100 and 0.35 < np.mean(in_time) < 0.72

@@ -10,7 +10,7 @@ from armwise.analysis import history
 from armwise.analysis.estimates import Span, beside_control
 from armwise.analysis.findings import MOST_CONTENDERS_DRAWN, Findings
 from armwise.analysis.tables import in_order, worth_format
-from armwise.analysis.wording import confidence, signed_percent
+from armwise.analysis.wording import confidence, measured, signed_percent
 from armwise.inference.posteriors import Array, Beta
 from armwise.report import Chart
 from armwise.report.colours import INK, REST, colour
@@ -20,29 +20,26 @@ WIDEST_LIFT = 3.0
 
 
 def main_charts(found: Findings) -> list[Chart]:
-    test, charts = found.test, []
+    test = found.test
     if not found.trials:
         return []
     caption = f"A dot is the {test.measure} in the table, and its line the range of the true one ({confidence(test)})."
     if len(found.arms) > MOST_CONTENDERS_DRAWN:
         caption += " The likeliest and the largest arms are shown."
-    many = len(found.arms) > 6
-    charts.append(
-        Chart("intervals", f"Each arm's {test.measure}", caption=caption, wide=many, plot=partial(_intervals, found))
-    )
-    charts += shares_chart(found, wide=many)
+    title = f"Each arm's {test.measure}"
+    charts = [Chart("intervals", title, caption=caption, wide=True, plot=partial(_intervals, found))]
     if found.figures.others:
         caption = "A guardrail holds once its whole range lies on the harmless side of its limit."
         caption *= bool(test.settings.metrics.guardrails)
         charts.append(Chart("lifts", "Each metric's lift", caption=caption, wide=True, plot=partial(_lifts, found)))
-    return charts
+    return [*charts, *shares_chart(found)] if found.shares_moved else charts
 
 
-def shares_chart(found: Findings, wide: bool = False) -> list[Chart]:
+def shares_chart(found: Findings) -> list[Chart]:
     if len(found.test.period_names) < 2:
         return []
     caption = f"The share of the {found.test.words.units} that each arm really got."
-    return [Chart("shares", "Shares over time", caption=caption, wide=wide, plot=partial(_shares, found))]
+    return [Chart("shares", "Shares over time", caption=caption, wide=True, plot=partial(_shares, found))]
 
 
 def finer_charts(found: Findings) -> list[Chart]:
@@ -54,7 +51,7 @@ def finer_charts(found: Findings) -> list[Chart]:
         caption = "It can swing far between equal arms, which is why it does not decide."
         caption += "" if found.changed_at is None else " It starts afresh where the results changed."
         charts.append(Chart("p_best", "P(best) over time", caption=caption, plot=partial(_p_best, found)))
-    return charts
+    return charts if found.shares_moved else [*charts, *shares_chart(found)]
 
 
 def _worth_axis(found: Findings) -> Axis:
@@ -80,7 +77,7 @@ def _lifts(found: Findings) -> Rows:
     if test.settings.metrics.guardrails:
         marks.append(Marks("limit", [None, *(metric.get("limit") for metric in others)], INK, shape="tick"))
     axis = Axis(f"Lift over {test.labels[test.control]}", "percent")
-    return Rows(axis, [metric["metric"] for metric in found.metrics], marks, [Rule(0)])
+    return Rows(axis, [measured(test), *(metric["metric"] for metric in others)], marks, [Rule(0)])
 
 
 def lift_marks(name: str, lifts: Sequence[Span], hue: str) -> Marks:
@@ -129,7 +126,8 @@ def _density(found: Findings, arm: int) -> tuple[Array, Array] | None:
 def _p_best(found: Findings) -> Lines:
     _, ends = history.checkpoints(found.test)
     (axis, x), chances = history.times(found.test, ends - 1), history.p_best_over_time(found, ends)
-    lines = [Line(found.test.names[at], x, chances[:, at], colour(at), dots=len(x) < 20) for at in found.shown()]
+    drawn = [at for at in found.shown() if found.arms[at]["status"] != "breached"]
+    lines = [Line(found.test.names[at], x, chances[:, at], colour(at), dots=len(x) < 20) for at in drawn]
     return Lines(axis, Axis(kind="percent", low=0, high=1), lines)
 
 

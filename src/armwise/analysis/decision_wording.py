@@ -246,7 +246,7 @@ def notes(found: Findings) -> list[str]:
     if figures.variance_reduction is not None:
         used = listed([name for name, used in figures.covariates.items() if used])
         extra.append(
-            f"The figures are adjusted for {used}, which removes {figures.variance_reduction:.0%} of the primary "
+            f"Comparisons are adjusted for {used}, which removes {figures.variance_reduction:.0%} of the primary "
             "metric's variance."
         )
     if found.advice.size is not None and settings.size is None:

@@ -244,7 +244,7 @@ class Findings:
     def standing(self, *standings: str) -> list[int]:
         return [at for at, standing in enumerate(self.advice.standings) if standing in standings]
 
-    @property
+    @cached_property
     def ahead(self) -> int | None:
         """The contender that is shown with the best worth."""
         return self.best_of(self.with_status("contending", "winner"))

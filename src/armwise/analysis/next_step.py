@@ -126,6 +126,10 @@ def _forecast(found: Findings) -> str:
         return f"If the present gap holds, an answer takes roughly {more:,} more {words.units}{pace}."
     if found.standing("held_back") and advice.size is None:
         return f"{NO_DATE}. To set an end, pass {mention('size')}."
+    if test.sums.start is not None and test.live is not None:
+        earliest = test.sums.start[0] + test.settings.min_duration + test.live.window
+        if earliest > test.live.now:
+            return f"{NO_DATE} yet, but no winner is named before {day(earliest)}."
     return f"{NO_DATE} yet."
 
 

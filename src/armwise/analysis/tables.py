@@ -21,6 +21,7 @@ from armwise.report.numbers import MISSING, amount, percent
 
 Show = Callable[[float | None], str]
 Columns = dict[str, Callable[[int], str]]
+NEARLY_SURE = 0.9999
 MOST_IN_ORDER = 12
 """With more arms the best come first, and a terminal gets the main table alone."""
 
@@ -56,9 +57,7 @@ def arm_table(found: Findings) -> TableBlock:
             span = f"Range of the {name.lower()}"
             columns[span] = lambda at: "" if at == test.control else interval(signed, *gaps[at][1:])
             terms[span] = f"Where the true {name.lower()} lies, with {confidence(test)} confidence."
-    if test.live and not test.archived:
-        columns["Share now"] = lambda at: percent(arms[at]["next_share"], 0)
-    elif found.advice.decision == "continue" and not (test.settings.final or test.archived):
+    if not test.archived and (test.live or (found.advice.decision == "continue" and not test.settings.final)):
         columns["Next share"] = lambda at: percent(arms[at]["next_share"], 0)
     return _table(found, columns, terms)
 
@@ -68,13 +67,14 @@ def finer_table(found: Findings) -> list[Block]:
     test, arms, show = found.test, found.arms, worth_format(found)
     if not found.trials:
         return []
-    columns: Columns = {"Arm": lambda at: test.labels[at]}
-    columns[f"Range of the {test.measure}"] = lambda at: interval(show, *found.estimates[at].worth[1:])
+    columns: Columns = {"Arm": lambda at: test.names[at]}
+    if any(each.worth.low is not None for each in found.estimates):
+        columns[f"Range of the {test.measure}"] = lambda at: interval(show, *found.estimates[at].worth[1:])
     if found.adjusted:
         columns["As counted"] = lambda at: show(arms[at].get("worth", arms[at]["mean"]))
     out = {*found.with_status("breached", "paused", "retired")}
     if test.rolled_out is None and not test.contextual:
-        columns["P(best)"] = lambda at: "out of the test" if at in out else percent(found.chances[at])
+        columns["P(best)"] = lambda at: "out of the test" if at in out else percent(min(found.chances[at], NEARLY_SURE))
     if "P(best)" in columns and len(arms) > 2 and found.changed_at is None:
         columns["P(beats control)"] = lambda at: MISSING if at in out else percent(arms[at]["p_beats_control"])
     terms = {
@@ -82,7 +82,7 @@ def finer_table(found: Findings) -> list[Block]:
         "often takes it past 95% in a test that is checked every day.",
         "P(beats control)": "The same, against the control alone.",
     }
-    return [_table(found, columns, terms, in_terminal=len(arms) <= MOST_IN_ORDER)]
+    return [_table(found, columns, terms, in_terminal=len(arms) <= MOST_IN_ORDER)] if len(columns) > 1 else []
 
 
 def in_order(found: Findings) -> list[int]:
@@ -132,7 +132,7 @@ def metric_table(found: Findings) -> list[Block]:
         if at != control
     ]
     columns = ["Other metrics", "Arm", "Finding", "Control", "This arm", "Lift", "Range of the lift"]
-    terms = {"Finding": "A limit is a guardrail: it holds, or is breached, once the whole range is on one side of it."}
+    terms = {"Finding": "A guardrail holds, or is breached, once the whole range is on one side of its limit."}
     guarded = bool(found.test.settings.metrics.guardrails)
     return [TableBlock(columns, rows, text_columns=3, terms=terms if guarded else {})] if rows and found.trials else []
 

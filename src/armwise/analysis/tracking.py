@@ -135,7 +135,7 @@ class Tracking(Result):
             "notes": [*self.notes, NOTE],
         } | ({} if self.reading is None else {"reading": self.reading})
 
-    def story(self, share: str = "Next share") -> Story:
+    def story(self) -> Story:
         """Returns the parts of the document, to which a live experiment adds its own."""
         running, now = set(self.running), f"{self._measure} now"
         rows = [
@@ -148,7 +148,7 @@ class Tracking(Result):
             for arm in self.arms
         ]
         table = TableBlock(
-            ["Arm", self.words.units.title(), now, share],
+            ["Arm", self.words.units.title(), now, "Next share"],
             rows,
             highlight=None if self.leader is None else [*self.next_shares].index(self.leader),
             terms={now: "An estimate that forgets results from before a change. ± is its typical error."},

@@ -225,7 +225,11 @@ def against_control(found: Findings, arm: int) -> str:
     subject = f"The {short_measure(found.test)} of {arm_name(found, arm)}"
     said = f"{subject} is {placed(gap)} that of {arm_name(found, control)}."
     if low is None or high is None:
-        return said
+        return (
+            said
+            if found.chosen is not None or low is not None
+            else f"{said} Too little is settled to say how much of that is luck."
+        )
     ends = f"{placed(low)} to {placed(high)}"
     if low * high > 0:
         near, far = sorted((low, high), key=abs)

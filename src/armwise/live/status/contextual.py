@@ -187,7 +187,7 @@ class ContextualStatus(Status):
             ]
             for arm in self.arms
         ]
-        columns = ["Arm", self._words.units.title(), f"{self._measure} among them", "Share now"]
+        columns = ["Arm", self._words.units.title(), f"{self._measure} among them", "Next share"]
         return TableBlock(columns, rows, colours=[*map(colour, range(len(rows)))])
 
     @property

@@ -112,6 +112,9 @@ class RankingStatus(ContextualStatus):
     def _remarks(self) -> list[Text]:
         return []
 
+    def _size(self) -> str:
+        return f"{counted(len(self.history.settings.arms), 'arm')}, {counted(self.decisions, 'place')} in rankings"
+
     def _story(self) -> Story:
         arms = sorted(self.arms, key=lambda arm: (-arm["share"], -arm["decisions"]))
         rows = [

@@ -284,9 +284,10 @@ class Status(Result):
             next_step=self.next_step,
             remarks=[*story.remarks, *self._remarks(), *self._enrolment(), *self._state(counts)],
         )
-        settings = history.settings
-        plan = f"{settings.metric}, {self.allocator.label}, rewards count for {in_words(settings.window)}"
-        return story.document(history.name, f"{history.name}: {plan}")
+        return story.document(history.name, f"{history.name}: {self._size()}")
+
+    def _size(self) -> str:
+        return f"{counted(len(self.history.settings.arms), 'arm')}, {self._words.count(self.decisions)}"
 
     def _enrolment(self) -> list[Text]:
         settings, words, blocks = self.history.settings, self._words, []
@@ -309,7 +310,9 @@ class Status(Result):
         return blocks
 
     def _state(self, counts: bool) -> list[Text]:
-        settings, blocks = self.history.settings, []
+        settings = self.history.settings
+        plan = f"Metric: {settings.metric}. Split: {self.allocator.label}."
+        blocks = [Text(f"{plan} Rewards count for {in_words(settings.window)}.", "note")]
         if counts:
             text = f"Decisions: {self.decisions:,}. Rewards: {self.rewards:,}. Pending: {self.pending:,}."
             blocks.append(Text(f"{text} Late: {self.late:,}. Served a fallback: {self.fallbacks:,}.", "note"))

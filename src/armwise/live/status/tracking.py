@@ -176,4 +176,4 @@ class TrackingStatus(Status):
         return []
 
     def _story(self) -> Story:
-        return self.tracking.story("Share now")
+        return self.tracking.story()
