@@ -41,9 +41,9 @@ SETTINGS = {
     "stratum": Setting("Compare only within", "columns", "For groups that were split differently.", _NONE),
     "success": Setting("Label of a success", "text", "The outcome that counts as a conversion."),
     "exclude": Setting("Arms to leave out", "text", "Their names, with commas between them."),
-    "blank": Setting("A blank outcome is", "words", None, {"zero": "zero", "unknown": "unknown"}),
+    "blank": Setting("Blank outcomes", "words", None, {"zero": "zero", "unknown": "unknown"}),
     "aggregate": Setting(
-        "A visitor's rows count as", "words", None, {way: way for way in ("any", "sum", "mean", "last")}
+        "Join a visitor's rows by", "words", None, {way: way for way in ("any", "sum", "mean", "last")}
     ),
     "cumulative": Setting("Rows are running totals", "switch"),
     "dates": Setting("Dates", "words", None, {"day-first": "Day first", "month-first": "Month first"}),
@@ -72,8 +72,13 @@ SETTINGS = {
 }
 REPEATED = ("segment", "guardrail", "also", "covariate", "where")
 """Each of these has a field for each value: `segment-0`, `segment-1` and so on."""
-LABELS = {name: f"“{setting.label}”" for name, setting in SETTINGS.items()}
-LABELS |= {f"limit-{number}": f"“{FIELDS['limit']}”" for number in range(MOST_REPEATS)}
+LABELS = {name: f"“{setting.label}”" for name, setting in SETTINGS.items()} | {"limit": f"“{FIELDS['limit']}”"}
+_SENTENCES = {
+    "minimize=yes": "Lower is better",
+    "minimize=no": "Higher is better",
+    "cumulative=yes": "The rows are running totals",
+    "cumulative=no": "Each row counts its own period",
+}
 
 
 def as_answer(choice: Choice) -> str:
@@ -84,9 +89,12 @@ def as_answer(choice: Choice) -> str:
 
 
 def in_words(choice: Choice) -> str:
-    setting = SETTINGS[choice.option]
-    value = as_answer(choice).partition("=")[2]
-    return f"{setting.label}: {(setting.words or YES_OR_NO).get(value, value)}"
+    """The choice as the page offers it."""
+    setting, answer = SETTINGS[choice.option], as_answer(choice)
+    if answer in _SENTENCES:
+        return _SENTENCES[answer]
+    value = (setting.words or {}).get(choice.value, choice.value or "none")
+    return ", ".join(filter(None, [f"{setting.label}: {value}", choice.meaning]))
 
 
 def take_answers(form: Form) -> None:
@@ -102,7 +110,11 @@ def rows_in_use(form: Form, name: str) -> int:
 
 def keywords(form: Form) -> dict[str, Any]:
     """What `analyze` takes, apart from the tables. Nothing here can name a file."""
-    given = {name: _read(form, name) for name in SETTINGS if name != "events"}
+    given: dict[str, Any] = {name: _read(form, name) for name in SETTINGS if name != "events"}
+    for name in ("values", "planned"):
+        # The page shows no order of the arms, and 9,99 must not be taken for two numbers.
+        if given[name] and "=" not in given[name] and given[name].lower() != "none":
+            raise InputError.about(name, "needs each arm's name before its number, as in the example.")
     if per := given.pop("per"):
         if not given["reward"]:
             raise InputError.about("reward", f"must be chosen, since {LABELS['per']} is.")
