@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 TIMINGS = ["simulation", "policies", "bandit", "context", "cluster", "tables", "warehouse", "analysis", "planning"]
-TIMINGS += ["evaluation", "live", "service", "client", "annealing"]
+TIMINGS += ["evaluation", "live", "service", "dashboard", "client", "annealing"]
 
 
 def main():
