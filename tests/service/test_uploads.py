@@ -22,8 +22,8 @@ from armwise.service.problems import RefusalError
 from armwise.tables.sources import opening
 
 COUNTS = b"arm,visitors,conversions\nold,10000,400\nnew,10000,560\n"
-SCORES = "user,arm,score,pages,device\n" + "".join(
-    f"{user},{'ab'[user % 2]},{10 + user % 7 + 3 * (user % 2)},{1 + user % 3},{'<b>phone' if user % 4 < 2 else 'desk'}\n"
+SCORES = "user,arm,wobble,shine,device\n" + "".join(
+    f"{user},{'ab'[user % 2]},{10 + user % 7 + 3 * (user % 2)},{1 + user % 3},{'<b>phone' if user % 4 < 2 else 'pc'}\n"
     for user in range(800)
 )
 
@@ -33,13 +33,13 @@ def test_a_file_is_asked_about_corrected_and_its_report_is_the_librarys(tab, ser
     tab.request.post(f"{server.url}/sign-in", form={"token": ADMIN})
     tab.goto(f"{server.url}/analyze")
     tab.set_input_files("#files", file)
-    tab.get_by_label("Outcome: score").check(timeout=120_000)
+    tab.get_by_label("Outcome: wobble").check(timeout=60_000)
     tab.get_by_label("Higher is better").check()
     tab.get_by_role("button", name="Continue").click()
-    expect(tab.locator("#outcome .good").first).to_contain_text("Ship b", timeout=120_000)
+    expect(tab.locator("#outcome .good").first).to_contain_text("Ship b", timeout=60_000)
 
     tab.get_by_text("Change how the file is read").click()
-    for field, value in {"minimize": "yes", "control": "b", "segment-0": "device", "guardrail-0": "pages"}.items():
+    for field, value in {"minimize": "yes", "control": "b", "segment-0": "device", "guardrail-0": "shine"}.items():
         tab.select_option(f"[name={field}]", value)
     tab.get_by_role("button", name="Analyze again").click()
     expect(tab.locator(".message")).to_have_text("“By more than” is blank. Fill it in.", timeout=30_000)
@@ -48,8 +48,8 @@ def test_a_file_is_asked_about_corrected_and_its_report_is_the_librarys(tab, ser
     with tab.expect_download() as download:
         tab.get_by_text("Download the report").click()
     with options_labelled(upload_form.LABELS):
-        options = {"reward": "score", "minimize": True, "control": "b", "segment": "device"}
-        expected = as_page(aw.analyze(file, guardrail="pages:+20.5%", **options).document())
+        options = {"reward": "wobble", "minimize": True, "control": "b", "segment": "device"}
+        expected = as_page(aw.analyze(file, guardrail="shine:+20.5%", **options).document())
     assert download.value.path().read_text() == expected
     expect(tab.locator("#outcome")).to_contain_text("<b>phone")
 

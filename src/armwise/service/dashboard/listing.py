@@ -1,12 +1,10 @@
 """The list of experiments, and the demo's restart, which leads back to it."""
 
-import time
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from armwise.durations import SECONDS
 from armwise.service import demo
 from armwise.service.dashboard.fields import Form
 from armwise.service.dashboard.visit import PageRequest, templates
@@ -33,7 +31,7 @@ ORDERS = {
     "oldest": "Oldest",
     "active": "Latest activity",
     "idle": "Longest idle",
-    "largest": "Most decisions",
+    "largest": "Most visitors",
 }
 
 
@@ -49,7 +47,6 @@ templates.filters.update(day=day, moment=moment)
 
 
 async def overview(visit: PageRequest) -> Response:
-    service = visit.service
     visit.form = form = Form(visit.request.query_params)
     page = form.get("page", "")
     search = Search(
@@ -59,11 +56,11 @@ async def overview(visit: PageRequest) -> Response:
         form.choice("order", ORDERS),
         int(page[:9]) if page.isdecimal() else 1,
     )
-    found, now = await service.find(search), (service.clock or time.time)()
+    found = await visit.service.find(search)
     return visit.show(
         "overview.html",
         found=found,
-        ends={row.entry.name: _end(row, now) for row in found.rows},
+        ends={row.entry.name: _end(row) for row in found.rows},
         link=lambda page: f"{visit.root}?{urlencode(form | {'page': page})}",
         states=STATES,
         verdicts=VERDICTS,
@@ -71,7 +68,7 @@ async def overview(visit: PageRequest) -> Response:
     )
 
 
-def _end(row: Row, now: float) -> str:
+def _end(row: Row) -> str:
     """When the experiment should end, as far as that can be said."""
     settings, result = row.entry.settings, row.result
     if settings.archived or settings.rolled_out is not None or result["decision"] != "continue":
@@ -80,9 +77,9 @@ def _end(row: Row, now: float) -> str:
         return "Runs until you end it"
     said = []
     if result["planned_size"]:
-        said.append(f"Planned to end at {result['planned_size']:,} decisions")
-    if result["more_days"]:
-        said.append(f"Answer expected around {day(now + result['more_days'] * SECONDS['day'])}")
+        said.append(f"Planned to end at {result['planned_size']:,} visitors")
+    if expected := result.get("answer_expected"):
+        said.append(f"Answer expected around {day(datetime.fromisoformat(expected).replace(tzinfo=UTC).timestamp())}")
     return " · ".join(said) or "No end in sight yet"
 
 
