@@ -31,17 +31,25 @@ class Hints:
     All but the first are promises that let the engine skip work. It trusts them, so a false one gives wrong results.
     """
 
-    untried_first: bool = False  # The engine plays the arms with no reward yet, in random order, before all others.
-    single: bool = False  # Single precision is enough for an ordinary job.
-    one_lane: bool = False  # The functions loop, so that nothing is gained by running many at once.
-    draws: bool = False  # The score is random, has no loop and changes nothing, so that many arms can draw at once.
-    steady: bool = False  # The score is never NaN, and depends only on the arm and, monotonically, on the round.
-    costly: bool = False  # A steady score that is worth bracketing between two rounds rather than computing in each.
-    smooth: bool = False  # A costly score so nearly linear in ln t that it may be interpolated in single precision.
-    # A steady score from the sums alone that never falls with the round, never rises with a failure, and is no lower
-    # after a success than after a failure. With `exploration`, that is constant and a success never lowers the score.
+    untried_first: bool = False
+    """The engine plays the arms with no reward yet, in random order, before all others."""
+    single: bool = False
+    """Single precision is enough for an ordinary job."""
+    one_lane: bool = False
+    """The methods loop, so that nothing is gained by playing many runs at once."""
+    draws: bool = False
+    """The score is random, has no loop and changes nothing, so that many arms can draw at once."""
+    steady: bool = False
+    """The score is never NaN, and depends only on the arm and, monotonically, on the round."""
+    costly: bool = False
+    """A steady score is worth bracketing between two rounds rather than computing in each."""
+    smooth: bool = False
+    """A costly score is so nearly linear in ln t that it may be interpolated in single precision."""
     leaps: bool = False
-    beta_posterior: bool = False  # The score is a draw from Beta(arm.prior_a + successes, arm.prior_b + failures).
+    """A steady score uses only the sums, never falls with the round, never rises with a failure, and is no lower after
+    a success than after a failure. Any `exploration` is constant, and a success then never lowers the score."""
+    beta_posterior: bool = False
+    """The score is a draw from Beta(arm.prior_a + successes, arm.prior_b + failures)."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,12 +28,18 @@ class State(Numbers, Protocol):
 class Arm(State, Protocol):
     """An `Arm` is one arm as a policy sees it. The engine keeps these attributes, and the policy its own `fields`."""
 
-    pulls: float  # The number of its rewards so far.
-    total: float  # Their sum.
-    mean: float  # total / pulls. It is infinite until the arm has a reward.
-    uncertainty: float  # 1 / √pulls: the standard error of the mean, for rewards with a standard deviation of 1.
+    pulls: float
+    """Counts the arm's rewards so far."""
+    total: float
+    """Holds the sum of those rewards."""
+    mean: float
+    """Holds total / pulls, and is infinite until the arm has a reward."""
+    uncertainty: float
+    """Holds 1 / √pulls, which is the standard error of the mean for rewards with a standard deviation of 1."""
     log_pulls: float
-    value: float  # Its worth per unit of reward.
+    """Holds the natural logarithm of `pulls`."""
+    value: float
+    """Gives the arm's worth per unit of reward."""
 
 
 class Arms(Protocol):
@@ -47,12 +53,21 @@ class Arms(Protocol):
 class Now(NamedTuple):
     """`Now` is the moment of a choice or a reward, as a policy sees it."""
 
-    round: float  # Rewards seen, plus one. A policy that forgets counts only what it remembers.
+    round: float
+    """Counts the rewards seen, plus one. A policy that forgets counts only what it remembers."""
     log_round: float
-    remaining: float  # The horizon less the rewards seen, at least 1; infinite without a horizon.
-    pending: float  # Choices whose rewards have not arrived.
+    """Holds the natural logarithm of `round`."""
+    remaining: float
+    """Holds the horizon less the rewards seen. It is at least 1, and infinite without a horizon."""
+    pending: float
+    """Counts the choices whose rewards have not arrived."""
     arms: float
-    position: int  # Of the arm that the method was given.
-    random: Stream  # This run's stream, for the samplers in `armwise.random`.
-    shared: State  # This run's `shared` and `tallies` fields, and its shared slots.
-    context: Numbers  # The features.
+    """Counts the arms."""
+    position: int
+    """Gives the position of the arm that the method was given, from 0."""
+    random: Stream
+    """Holds this run's random stream, for the samplers in `armwise.random`."""
+    shared: State
+    """Holds this run's `shared` and `tallies` fields, and its shared slots."""
+    context: Numbers
+    """Holds the context's features, by index."""
