@@ -58,7 +58,7 @@ def poisson(stream, a, b):
         *((poisson, (mean,), stats.poisson) for mean in (0.01, 9.9, 10, 1e6)),
         *(
             (counts.binomial, shapes, stats.binom)
-            for shapes in ((1, 0.3), (19, 0.5), (20, 0.5), (500, 0.97), (10**9, 1e-9), (10**9, 0.3))
+            for shapes in ((1, 0.3), (2, 0.7), (33, 0.5), (500, 0.97), (513, 0.02), (10**9, 1e-9), (10**9, 0.3))
         ),
     ],
 )

@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any, cast
 
-from armwise.engine.memory import ARMS_AT_ONCE, Layout
+from armwise.engine.draws import MOST_ATTEMPTS, drawing_across_arms, drawing_in_lanes
+from armwise.engine.memory import Layout
 from armwise.engine.ties import breaking_ties, leading
 from armwise.engine.views import Event, RunState, seen_from, views
 from armwise.kernels.compile import scalar
@@ -12,36 +13,17 @@ from armwise.kernels.compiler.floats import multiply_add, round_down, select
 from armwise.kernels.compiler.lanes import each_lane, in_turn, lanes_with_nan, lowest_bit
 from armwise.kernels.compiler.played_arms import copying
 from armwise.kernels.compiler.records import in_lane, local, real, rows
-from armwise.kernels.random import branch, uniform
+from armwise.kernels.random import uniform
 from armwise.policies.contract.rule import Function, Rule
 from armwise.policies.contract.views import Arm, Constants, Now
 
-MOST_ATTEMPTS = 1000
 FEWEST_ACROSS = 6
-
-
-def _drawing_across_arms(rule: Rule, layout: Layout) -> Function:
-    """A single run has no lanes to fill, so its arms fill the vectors, each with a stream of its own."""
-    score, row, stream, (arms_of, _) = cast(Function, rule.score), layout.row, layout.stream, views(rule, layout)
-
-    @scalar
-    def draw_all(self: Constants, state: RunState, now: Now) -> None:
-        arms, scores, own = arms_of(state), rows(row, state.scores, state.count, 0), local(stream)
-        for group in in_turn((len(arms) + ARMS_AT_ONCE - 1) // ARMS_AT_ONCE):
-            for lane in each_lane(ARMS_AT_ONCE):
-                place = group * ARMS_AT_ONCE + lane
-                position = min(place, len(arms) - 1)
-                branch(now.random, place, own)
-                here = Now(*now[:5], position, own, now.shared, now.context)
-                scores[place].x = score(self, arms[position], here) * arms[position].value
-
-    return draw_all
 
 
 def _scoring(rule: Rule, layout: Layout, across: bool = False) -> Function:
     """Fills `state.scores` and `best`. False if a score stays NaN."""
     score, row, lanes, may_fail = rule.score, layout.row, layout.lanes, not rule.steady
-    arms_of, draw_all = views(rule, layout)[0], _drawing_across_arms(rule, layout)
+    arms_of, draw_all = views(rule, layout)[0], drawing_across_arms(rule, layout)
     assert score
 
     @scalar
@@ -149,6 +131,8 @@ def _leaders(rule: Rule, layout: Layout) -> Function:
     score_all = _bracketed_scoring(rule, layout) if layout.brackets else _scoring(rule, layout, across)
     if layout.lanes == 1:
         return score_all
+    if rule.draws and rule.derived is not None and not layout.shared.names:
+        score_all = drawing_in_lanes(rule, layout)
     score, row, (arms_of, _) = cast(Function, rule.score), layout.row, views(rule, layout)
 
     @scalar

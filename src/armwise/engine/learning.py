@@ -94,14 +94,15 @@ def _bracketing(rule: Rule, layout: Layout) -> Function:
         arms, played = arms_of(state), local(record)
         left = max(state.horizon - state.seen, 0) if narrows and state.horizon else state.seen
         next_end = state.seen + min(state.seen, left) // BRACKET_SPAN
+        renew_all |= next_end == state.seen > state.bracket_end  # A span of one round needs nothing from the last.
         if renew_all:
             state.bracket_start, state.bracket_end = state.seen, next_end
         else:
             take(arms, event, played)
         # Each step shifts in a new late score. One loop serves all three, so that the score is compiled once.
         for step in in_turn(2 if state.seen <= state.bracket_end else 3):
-            if step == 0 and state.seen > state.bracket_end and not renew_all:
-                continue  # That score would be shifted out again at once.
+            if step == 0 and (state.seen > state.bracket_end or state.bracket_start == state.bracket_end):
+                continue  # That score would be replaced at once.
             if step == 2:
                 renew_all, state.bracket_start, state.bracket_end = True, state.bracket_end, next_end
             then = moment(state, state.bracket_end if step else state.bracket_start, event)
@@ -110,7 +111,8 @@ def _bracketing(rule: Rule, layout: Layout) -> Function:
                 for lane in each_lane(lanes):
                     position = select(renew_all, each, int32(in_lane(event, lane).arm))
                     arm = held(group, arms, position, lane)
-                    arm.early, arm.late = arm.late, score(self, arm, seen_from(then, lane, position)) * arm.value
+                    late = score(self, arm, seen_from(then, lane, position)) * arm.value
+                    arm.early, arm.late = select(state.bracket_start == state.bracket_end, late, arm.late), late
             if step == 1 and not renew_all:
                 give(arms, event, played)
 

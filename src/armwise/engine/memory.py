@@ -16,7 +16,7 @@ from armwise.policies.contract.rule import Rule
 
 # The first cells of a `RunState`, which compiled code moves.
 CLOCK = {"seen": 0, "pending": 0, "bracket_start": 0, "bracket_end": -1}
-ARMS_AT_ONCE = 16  # In a single run. The last group's scores spill past the end.
+ARMS_AT_ONCE = 16  # In a single run.
 
 
 class Layout(NamedTuple):
@@ -92,7 +92,8 @@ class Memory:
             if first is not None:
                 array[..., len(record.names) :, :] = first[..., None]
         self.streams = seed_streams(stream.zeros(blocks), seed, POLICY, first_run)
-        self.scores = row.zeros(max(problem.arms + ARMS_AT_ONCE, scratch))[: problem.arms]
+        spare = ARMS_AT_ONCE + self.arms.shape[2]  # Random scores spill past the end, or keep a spare arm there.
+        self.scores = row.zeros(max(problem.arms + spare, scratch))[: problem.arms]
         self.recent = event.zeros(rule.window)  # Blocks run one after another, so they can share this.
 
         by_block = {"arms": self.arms, "shared": self.shared, "stream": self.streams}

@@ -7,6 +7,7 @@ from typing import Any
 from armwise.engine.memory import Layout
 from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.records import in_lane, real, rows, view
+from armwise.kernels.maths import log_positive
 from armwise.policies.contract.rule import Rule
 from armwise.policies.contract.views import Now
 
@@ -38,7 +39,7 @@ def views(rule: Rule, layout: Layout) -> tuple[Callable[..., Any], Callable[...,
         random = view(stream, state.stream)
         return Now(
             real(random, remembered + 1),
-            real(random, math.log(remembered + 1)),
+            log_positive(real(random, remembered + 1)),
             real(random, remaining),
             real(random, state.pending),
             real(random, state.count),

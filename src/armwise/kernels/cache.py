@@ -42,10 +42,7 @@ def write_cached(path: Path, content: bytes) -> None:
     draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(_checksum(path, content) + content)
-            file.flush()
-            os.fsync(file.fileno())
+        draft.write_bytes(_checksum(path, content) + content)
         draft.replace(path)
     except OSError:
         return

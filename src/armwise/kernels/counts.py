@@ -2,13 +2,15 @@
 
 import math
 
+from numba import int32, uint64
+
 from armwise.kernels.compile import scalar
-from armwise.kernels.compiler.lanes import in_turn
-from armwise.kernels.random import Stream, uniform
+from armwise.kernels.compiler.bits import WORD_BITS, count_bits
+from armwise.kernels.random import Stream, random_bits, uniform
 
 # Below this mean, walking up the distribution is quicker, and Hörmann's hat does not yet cover it.
 SMALL_MEAN = 10.0
-FEW_TRIALS = 16.0  # Up to here, it is quicker still to draw each trial.
+FEW_TRIALS = 512.0  # Up to here, it is quicker still to give each trial its own bits.
 
 
 @scalar
@@ -61,11 +63,23 @@ def _rare_binomial(stream: Stream, trials: float, rate: float) -> float:
 
 
 @scalar
+def _bitwise_binomial(stream: Stream, trials: float, rate: float) -> float:
+    """Compares every trial's uniform with the rate, one binary digit at a time. Each digit settles about half."""
+    successes, unsettled = 0, int(trials)
+    while unsettled:
+        digit, undrawn = int(rate >= 0.5), unsettled
+        rate = 2.0 * rate - digit
+        while undrawn > 0:
+            settled = count_bits(int32(random_bits(stream) >> uint64(max(WORD_BITS - undrawn, 0))))
+            successes, unsettled, undrawn = successes + digit * settled, unsettled - settled, undrawn - WORD_BITS
+    return float(successes)
+
+
+@scalar
 def binomial(stream: Stream, trials: float, rate: float) -> float:
+    if trials == 1.0:
+        return 1.0 * (uniform(stream) < rate)
     if trials <= FEW_TRIALS:
-        successes = 0.0
-        for _ in in_turn(int(trials)):
-            successes += uniform(stream) < rate
-        return successes
+        return _bitwise_binomial(stream, trials, rate)
     rare = _rare_binomial(stream, trials, min(rate, 1.0 - rate))
     return rare if rate <= 0.5 else trials - rare

@@ -14,7 +14,7 @@ from armwise.kernels.maths import exp, log1p, log_positive
 @scalar
 def _times_log1p(weight: float, change: float) -> float:
     """weight · ln(1 + change / weight), which tends to zero with the weight."""
-    return select(weight <= 1e-30, 0.0, weight * log1p(change / weight))
+    return select(weight <= 1e-30, 0.0, weight * log1p(change * (1.0 / weight)))
 
 
 @scalar
@@ -27,7 +27,7 @@ def bernoulli_divergence(mean: float, other: float) -> float:
 def _bernoulli_step(mean: float, budget: float, q: float) -> float:
     excess, gap, spread = bernoulli_divergence(mean, q) - budget, q - mean, q * (1.0 - q)
     bend = gap * gap + mean * (1.0 - mean)
-    better = q - 2.0 * excess * gap * spread / (2.0 * gap * gap - excess * bend)
+    better = q - excess * (2.0 * gap * spread) / (2.0 * gap * gap - excess * bend)
     return select((better > mean) & (better < 1.0), better, q)
 
 
@@ -38,7 +38,7 @@ def bernoulli_bound(mean: float, budget: float) -> float:
     near = budget * room
     near = mean + near + math.sqrt(near * (near + 2.0 * mean))
     far = 1.0 - room * exp((mean * log_positive(mean) - budget) / room)
-    q = _bernoulli_step(mean, budget, _bernoulli_step(mean, budget, _bernoulli_step(mean, budget, min(near, far))))
+    q = _bernoulli_step(mean, budget, _bernoulli_step(mean, budget, min(near, far)))
     return select(room <= 0.0, 1.0, q)
 
 

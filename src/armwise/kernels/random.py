@@ -27,7 +27,7 @@ def stream_layout(precision: Any, lanes: int) -> Record:
 
 
 def _scrambled(word: np.ndarray) -> np.ndarray:
-    """SplitMix64's output function, in place."""
+    """Applies SplitMix64's output function in place."""
     for bits, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         word ^= word >> np.uint64(bits)
         word *= np.uint64(factor)
@@ -36,19 +36,19 @@ def _scrambled(word: np.ndarray) -> np.ndarray:
 
 
 def seed_words(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:
-    """Two 64-bit words for each of consecutive runs, as `[word, run]`."""
+    """Returns two 64-bit words for each of consecutive runs, as `[word, run]`."""
     keys = np.random.SeedSequence([seed, purpose]).generate_state(2, np.uint64)
     positions = np.arange(first_run, first_run + runs, dtype=np.uint64)
     return _scrambled(keys[:, None] + positions * np.uint64(0x9E3779B97F4A7C15))
 
 
 def stream_states(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:
-    """The starting states of consecutive runs, as `[run, word]`."""
+    """Returns the starting states of consecutive runs, as `[run, word]`."""
     return seed_words(seed, purpose, first_run, runs).T.copy().view(np.uint32)
 
 
 def problem_draws(seed: int, first_run: int, runs: int, each: int) -> tuple[np.ndarray, np.ndarray]:
-    """Uniforms and standard normals as `[run, each]`, from which a run's problem is made."""
+    """Draws uniforms and standard normals as `[run, each]`, from which a run's problem is made."""
     words = seed_words(seed, PROBLEMS, first_run * each, runs * each).reshape(2, runs, each)
     first, second = ((words >> np.uint64(12)) + 0.5) * 2.0**-52
     return first, np.sqrt(-2 * np.log(first)) * np.cos(2 * np.pi * second)
@@ -60,19 +60,25 @@ def _rotated(word: Any, bits: int) -> Any:
 
 
 @scalar
-def uniform(stream: Stream) -> float:
-    """A uniform draw, strictly between 0 and 1, in steps of 2^-31 as far as the precision allows."""
+def random_bits(stream: Stream) -> Any:
+    """Draws 32 random bits."""
     a, b = stream.a, stream.b
     c, d = uint32(stream.c ^ a), uint32(stream.d ^ b)
     word = uint32(_rotated(uint32(a + stream.d), 7) + a)
     stream.a, stream.b, stream.c, stream.d = a ^ d, b ^ c, c ^ (b << uint64(9)), _rotated(d, 11)
-    value = multiply_add(real(stream, int32(word >> uint64(1))), 2.0**-31, 2.0**-32)
+    return word
+
+
+@scalar
+def uniform(stream: Stream) -> float:
+    """Returns a uniform draw, strictly between 0 and 1, in steps of 2^-31 as far as the precision allows."""
+    value = multiply_add(real(stream, int32(random_bits(stream) >> uint64(1))), 2.0**-31, 2.0**-32)
     return select(value < 1.0, value, 1.0 - 2.0**-24)
 
 
 @scalar
 def _mixed(word: Any, number: int) -> Any:
-    """MurmurHash3's finaliser."""
+    """This is MurmurHash3's finaliser."""
     word = uint32(word + uint32(number) * uint32(0x9E3779B9))
     word = uint32(uint32(word ^ (word >> uint64(16))) * uint32(0x85EBCA6B))
     word = uint32(uint32(word ^ (word >> uint64(13))) * uint32(0xC2B2AE35))
@@ -88,7 +94,7 @@ def branch(stream: Stream, number: int, into: Stream) -> None:
 
 @scalar
 def exponential(stream: Stream) -> float:
-    """An exponential draw with mean 1."""
+    """Returns a draw from the exponential distribution with mean 1."""
     return -log_positive(uniform(stream))
 
 
@@ -101,13 +107,13 @@ def two_normals(stream: Stream) -> tuple[float, float]:
 
 @scalar
 def normal(stream: Stream) -> float:
-    """A standard normal draw."""
+    """Returns a draw from the normal distribution with mean 0 and standard deviation 1."""
     return two_normals(stream)[0]
 
 
 @scalar
 def gamma_proposal(shape: float, x: float) -> tuple[float, float]:
-    """Marsaglia and Tsang's proposal from a normal `x`, for a shape of at least 1, and minus the log of its chance."""
+    """Returns Marsaglia and Tsang's proposal from a normal `x`, and minus the log of its chance. The shape is ≥ 1."""
     d = shape - 1.0 / 3.0
     base = 1.0 + x / math.sqrt(9.0 * d)
     z = base - 1.0
@@ -118,7 +124,7 @@ def gamma_proposal(shape: float, x: float) -> tuple[float, float]:
 
 @scalar
 def accepted(stream: Stream, value: float, cost: float) -> float:
-    """The value with chance exp(-cost), or else NaN."""
+    """Returns the value with chance exp(-cost), or else NaN."""
     return select(exponential(stream) <= cost, math.nan, value)
 
 
@@ -130,13 +136,13 @@ def gamma_from_one(stream: Stream, shape: float) -> float:
 
 @scalar
 def gamma(stream: Stream, shape: float) -> float:
-    """Any positive shape, scale 1."""
+    """Takes any positive shape. The scale is 1."""
     return gamma_from_one(stream, shape + 1.0) * exp(-exponential(stream) / shape)
 
 
 @scalar
 def gamma_pair(stream: Stream, a: float, b: float) -> tuple[float, float]:
-    """Two draws for shapes of at least 1, at much less than twice the cost of one. A failure makes the first NaN."""
+    """Draws for two shapes of at least 1, at much less than twice the cost of one. A failure makes the first NaN."""
     x, y = two_normals(stream)
     first, first_cost = gamma_proposal(a, x)
     second, second_cost = gamma_proposal(b, y)
@@ -145,7 +151,7 @@ def gamma_pair(stream: Stream, a: float, b: float) -> tuple[float, float]:
 
 @scalar
 def beta_from_one(stream: Stream, a: float, b: float) -> float:
-    """Quicker than `beta`, for a and b of at least 1."""
+    """Needs a and b of at least 1, and is quicker than `beta`."""
     first, second = gamma_pair(stream, a, b)
     return first / (first + second)
 

@@ -16,18 +16,23 @@ from armwise.kernels.counts import binomial
 from armwise.parallel import DONE, STOP
 from armwise.policies.contract.bookkeeping import no_refresh
 from armwise.policies.contract.rule import Rule
-from armwise.policies.contract.views import Constants
+from armwise.policies.contract.views import Constants, Now
 from armwise.simulation.rounds import FINISHED, NO_CHOICE, STOPPED, WorldLayout, tracing
 from armwise.simulation.score_leaps import Run, exploring_leap, index_leap
 from armwise.simulation.source import World
 from armwise.simulation.thinning import thinned_leap
 
-LEAP_PLAN = Record(("leader", "size", "best_worth"), float64, 1)
-LONGEST_REST = 64  # Ordinary rounds between attempts, while leaps that visit every arm keep failing.
+LEAP_PLAN = Record(("leader", "size", "guess", "daring", "explored", "best_worth"), float64, 1)
+LONGEST_REST = 64  # Steps between attempts, while wide leaps keep failing.
 
 
 def can_leap(rule: Rule) -> bool:
     return (rule.leaps and keeps_standings(rule)) or (rule.beta_posterior and not rule.forgets)
+
+
+@scalar
+def _no_leap(self: Constants, state: RunState, run: Run, now: Now, room: float) -> bool:
+    return False
 
 
 def in_leaps(rule: Rule, layout: Layout, world: World, world_layout: WorldLayout) -> Any:
@@ -37,7 +42,7 @@ def in_leaps(rule: Rule, layout: Layout, world: World, world_layout: WorldLayout
     truth_record, totals_record, _, world_state_cells, _, slack = world_layout
 
     @scalar
-    def pull(self: Constants, state: RunState, run: Run, position: int, count: float) -> None:
+    def pull(self: Constants, state: RunState, run: Run, position: int, count: float) -> float:
         arm, mean = arms_of(state)[position], run.truths[position].mean
         successes = binomial(run.random, count, mean)
         arm.pulls, arm.total, state.seen = arm.pulls + count, arm.total + successes, state.seen + int(count)
@@ -47,9 +52,12 @@ def in_leaps(rule: Rule, layout: Layout, world: World, world_layout: WorldLayout
         run.totals.regret += 0.0 if ties else count * gap
         run.totals.best_plays += count * ties
         run.totals.earned += successes * arm.value
+        return successes
 
-    build = thinned_leap if rule.beta_posterior else exploring_leap if rule.exploration else index_leap
-    leap, visits_all = build(rule, layout, pull), build is not index_leap
+    # A wide leap visits every arm, and a narrow one only the leader and the standings.
+    widen = thinned_leap if rule.beta_posterior else exploring_leap if rule.exploration else None
+    wide = widen(rule, layout, pull) if widen else _no_leap
+    narrow = _no_leap if rule.beta_posterior else index_leap(rule, layout, pull, note)
 
     @kernel
     def play_leaps(state_address: int, world_state_address: int) -> int:
@@ -65,33 +73,36 @@ def in_leaps(rule: Rule, layout: Layout, world: World, world_layout: WorldLayout
         )
         truths, event = rows(truth_record, world_state.truths, state.count, 0), view(entry, world_state.queue)
         run = Run(truths, view(stream, world_state.stream), event, plan, totals)
-        totals.regret = totals.best_plays = totals.earned = plan.leader = plan.best_worth = 0.0
-        plan.size = 1.0
+        totals.regret = totals.best_plays = totals.earned = plan.leader = plan.explored = plan.best_worth = 0.0
+        plan.size = plan.guess = plan.daring = 1.0
         for position in range(len(arms)):
             refresh(self, arms[position])
             plan.best_worth = max(plan.best_worth, truths[position].mean * arms[position].value)
         note(self, state, event, ALL_ARMS)
 
-        mark, resting, rest, stale = 0, 0, 0, False
+        mark, resting, rest, stale, now = 0, 0, 0, False, moment(state, 0, event)
         for step in range(world_state.most_steps):
             if step & 63 == 0 or len(arms) > 256:
                 world_state.signal[DONE] = world_state.done_before + world_state.done_each * state.seen
-                if world_state.signal[STOP]:
+                # An exploring round within a narrow leap costs about as much as a step.
+                if world_state.signal[STOP] or step + plan.explored > world_state.most_steps:
                     break
+            room = float(world_state.marks[mark] - state.seen)
             if not resting:
-                leapt = leap(self, state, run, float(world_state.marks[mark] - state.seen))
-                stale |= leapt and visits_all  # Other leaps pull only the leader, which the standings leave out.
-                pause = min(2 * rest + 1, LONGEST_REST) + len(arms) // 16 * 16 if visits_all else 1
-                resting = rest = 0 if leapt else pause
+                leapt = wide(self, state, run, now, room)
+                resting = rest = 0 if leapt else min(2 * rest + 1, LONGEST_REST) + len(arms) // 16 * 16
+                stale |= leapt
             if resting:
                 if stale:
                     note(self, state, event, ALL_ARMS)
-                    stale = False
-                if not choose(self, state, moment(state, state.seen, event), event):
-                    return NO_CHOICE
-                pull(self, state, run, int(event.arm), 1.0)
-                note(self, state, event, int(event.arm))
-                resting, plan.leader = resting - 1, event.arm
+                resting, stale = resting - 1, False
+                if not narrow(self, state, run, now, room):
+                    now = moment(state, state.seen, event)
+                    if not choose(self, state, now, event):
+                        return NO_CHOICE
+                    pull(self, state, run, int(event.arm), 1.0)
+                    note(self, state, event, int(event.arm))
+                    plan.leader = event.arm
             if state.seen == world_state.marks[mark]:
                 keep(world_state, arms, totals, rows(totals_record, world_state.kept, 0, 0), mark)
                 mark += 1

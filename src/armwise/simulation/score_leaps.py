@@ -1,24 +1,28 @@
 """Leaps for rules that play the best score: the leader keeps its place even if every one of its pulls fails.
 
-A leap is `(self, state, run, room)`. It plays from 1 to `room` rounds, or returns False and plays none.
+A leap is `(self, state, run, now, room)`. It plays from 1 to `room` rounds, or returns False and plays none. `now` may
+be an earlier round, which can only understate the leader's score.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from armwise.engine.memory import Layout
 from armwise.engine.standings import lead
 from armwise.engine.views import RunState, seen_from, views
 from armwise.kernels.compile import scalar
+from armwise.kernels.compiler.floats import round_down, select
 from armwise.kernels.compiler.lanes import in_turn
 from armwise.kernels.compiler.records import local
 from armwise.kernels.counts import binomial
-from armwise.kernels.random import beta_from_one, uniform
+from armwise.kernels.random import beta_from_one, exponential, uniform
 from armwise.policies.contract.bookkeeping import no_refresh
 from armwise.policies.contract.rule import Function, Rule
 from armwise.policies.contract.views import Constants, Now
 
 FEW_EACH = 8  # Below this many exploring rounds for each arm, it is quicker to deal them one by one than as counts.
+SHORTEST_DEAL = 256  # Below this many rounds, or `FEW_EACH` for each arm, it is quicker to play each exploring one.
+BOLDER, WARIER = 1.04, 0.7  # After a guess that held and one that failed. About one in ten then fails.
 
 
 class Run(NamedTuple):
@@ -52,22 +56,53 @@ def _imagining(rule: Rule, layout: Layout) -> Function:
     return score_after
 
 
-def index_leap(rule: Rule, layout: Layout, pull: Function) -> Function:
-    """The leader must stay above the ceiling that the standings keep on its rivals."""
-    score_after, (_, moment) = _imagining(rule, layout), views(rule, layout)
+def _exploring_meanwhile(rule: Rule, pull: Function, note: Function) -> Function:
+    """Plays the exploring rounds among the next `size`, until a rival reaches the floor. Counts the greedy ones."""
+    exploration = cast(Function, rule.exploration)
 
     @scalar
-    def leap(self: Constants, state: RunState, run: Run, room: float) -> bool:
-        (leader, ceiling, rounds), plan, now = lead(state), run.plan, moment(state, state.seen, run.event)
-        size = min(plan.size, room, float(rounds))
+    def explore(self: Constants, state: RunState, run: Run, now: Now, size: float, floor: float) -> float:
+        chance = select(floor == math.inf, 0.0, float(exploration(self, now)))
+        greedy, mean_wait = 0.0, 1.0 / abs(math.log1p(-chance))
+        while lead(state)[1] < floor:
+            wait = round_down(exponential(now.random) * mean_wait)
+            if wait >= size:
+                return greedy + size
+            position = int(uniform(now.random) * state.count)
+            pull(self, state, run, position, 1.0)
+            note(self, state, run.event, position)
+            greedy, size = greedy + wait, size - wait - 1.0
+            run.plan.explored += 1.0
+        return greedy
+
+    return explore
+
+
+def index_leap(rule: Rule, layout: Layout, pull: Function, note: Function) -> Function:
+    """The leader must stay above the ceiling that the standings keep on its rivals.
+
+    The next leap's size is guessed from the leader's margin, so that its score is seldom computed in vain.
+    """
+    score_after, (arms_of, _) = _imagining(rule, layout), views(rule, layout)
+    explore, explores = _exploring_meanwhile(rule, pull, note), bool(rule.exploration)
+
+    @scalar
+    def leap(self: Constants, state: RunState, run: Run, now: Now, room: float) -> bool:
+        (leader, ceiling, rounds), plan = lead(state), run.plan
+        size = min(plan.guess, room, float(rounds))
         while size >= 1.0:
-            floor = score_after(self, state, now, leader, size - 1.0, 0.0)
+            floor, guessed = score_after(self, state, now, leader, size - 1.0, 0.0), size == plan.guess > 1.0
             if floor > ceiling:
-                pull(self, state, run, leader, size)
-                plan.size = max(plan.size, longer(size))
+                arm, greedy = arms_of(state)[leader], size
+                if explores:
+                    greedy = explore(self, state, run, now, size, floor)
+                margin = (floor - lead(state)[1]) * arm.pulls / arm.value + pull(self, state, run, leader, greedy)
+                plan.daring *= select(guessed, BOLDER, 1.0)
+                plan.leader, plan.guess = leader, round_down(plan.daring * margin)
                 return True
-            size = size // 2
-            plan.size = max(size, 1.0)
+            plan.daring *= select(guessed, WARIER, 1.0)
+            size = round_down(size / 2.0)
+        plan.guess = 1.0
         return False
 
     return leap
@@ -82,12 +117,12 @@ def exploring_leap(rule: Rule, layout: Layout, pull: Function) -> Function:
     assert exploration
 
     @scalar
-    def leap(self: Constants, state: RunState, run: Run, room: float) -> bool:
+    def leap(self: Constants, state: RunState, run: Run, now: Now, room: float) -> bool:
         if state.seen < state.count:  # An untried arm's score falls with its first success.
             return False
-        shortest = float(state.count)  # Dealing out fewer rounds costs more than playing them.
+        shortest = float(max(SHORTEST_DEAL, FEW_EACH * state.count))
         size, leader = min(max(run.plan.size, shortest), room), int(run.plan.leader)
-        now, then = moment(state, state.seen, run.event), moment(state, state.seen + int(size) - 1, run.event)
+        then = moment(state, state.seen + int(size) - 1, run.event)
         floor, chance = score_after(self, state, now, leader, size - 1.0, 0.0), float(exploration(self, now))
         most = _most_exploring(size, chance)
         for position in range(state.count):

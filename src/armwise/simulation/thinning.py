@@ -13,7 +13,7 @@ from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.records import rows
 from armwise.kernels.random import Stream, exponential, uniform
 from armwise.policies.contract.rule import Function, Rule
-from armwise.policies.contract.views import Constants
+from armwise.policies.contract.views import Constants, Now
 from armwise.policies.maths.posteriors import beta_shapes
 from armwise.simulation.score_leaps import Run, longer
 
@@ -45,7 +45,7 @@ def stray(random: Stream, a: float, b: float, edge: float, bound: float) -> floa
 
 
 def thinned_leap(rule: Rule, layout: Layout, pull: Function) -> Function:
-    score, row, (arms_of, moment) = rule.score, layout.row, views(rule, layout)
+    score, row, (arms_of, _) = rule.score, layout.row, views(rule, layout)
     assert score
 
     @scalar
@@ -56,8 +56,8 @@ def thinned_leap(rule: Rule, layout: Layout, pull: Function) -> Function:
         return (b + failures, a, 1.0 - line / arm.value) if position == leader else (a, b, line / arm.value)
 
     @scalar
-    def leap(self: Constants, state: RunState, run: Run, room: float) -> bool:
-        arms, waits, now = arms_of(state), rows(row, state.scores, state.count, 0), moment(state, state.seen, run.event)
+    def leap(self: Constants, state: RunState, run: Run, now: Now, room: float) -> bool:
+        arms, waits = arms_of(state), rows(row, state.scores, state.count, 0)
         size, leader = min(run.plan.size, room), int(run.plan.leader)
         a, b = shapes(arms[leader])
         b += size
