@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import stats
 from studies import mostly_studies
 
 import armwise as aw
@@ -136,9 +137,11 @@ def test_runs_side_by_side_are_those_run_one_by_one(simulated_case, monkeypatch)
     case = simulated_case
     together = case.simulate(runs=200)
     monkeypatch.setattr(methods, "FEWEST_RUNS_FOR_LANES", 1000)
-    same = np.isclose(together.regrets, case.simulate(runs=200).regrets)
-    # Single precision may settle a near tie the other way.
-    assert same.mean() >= (0.9 if together.method.single else 1)
+    alone = case.simulate(runs=200)
+    if case.policy.hints.draws:  # Lanes repeat a rejected draw with other random numbers.
+        assert stats.ks_2samp(together.regrets.round(3), alone.regrets.round(3)).pvalue > 1e-3
+    else:  # Single precision may settle a near tie the other way.
+        assert np.isclose(together.regrets, alone.regrets).mean() >= (0.9 if together.method.single else 1)
 
 
 def is_quick(name, rewards):
