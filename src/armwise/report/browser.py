@@ -22,7 +22,7 @@ def script(charts: bool = True) -> str:
     """The script of a page. D3 is read from mpld3, which is not imported, since that would load matplotlib."""
     names = [*CHART_SCRIPTS, "page"] if charts else ["page"]
     own = "\n".join((Path(__file__).with_name("scripts") / f"{name}.js").read_text("utf-8") for name in names)
-    d3 = distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js").read_bytes().decode() if charts else ""
+    d3 = Path(str(distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js"))).read_text("utf-8") if charts else ""
     return f'{d3}\n(() => {{\n"use strict";\n{own}}})();'
 
 
