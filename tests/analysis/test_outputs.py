@@ -51,7 +51,7 @@ def test_a_notebook_shows_awkward_tables(columns):
 def test_a_report_of_many_tests(tmp_path):
     table = {"test": [1, 1, 2, 2], "arm": list("ABAB"), "visitors": [900] * 4, "conversions": [9, 10, 9, 90]}
     found = aw.analyze(table, by="test")
-    assert "2 tests: 1 undecided and 1 to ship." in found._repr_html_()
+    assert "2 tests: 1 to ship and 1 undecided." in found._repr_html_()
     assert [test["winner"] for test in found.to_dict()["tests"]] == [None, "B"]
 
 

@@ -150,4 +150,5 @@ def _from_results(table: Any, reading: dict[str, Any], ends: bool) -> Assumption
             for each in baselines
         ),
         observed=True,
+        unit=found.test.words.unit,
     )
