@@ -15,6 +15,8 @@ def page(tab, server):
     tab.goto(f"{server.url}/plan")
     tab.get_by_label("Admin token").fill(ADMIN)
     tab.get_by_role("button", name="Sign in").click()
+    tab.wait_for_url("**/plan")
+    tab.get_by_role("button", name="Work it out").wait_for()
     return tab
 
 
@@ -39,6 +41,15 @@ def test_the_answer_leads_to_an_experiment_with_that_plan(page, server, name):
     settings = server.admin.get(f"/v1/experiments/{name}").json()["settings"]
     assert (settings["effect"], settings["size"], settings["metric"]) == (0.325, size, "conversion")
     assert settings["shares"] == pytest.approx([1 / 3] * 3)
+
+
+def test_the_form_says_that_it_is_working(page):
+    sign = page.evaluate("""() => {
+        const form = document.querySelector(".planner form");
+        form.dispatchEvent(new Event("submit", {bubbles: true}));
+        return form.querySelector("[role=status]").textContent;
+    }""")
+    assert sign.startswith("Simulating your test")
 
 
 def test_a_test_that_takes_too_long_is_not_offered(page):

@@ -18,7 +18,7 @@ from armwise.inference import VERDICTS
 from armwise.inference.inputs import LEAST_ALPHA
 from armwise.naming import mention
 from armwise.report import Block, Chart, Details, Document, Result, TableBlock, Text
-from armwise.report.colours import colour
+from armwise.report.colours import INK
 from armwise.report.plot import Axis, Rows, Rule
 
 MOST_IN_SIGHT, MOST_NAMED, MOST_WARNINGS = 40, 4, 10
@@ -136,13 +136,13 @@ class Analyses(Result, Mapping[str, Analysis]):
                 found.estimates[found.test.control].worth.value, found.estimates[at], found.test.is_rate
             )
             rows.append([name, _step(found), found.test.labels[at], f"{found.trials:,.0f}", *figures])
-        test = self._first.test
+        first = self._first.test
         terms = {
             "Arm": "The arm to ship, or else the control's best rival.",
-            "Lift": f"How far its {test.measure} is above or below the control's.",
-            "Range of the lift": f"Where the true lift lies, with {confidence(test)} confidence for each test alone.",
+            "Lift": "How far its result is above or below the control's.",
+            "Range of the lift": f"Where the true lift lies, with {confidence(first)} confidence for each test alone.",
         }
-        columns = ["Test", "Next step", "Arm", test.words.units.capitalize(), *COMPARISON]
+        columns = ["Test", "Next step", "Arm", first.words.units.capitalize(), *COMPARISON]
         return TableBlock(columns, rows, text_columns=3, in_terminal=in_terminal, terms=terms)
 
 
@@ -177,7 +177,7 @@ def _details(name: str, test: Analysis) -> Details:
 def _chart(tests: dict[str, Analysis]) -> Chart:
     def plot() -> Rows:
         lifts = [test.findings.estimates[_challenger(test.findings)].lift for test in tests.values()]
-        return Rows(Axis("Lift over the control", "percent"), [*tests], [lift_marks("", lifts, colour(1))], [Rule(0)])
+        return Rows(Axis("Lift over the control", "percent"), [*tests], [lift_marks("", lifts, INK)], [Rule(0)])
 
     caption = "A dot is the lift in the table, and its line the range of the true one."
     return Chart("lifts", "The lift in each test", caption=caption, wide=True, plot=plot)

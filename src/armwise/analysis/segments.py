@@ -30,7 +30,7 @@ def segment_sections(found: Findings) -> list[Block]:
         most = max(2, MOST_ROWS_IN_SIGHT // (len(found.arms) - 1))
         in_sight = sorted(primary, key=lambda record: not _stands_out(record))[:most]
         in_sight = [record for record in primary if record in in_sight]
-        blocks += [_table(found, in_sight, in_terminal=True), _chart(found, column, in_sight)]
+        blocks += [_chart(found, column, in_sight), _table(found, in_sight, in_terminal=True)]
         if len(in_sight) < len(primary):
             blocks.append(Text(f"These are the largest of {len(primary)} segments, and any that stand out."))
             blocks.append(Details(f"Every {column}", [_table(found, primary)]))
@@ -87,7 +87,7 @@ def _table(found: Findings, records: list[SegmentResult], in_terminal: bool = Fa
     test, first = found.test, records[0]
     is_primary, units = first["role"] == "primary", test.words.units.capitalize()
     is_rate = test.is_rate if is_primary else first["metric"] in found.figures.rates
-    rows, colours = [], []
+    rows = []
     for record in records:
         control = record["arms"][test.control].copy()
         if is_primary and control["mean"] is not None:
@@ -97,7 +97,6 @@ def _table(found: Findings, records: list[SegmentResult], in_terminal: bool = Fa
                 finding = _finding(found, record, at) + ", stands out" * bool(arm.get("differs"))
                 figures = comparison(control["mean"], beside_control(arm, control), is_rate)
                 rows.append([record["value"], test.labels[at], finding, f"{_units(record):,.0f}", *figures])
-                colours.append(colour(at))
     terms = {
         "Finding": "An arm is better or worse than the control if its whole range is on one side of zero. It stands "
         "out if its lift here is shown to differ from that in the other segments.",
@@ -105,7 +104,7 @@ def _table(found: Findings, records: list[SegmentResult], in_terminal: bool = Fa
     }
     name = first["segment"] if is_primary else f"{first['metric']} by {first['segment']}"
     columns = [name, "Arm", "Finding", units, *COMPARISON]
-    return TableBlock(columns, rows, 3, in_terminal=in_terminal, terms=terms if is_primary else {}, colours=colours)
+    return TableBlock(columns, rows, 3, in_terminal=in_terminal, terms=terms if is_primary else {})
 
 
 def comparison(control: float | None, shown: Estimate, is_rate: bool) -> list[str]:

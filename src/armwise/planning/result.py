@@ -130,14 +130,13 @@ class Plan(Result):
         blocks: list[Block] = [Text(found.headline, "good" if found.is_feasible else "warning")]
         blocks += [Text(found.step, "next"), *([Text(found.reason)] if found.reason else [])]
         comparison = tables.comparison(task, safe, self.outcomes, found.design)
-        bars = [charts.losses(task, safe), charts.false_winners(task, [*safe, *unsafe], unsafe)]
+        folded: list[Block] = [charts.losses(task, safe), charts.false_winners(task, [*safe, *unsafe], unsafe)]
         if self.needs:
             blocks += self._planned_end()
-            folded = [replace(comparison, in_terminal=False), *bars]
+            folded.insert(0, replace(comparison, in_terminal=False))
         else:
             runs = {each["label"]: (self.outcomes[each["design"]], charts.colour_of(each)) for each in safe}
             blocks += [comparison, charts.duration(task, runs)]
-            folded = [*bars]
         blocks.append(Text(self._against_shortcuts(unsafe), "warning"))
         if policies:
             blocks += [Heading("The policies"), *tables.policies(task, policies)]
