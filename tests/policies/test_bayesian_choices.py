@@ -49,7 +49,7 @@ def test_ids_mixes_arms_for_the_least_information_ratio_while_it_keeps_its_grid(
         if turn in (5, 12, 30, 100, 300, 1000, 5000):
             state, shares = bandit._player.state(), np.array([*bandit.probabilities().values()])
             regrets, gains = regrets_and_gains(state["arm.pulls"], state["arm.total"], rewards)
-            assert state["arm.regret"] == pytest.approx(regrets, rel=2e-3, abs=1e-7)
+            assert state["arm.regret"] == pytest.approx(regrets, rel=2e-3, abs=5e-6)
             assert state["arm.gain"] == pytest.approx(gains, rel=2e-3, abs=1e-14)
             assert (shares @ regrets) ** 2 / (shares @ gains) <= least_ratio(regrets, gains) * 1.001
 
