@@ -12,7 +12,7 @@ from scipy import stats
 
 import armwise as aw
 from armwise.engine import compiling
-from armwise.simulation import api
+from armwise.simulation import api, environment
 
 
 class InTurn:
@@ -75,6 +75,24 @@ def test_an_environment_sees_idle_rounds_and_totals():
     assert aw.simulate(Recovering(), InTurn, horizon=6, runs=1)[0].totals_by_run.tolist() == [[2, 4, 6]]
 
 
+def _worn(arm):
+    return 1 / (1 + arm.pulls)
+
+
+@pytest.mark.parametrize(
+    ("mean", "expected"),
+    [
+        (lambda self, arm, now: self.total * now.round, False),
+        (lambda self, arm, now: self.total - arm.total, True),
+        (lambda self, arm, now: self.total * _worn(arm), True),
+        (lambda self, arm, now: (lambda: arm.idle)(), True),
+    ],
+)
+def test_only_an_arms_history_changes_the_yardstick(mean, expected):
+    world = type("World", (aw.Environment,), {"arms": 2, "total": 5.0, "mean": mean})()
+    assert environment.written(world).against_one_arm == expected
+
+
 def _sets_state(self, arm, now):
     self.count = 1
     return 0.0
@@ -93,6 +111,13 @@ def _sets_state(self, arm, now):
         ({"rewards": "bernoulli", "reward": lambda self, arm, now: 0.5}, "does not suit 0/1"),
         ({"short": [1.0], "reward": lambda self, arm, now: self.short[arm.position]}, r"self\.short"),
         ({"reward": lambda self, arm, now: self.missing}, "compile the environment Faulty.*missing"),
+        ({"mean": lambda self, arm, now: 1.0 * (arm == 0)}, "arm has position"),
+        ({"means": [1, 2], "mean": lambda self, arm, now: self.means[arm]}, "such as arm.position"),
+        ({"mean": lambda self, arm, now: None}, "Return a number"),
+        ({"reward": lambda self, arm, now: 1.0 if arm.position else None}, "Return a number"),
+        ({"reward": lambda self, arm, now: aw.random.normal(now.random, 1, 2)}, "Draw as in"),
+        ({"table": np.eye(2), "reward": lambda self, arm, now: self.table[0, 0]}, "Flatten a table"),
+        ({"twice": staticmethod(abs), "reward": lambda self, arm, now: self.twice(1.0)}, "holds only numbers"),
     ],
 )
 def test_a_faulty_environment_is_explained(members, message):
@@ -131,6 +156,7 @@ def test_scipy_arms_follow_their_distributions():
         ([0, 1], {"sweep": "ucb1:alpha=2..1"}, "rising range"),
         ([0, 1], {"sweep": "epsilon-greedy:epsilon=0.1..2"}, "epsilon"),
         ([0, 1], {"policies": InTurn(2, 0)}, "make_agent"),
+        ([0, 1], {"policies": lambda arms: InTurn(arms, 0)}, "both arguments"),
         ([0, 1], {"policies": lambda arms, seed: InTurn(5, seed)}, "chose 2"),
     ],
 )
@@ -143,6 +169,24 @@ def test_each_arm_has_its_own_noise():
     result = first_draws({"a": 0, "b": 1}, rewards="normal", noise={"b": 0.5, "a": 3})
     assert result[0].totals_by_run.std(axis=0) == pytest.approx([3, 0.5], rel=0.02)
     assert result.lai_robbins == pytest.approx(2 * 3**2)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="this SciPy lacks the newer distributions")
+def test_scipys_newer_distributions_draw_as_the_frozen_ones_do():
+    newer = first_draws([stats.Normal(mu=1, sigma=2), stats.Binomial(n=5, p=0.3)])[0]
+    frozen = first_draws([stats.norm(1, 2), stats.binom(5, 0.3)])[0]
+    assert newer.totals_by_run == pytest.approx(frozen.totals_by_run)
+
+
+def test_a_file_of_problems_keeps_its_arms_names_and_says_what_it_left_out(tmp_path, command):
+    problems, pulls = tmp_path / "problems.csv", tmp_path / "pulls.csv"
+    problems.write_text("seed;old;new\n1;0;1\n0;1;0\n")
+    given = ["simulate", "--problems", problems, "--policy", "greedy", "--horizon", 5, "--pulls", pulls]
+    assert "Not taken as arms: 'seed'" in command(*given).stdout
+    rows = ["greedy,0,old,1,0.0", "greedy,0,new,4,4.0", "greedy,1,old,4,4.0", "greedy,1,new,1,0.0"]
+    assert pulls.read_text().split()[1:] == rows
+    problems.write_text("old,new\n0.1,0.2\n0.3,\n")
+    assert "row 3: 'new' is blank" in command(*given).stderr
 
 
 def test_each_run_takes_its_row_of_a_matrix():

@@ -1,6 +1,7 @@
 """Plain Python agents. The compiled engine calls back into Python, so they meet the same worlds as any policy."""
 
 import ctypes
+import inspect
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -79,16 +80,27 @@ class _CallingBack(Policy, abstract=True):
         _call(self.address, UPDATE, now.position, reward * arm.value)
 
 
+def _makes_agents(make: Any) -> bool:
+    """An agent itself does not, although one from another library may be callable."""
+    try:
+        inspect.signature(make).bind("arms", "seed")
+    except TypeError:
+        return False
+    except ValueError:  # A class from a compiled extension shows no signature.
+        pass
+    return isinstance(make, type) or not hasattr(make, "update")
+
+
 class PlainAgent(Policy, abstract=True):
     """Stands for an agent among a comparison's policies."""
 
     make: MakeAgent
 
     def __post_init__(self) -> None:
-        if not isinstance(self.make, type) and hasattr(self.make, "choose"):
+        if not _makes_agents(self.make):
             raise InputError(
-                "Each run needs a new agent with a seed of its own. In place of the agent, give a function or class "
-                "that makes one: make_agent(arms, seed)."
+                "Each run needs a new agent with a seed of its own. Give a function or class make_agent(arms, seed) "
+                "that takes both arguments, and makes an object with choose() and update(arm, reward)."
             )
 
     def __str__(self) -> str:

@@ -28,6 +28,14 @@ class ArmOptions(NamedTuple):
             raise InputError.about(name, f"{which}does not apply to {case}. Leave it out.")
 
 
+class Problems(NamedTuple):
+    """A matrix of problems as it was read from a file."""
+
+    means: Any  # [problem, arm]
+    names: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 class Arms(NamedTuple):
     source: Source
     notes: tuple[str, ...] = ()

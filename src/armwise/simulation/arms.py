@@ -12,7 +12,7 @@ from armwise.arms import arm_values
 from armwise.errors import InputError, number, whole_number
 from armwise.naming import mention
 from armwise.policies.contract.problem import MOST_ARMS, by_name, checked_levels, numbers, reward_kind
-from armwise.simulation.arm_options import ArmOptions, Arms
+from armwise.simulation.arm_options import ArmOptions, Arms, Problems
 from armwise.simulation.distributions import DRAWS, Categories, Distributions
 from armwise.simulation.environment import Environment, written
 from armwise.simulation.means import LARGEST, checked_drift, checked_means, checked_problems, checked_switches
@@ -46,6 +46,9 @@ def as_arms(arms: Any, replay: Any, options: ArmOptions) -> Arms:
     if isinstance(arms, Environment):
         options.refuse("an environment", "rewards", "noise", "noises", "levels", "drift", "switch")
         return Arms(written(arms))
+    if isinstance(arms, Problems):
+        options.refuse("a matrix of problems")
+        return _problems(arms, options)
     if isinstance(arms, Source):
         options.refuse("a ready-made source", "rewards", "noise", "noises", "levels", "drift", "switch")
         return Arms(arms, tuple(getattr(arms, "notes", ())))
@@ -63,9 +66,9 @@ def as_arms(arms: Any, replay: Any, options: ArmOptions) -> Arms:
     options.refuse("a list of arms")
     arms = list(arms) if isinstance(arms, Iterator) else arms
     if options.rewards != "categorical" and isinstance(arms, list | tuple | np.ndarray) and _is_matrix(arms):
-        return _problems(arms, options)
+        return _problems(Problems(arms), options)
     names, items = _named(arms)
-    if any(hasattr(item, "ppf") for item in items):
+    if any(hasattr(item, "cdf") for item in items):
         from armwise.simulation.quantiles import from_scipy
 
         return from_scipy(names, items, options)
@@ -86,16 +89,16 @@ def _is_matrix(arms: Any) -> bool:
     return arms.ndim > 1 if isinstance(arms, np.ndarray) else bool(arms) and all(map(_is_list, arms))
 
 
-def _problems(rows: Any, options: ArmOptions) -> Arms:
+def _problems(given: Problems, options: ArmOptions) -> Arms:
     kind = options.rewards or "bernoulli"
-    problems = checked_problems(rows, kind if kind in DRAWS else "normal")
-    if options.rewards is None and np.allclose(problems.sum(axis=1), 1):
+    problems = checked_problems(given.means, kind if kind in DRAWS else "normal")
+    if options.rewards is None and not given.names and np.allclose(problems.sum(axis=1), 1):
         raise InputError(
             f"Each row adds up to 1. If those are chances of levels, pass {mention('rewards', 'categorical')}; if each "
             f"row is a problem, pass {mention('rewards', 'bernoulli')}."
         )
-    source = _distributions(_numbered(problems.shape[1]), problems.max(axis=0), options)
-    return Arms(replace(source, means=None, problems=problems))
+    source = _distributions(given.names or _numbered(problems.shape[1]), problems.max(axis=0), options)
+    return Arms(replace(source, means=None, problems=problems), given.notes)
 
 
 def _is_list(given: Any) -> bool:

@@ -1,9 +1,13 @@
 """A world of the user's own: a reward function that is compiled like a policy."""
 
+import dis
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +15,7 @@ import numpy as np
 from armwise.choices import Rewards
 from armwise.engine.compiling import cause
 from armwise.errors import InputError, number, whole_number
-from armwise.kernels.cache import names_reached
+from armwise.kernels.cache import helpers, names_reached
 from armwise.kernels.compile import scalar, with_helpers
 from armwise.kernels.compiler.bounded import bounded, length_cell
 from armwise.kernels.random import Stream
@@ -29,6 +33,14 @@ from armwise.simulation.source import Scene, Source, Truth, World
 HISTORY = {"pulls", "total", "idle"}
 PULLS, TOTAL, LAST_ROUND = range(3)  # The slots of an arm's truth.
 FEWEST_YARDSTICK_RUNS, YARDSTICK_ROUNDS = 16, 10**7
+# By what the compiler says of a usual slip, how to mend it.
+_SLIPS = {
+    r"TrueArm\(|Moment\(": "arm has position, pulls, total, idle and mean; now has round, horizon and random",
+    r"an index is one": "An index is a whole number, such as arm.position or int(arm.pulls)",
+    r"\b[nN]one\b|Optional": "Return a number on every path",
+    r"it has: a b c d|normal\(": "Draw as in 1 + 2 * aw.random.normal(now.random), or aw.random.beta(now.random, 2, 5)",
+    r"attribute .*_horizon:": "self holds only numbers, flat lists and methods. Flatten a table, or replay it",
+}
 
 
 class TrueArm(NamedTuple):
@@ -86,7 +98,8 @@ def _hooks(mean: Function | None, reward: Function | None, kind: str, moves: boo
 
     @scalar
     def move(self: Constants, truth: Truth, scene: Scene) -> None:
-        truth.mean = mean(bounded(self, 0, "self"), seen(truth, scene, np.nan), moment(self, scene))  # type: ignore[misc]
+        arm = seen(truth, scene, np.nan)
+        truth.mean = np.float64(mean(bounded(self, 0, "self"), arm, moment(self, scene)))  # type: ignore[misc]
         if not lowest <= truth.mean <= highest:
             raise InputError(wrong_mean)
 
@@ -183,24 +196,31 @@ def written(environment: Environment) -> Written:
     constants: dict[str, Any] = {}
     waiting: list[tuple[str, str]] = [(name, name) for name in hooks]
     for hook, name in waiting:  # Each method that a hook calls, and each attribute that those read.
-        value = len(arms) if name == "arms" else members.get(name) if callable(members.get(name)) else None
-        if callable(value):
+        value = len(arms) if name == "arms" else members.get(name)
+        if isinstance(value, FunctionType):
             constants[name] = checked_function(owner, value, _why_not_settable)
             with_helpers(constants[name])
             fresh = names_reached(value) - read[hook]
             read[hook] |= fresh
             waiting += [(hook, other) for other in sorted(fresh) if hasattr(environment, other)]
-        elif (array := _as_numbers(getattr(environment, name) if value is None else value)) is not None:
+        elif (array := _as_numbers(value if name == "arms" else getattr(environment, name))) is not None:
             constants |= {name: array, length_cell(name): len(array)} if array.ndim else {name: array.item()}
     if "random" in read.get("mean", ()):
         raise InputError(f"In {owner}, mean is an expected value, and cannot draw. Draw in reward(self, arm, now).")
-    against_one_arm = "mean" not in hooks or bool(HISTORY & set().union(*read.values()))
+    against_one_arm = "mean" not in hooks or any(map(_reads_history, filter(callable, constants.values())))
     noise = number(f"noise of {owner}", environment.noise, 0, LARGEST, above=True)
     mean, reward = (
         constants.get("mean") if "mean" in hooks else None,
         constants["reward"] if "reward" in hooks else None,
     )
     return Written(tuple(arms), kind, noise, type(environment), mean, reward, constants, against_one_arm)
+
+
+def _reads_history(method: Function) -> bool:
+    """The environment's own attributes, such as `self.total`, are not an arm's history."""
+    names = {step.argval for last, step in pairwise(dis.get_instructions(method)) if last.argval != "self"}
+    inner = [code.co_names for code in method.__code__.co_consts if isinstance(code, CodeType)]
+    return bool(HISTORY & names.union(*inner, *map(names_reached, helpers(method))))
 
 
 def _as_numbers(value: Any) -> np.ndarray | None:
@@ -225,5 +245,7 @@ def explaining(source: Source) -> Iterator[None]:
         if owner and isinstance(error, IndexError):
             raise InputError(f"An index is out of range in {owner} ({error}). Give each list every arm.") from None
         if owner and __file__ in (report := str(error.__cause__)):
-            raise InputError(f"Cannot compile {owner}: {cause(report)}") from error.__cause__
+            complaint = cause(report)
+            advice = next((f" {plain}." for sign, plain in _SLIPS.items() if re.search(sign, complaint)), "")
+            raise InputError(f"Cannot compile {owner}: {complaint}{advice}") from error.__cause__
         raise

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -84,10 +85,19 @@ def _mean(name: str, law: Any) -> float:
     return float(mean)
 
 
+def _as_frozen(law: Any) -> Any:
+    """SciPy's newer distributions, such as `stats.Normal` and `stats.Mixture`, name their methods differently."""
+    if not hasattr(law, "icdf"):
+        return law
+    whole = {"pmf": law.pmf} if hasattr(law, "pmf") and np.any(law.pmf(law.median())) else {}
+    return SimpleNamespace(ppf=law.icdf, isf=law.iccdf, mean=law.mean, std=law.standard_deviation, **whole)
+
+
 def from_scipy(names: tuple[str, ...], laws: Sequence[Any], options: ArmOptions) -> Arms:
     options.refuse("SciPy distributions", "levels", "drift", "switch", "noises")
     if len(names) > MOST_ARMS:
         raise InputError(f"There are over {MOST_ARMS:,} distributions. Use fewer, or write an aw.Environment.")
+    laws = [*map(_as_frozen, laws)]
     means = np.array([*map(_mean, names, laws)])
     pieces = [*map(_pieces, names, laws)]
     odds, values, slopes = np.concatenate(pieces, axis=1)

@@ -13,7 +13,7 @@ from armwise.kernels.compiler.records import real
 from armwise.naming import label, mention
 from armwise.policies.contract.problem import KINDS, checked_levels
 from armwise.policies.contract.views import Constants
-from armwise.simulation.arm_options import ArmOptions, Arms
+from armwise.simulation.arm_options import ArmOptions, Arms, Problems
 from armwise.simulation.source import Scene, Source, Truth, World
 from armwise.tables import Table, read_table
 from armwise.tables.columns import names
@@ -159,14 +159,17 @@ def _from_array(cells: np.ndarray) -> np.ndarray:
     return cells
 
 
-def read_problems(path: str) -> np.ndarray:
+def read_problems(path: str) -> Problems:
     """A file with a row for each problem and a column of means for each arm."""
     table = read_table(path)
-    others = names.named(table.columns, ("problem", "run"))
-    columns = [column for column in table.columns if column not in others and not _is_bookkeeping(table, column)]
+    labels = names.named(table.columns, ("problem", "instance", "run", "seed"))
+    columns = [column for column in table.columns if column not in labels and not _is_bookkeeping(table, column)]
     if len(columns) < 2:
         raise InputError(f"{table.name} needs a column of means for each arm; it has {names.listed(table.columns)}.")
-    return np.column_stack([table.outcomes(column, None) for column in columns])
+    if others := [column for column in table.columns if column not in columns]:
+        table.note(f"Not taken as arms: {names.listed(others)}.")
+    means = _filled(table, columns, None, "A problem needs every arm's mean.")
+    return Problems(means, tuple(columns), tuple(table.notes))
 
 
 def _from_table(table: Table, success: str | None, context: list[str]) -> tuple[list[str], np.ndarray]:
@@ -181,11 +184,14 @@ def _from_table(table: Table, success: str | None, context: list[str]) -> tuple[
         )
     if others:
         table.note(f"Not taken as arms: {names.listed(others)}. Rows are played in the table's order.")
+    return columns, _filled(table, columns, success, "A replay needs every arm's reward in every round.")
+
+
+def _filled(table: Table, columns: list[str], success: str | None, need: str) -> np.ndarray:
     cells = np.column_stack([table.outcomes(column, success) for column in columns])
-    if (blank := np.isnan(cells)).any():
-        row, arm = np.argwhere(blank)[0]
-        raise table.error(row, f"{columns[arm]!r} is blank. A replay needs every arm's reward in every round.")
-    return columns, cells
+    for row, arm in np.argwhere(np.isnan(cells))[:1]:
+        raise table.error(row, f"{columns[arm]!r} is blank. {need}")
+    return cells
 
 
 def _is_bookkeeping(table: Table, column: str) -> bool:
