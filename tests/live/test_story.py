@@ -54,3 +54,9 @@ def test_the_export_of_track_names_changes_by_date(create_in_file, clock, traffi
     result = aw.analyze(tmp_path / "log.csv")
     assert fell in result.summary() and "Period " not in result.summary()
     assert result.document().charts["shares"].plot().x.kind == "date"
+
+
+def test_a_loser_that_a_fixed_split_still_serves_is_not_called_dropped(create_in_file, clock, traffic):
+    experiment = create_in_file(shares=[0.5, 0.5], min_duration=0)
+    run(experiment, clock, traffic, {"a": 0.05, "b": 0.3}, 3)
+    assert "a (shown to be worse)" in str(experiment.status()) and "dropped" not in str(experiment.status())

@@ -25,7 +25,7 @@ def main_charts(found: Findings) -> list[Chart]:
         return []
     caption = f"A dot is the {test.measure} in the table, and its line the range of the true one ({confidence(test)})."
     if len(found.arms) > MOST_CONTENDERS_DRAWN:
-        caption += " The likeliest and the largest arms are shown."
+        caption += " The best arms are shown."
     title = f"Each arm's {test.measure}"
     charts = [Chart("intervals", title, caption=caption, wide=True, plot=partial(_intervals, found))]
     if found.figures.others:
@@ -47,7 +47,7 @@ def finer_charts(found: Findings) -> list[Chart]:
         return []
     caption = f"The higher a curve, the likelier that {found.test.measure} is to be the arm's true one."
     charts = [Chart("posteriors", "Where the truth may lie", caption=caption, plot=partial(_posteriors, found))]
-    if len(found.test.period_names) > 1:
+    if len(found.test.period_names) > 1 and len(found.arms) - len(found.with_status("breached")) > 1:
         caption = "It can swing far between equal arms, which is why it does not decide."
         caption += "" if found.changed_at is None else " It starts afresh where the results changed."
         charts.append(Chart("p_best", "P(best) over time", caption=caption, plot=partial(_p_best, found)))

@@ -271,12 +271,13 @@ class Findings:
         return uneven is not None and bool(uneven.any())
 
     def shown(self, room: int = MOST_ARMS_DRAWN) -> list[int]:
-        """The arms that a chart has room for: the control and the contenders, and then the largest of the others."""
+        """The arms that a chart has room for: the control and the contenders, and then the best of the others."""
         seen = [at for at, arm in enumerate(self.arms) if arm["trials"]]
         contenders = sorted(self.with_status("contending", "winner"), key=lambda at: -self.arms[at]["p_best"])
         first = [at for at in dict.fromkeys([self.test.control, *contenders]) if self.arms[at]["trials"]]
-        largest = sorted(seen, key=lambda at: -self.arms[at]["trials"])
-        return sorted([*dict.fromkeys([*first, *largest])][: max(room, min(len(first), MOST_CONTENDERS_DRAWN))])
+        sign = 1 if self.test.settings.minimize else -1
+        best = sorted(seen, key=lambda at: sign * (self.estimates[at].worth.value or 0))
+        return sorted([*dict.fromkeys([*first, *best])][: max(room, min(len(first), MOST_CONTENDERS_DRAWN))])
 
 
 def plain(values: Array) -> list[Any]:

@@ -147,8 +147,9 @@ class Analysis(Result):
         remarks = [Text(next_step.progress(found)), Text(decision_wording.explanation(found))]
         remarks += [Text(warning, "warning") for warning in decision_wording.warnings(found)]
         remarks += [Text(note, "note") for note in decision_wording.notes(found)]
-        figures = [tables.arm_table(found), *tables.metric_table(found), *charts.main_charts(found)]
-        details = [*tables.finer_table(found), *charts.finer_charts(found)]
+        arms, *rest = tables.arm_tables(found)
+        figures = [arms, *tables.metric_table(found), *charts.main_charts(found)]
+        details = [*rest, *tables.finer_table(found), *charts.finer_charts(found)]
         return Story(headline, self.next_step, remarks, [*figures, *segment_sections(found)], details)
 
     def document(self) -> Document:

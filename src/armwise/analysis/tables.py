@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from armwise.analysis.estimates import Estimate, beside_control
 from armwise.analysis.findings import Findings
@@ -26,8 +27,8 @@ MOST_IN_ORDER = 12
 """With more arms the best come first, and a terminal gets the main table alone."""
 
 
-def arm_table(found: Findings) -> TableBlock:
-    """Each arm's counts, its worth and its lift."""
+def arm_tables(found: Findings) -> list[TableBlock]:
+    """Each arm's counts, its worth and its lift. Of many arms, the worst that are out go in a second table."""
     test, words, arms, shown = found.test, found.test.words, found.arms, found.estimates
     show, control, terms = worth_format(found), arm_name(found, test.control), {"Arm": "A version that is tested."}
     columns: Columns = {
@@ -59,7 +60,13 @@ def arm_table(found: Findings) -> TableBlock:
             terms[span] = f"Where the true {name.lower()} lies, with {confidence(test)} confidence."
     if not test.archived and (test.live or (found.advice.decision == "continue" and not test.settings.final)):
         columns["Next share"] = lambda at: percent(arms[at]["next_share"], 0)
-    return _table(found, columns, terms)
+    order, named = in_order(found), {test.control, test.rolled_out, found.chosen}
+    kept = {*order[:MOST_IN_ORDER], *named, *found.with_status("contending", "winner")}
+    first, rest = [at for at in order if at in kept], [at for at in order if at not in kept]
+    if not rest:
+        return [_table(found, first, columns, terms)]
+    terms["Arm"] += f" The details list {len(rest):,} more, which are out of the running."
+    return [_table(found, first, columns, terms), _table(found, rest, columns, {})]
 
 
 def finer_table(found: Findings) -> list[Block]:
@@ -82,7 +89,8 @@ def finer_table(found: Findings) -> list[Block]:
         "often takes it past 95% in a test that is checked every day.",
         "P(beats control)": "The same, against the control alone.",
     }
-    return [_table(found, columns, terms, in_terminal=len(arms) <= MOST_IN_ORDER)] if len(columns) > 1 else []
+    table = replace(_table(found, in_order(found), columns, terms), in_terminal=len(arms) <= MOST_IN_ORDER)
+    return [table] if len(columns) > 1 else []
 
 
 def in_order(found: Findings) -> list[int]:
@@ -92,12 +100,11 @@ def in_order(found: Findings) -> list[int]:
     return arms if len(arms) <= MOST_IN_ORDER else sorted(arms, key=lambda at: worths[at])
 
 
-def _table(found: Findings, columns: Columns, terms: dict[str, str], in_terminal: bool = True) -> TableBlock:
-    arms = in_order(found)
+def _table(found: Findings, arms: list[int], columns: Columns, terms: dict[str, str]) -> TableBlock:
     chosen = found.chosen if found.test.rolled_out is None else found.test.rolled_out
     rows = [[cell(at) for cell in columns.values()] for at in arms]
-    highlight, colours = None if chosen is None else arms.index(chosen), [*map(colour, arms)]
-    return TableBlock([*columns], rows, highlight=highlight, in_terminal=in_terminal, terms=terms, colours=colours)
+    highlight, colours = arms.index(chosen) if chosen is not None and chosen in arms else None, [*map(colour, arms)]
+    return TableBlock([*columns], rows, highlight=highlight, terms=terms, colours=colours)
 
 
 def _label(found: Findings, at: int) -> str:
@@ -105,6 +112,9 @@ def _label(found: Findings, at: int) -> str:
     status, standing, name = found.arms[at]["status"], found.advice.standings[at], found.test.labels[at]
     if at == found.test.rolled_out:
         return f"{name} (rolled out)"
+    still_served = found.arms[at]["next_share"] > found.test.settings.holdback + 1e-9
+    if status == "beaten" or (status == "dropped" and still_served):
+        return f"{name} (shown to be worse)"
     if status == "winner" and standing in ("breached", "held_back"):
         return f"{name} ({standing.replace('_', ' ')})"
     return name if status == "contending" else f"{name} ({status})"

@@ -196,8 +196,8 @@ def qualifications(found: Findings) -> list[str]:
     parts = []
     if found.verdict == "winner" and (absent := found.with_status("paused", "retired")):
         parts.append(f"The winner is that of the running arms, which leaves out {arm_names(found, absent)}.")
-    if found.verdict != "winner" and (dropped := found.with_status("dropped")):
-        parts.append(f"Shown to be worse than another arm, and dropped: {arm_names(found, dropped)}.")
+    if found.verdict != "winner" and (dropped := found.with_status("dropped", "beaten")):
+        parts.append(f"Shown to be worse than another arm: {arm_names(found, dropped)}.")
     if found.p_value is not None:
         shown = "p < 0.0001" if found.p_value < 1e-4 else f"p = {found.p_value:.2g}"
         rival = " against the closest rival, corrected for the number of arms" if len(found.arms) > 2 else ""
