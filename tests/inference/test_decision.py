@@ -86,6 +86,13 @@ def test_two_good_arms_ship_one_and_name_the_other():
     assert "B beats the control too, and may be as good" in found.to_dict()["explanation"]
 
 
+@pytest.mark.parametrize(("days", "decision"), [(7, "continue"), (8, "ship")])
+def test_a_leader_that_began_a_day_late_is_not_given_up_at_the_planned_size(days, decision):
+    sums = steady(days, 2500, [100, 150])
+    sums.trials[0, 1] = sums.total[0, 1] = 0
+    assert result(sums, size=32_000).decision == decision
+
+
 def test_a_flat_test_says_what_is_ruled_out_and_ends_once_it_has_an_effect():
     flat = Sums([[500_000] * 2], [[15_000, 15_030]])
     said = result(flat).to_dict()

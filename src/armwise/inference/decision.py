@@ -117,6 +117,8 @@ def decide(
     cleared &= stands | ~(cleared & stands).any(-1, keepdims=True)
     ended = pairs.ended.all((-1, -2)) & ~calendar.too_short(evidence.elapsed if evidence.dated else np.inf, settings)
     ended &= evidence.trials.any(-1)
+    # An arm that began late has its own least duration to serve, and is not given up while it leads.
+    ended &= ~(ahead & (waiting == calendar.DURATION)).any(-1)
     ruled_out = ~open_.any(-1) & (running | breached).any(-1) & control_runs
     unpaused = found.best_paused < 0
     choice = np.select([cleared.any(-1) & (unpaused | ended), ended | (ruled_out & unpaused)], [SHIP, KEEP], CONTINUE)
