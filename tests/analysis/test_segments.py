@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import armwise as aw
+from armwise.live.store import Store
 from armwise.report.document import Details, TableBlock, Text, unfolded
 
 
@@ -75,8 +76,18 @@ def test_a_segment_that_stands_out_stays_in_sight_among_many():
     assert len(rows(result, "device")) == 30 and "rare" in rows(result, "device")
 
 
-def test_a_live_status_gives_each_segments_lift(tmp_path):
-    experiment = aw.Experiment.create(tmp_path / "a.db", "a", ["control", "new"], segment="device")
-    experiment.decide("ann", context={"device": "phone"})
-    status = experiment.status()
-    assert "too early to compare" in said(status, "plain") and "By device" in str(status)
+def test_a_live_status_gives_each_segments_lift_once_results_are_in(tmp_path):
+    now = [1_800_000_000.0]
+    with Store(tmp_path / "a.db", clock=lambda: now[0], seed=0) as store:
+        experiment = aw.Experiment.create(store, "a", ["control", "new"], shares=[0.5, 0.5], segment="device")
+        for device, better in ("phone", "new"), ("tv", "control"):
+            decisions = experiment.decide_many([None] * 800, contexts=[{"device": device}] * 800)
+            for number, decision in enumerate(decisions):
+                if number % (2 if decision.arm == better else 10) == 0:
+                    experiment.reward(decision.id)
+        assert "too early to compare the segments" in said(experiment.status(), "plain")
+        now[0] += 3 * 86_400
+        status = experiment.status()
+        phone, tv = (rows(status, "device")[device] for device in ("phone", "tv"))
+        assert phone["Finding"].startswith("better") and tv["Finding"].startswith("worse")
+        assert phone["Range of the lift"].startswith("+") and "does worse for tv" in said(status, "next")
