@@ -73,6 +73,8 @@ SETTINGS = {
 REPEATED = ("segment", "guardrail", "also", "covariate", "where")
 """Each of these has a field for each value: `segment-0`, `segment-1` and so on."""
 LABELS = {name: f"“{setting.label}”" for name, setting in SETTINGS.items()} | {"limit": f"“{FIELDS['limit']}”"}
+# The library would refuse these too, but in fractions, which a field in percent must not suggest.
+_PERCENT_RANGES = {"effect": (0.001, 100), "margin": (0, 99), "alpha": (0.001, 50), "cap": (50, 99.9999)}
 _SENTENCES = {
     "minimize=yes": "Lower is better",
     "minimize=no": "Higher is better",
@@ -130,7 +132,7 @@ def _read(form: Form, name: str) -> object:
         case "switch":
             return {"yes": True, "no": False}.get(form.get(name, ""))
         case "percentage":
-            return form.percentage(name)
+            return form.percentage(name, *_PERCENT_RANGES[name])
         case "whole":
             return form.whole(name)
         case "duration":

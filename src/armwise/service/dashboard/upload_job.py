@@ -5,8 +5,9 @@ import socket
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
+from armwise.choices import DecimalMark
 from armwise.errors import InputError, Question
 from armwise.naming import options_labelled
 from armwise.service.dashboard import upload_form
@@ -112,7 +113,7 @@ def _tables(files: list[File], outcome: Outcome) -> "tuple[list[Table], Table | 
 
     form = outcome.form
     sheet, arm = form.get("sheet") or None, form.get("arm") or None
-    decimal = form.choice("decimal", ("point", "comma")) if form.get("decimal") else None
+    decimal = form.choice("decimal", get_args(DecimalMark)) if form.get("decimal") else None
     tables, events = [], None
     for number, file in enumerate(files):
         _refuse_if_it_unpacks_too_far(file)
