@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 
 from serving import ADMIN
 
+PIECE = 2**20
+
 
 def uploader(server):
     """Returns a function that takes files by name, and the form's fields, and gives the reply."""
@@ -17,9 +19,11 @@ def uploader(server):
         form = dict(form)
         for number, (name, content) in enumerate(files.items()):
             form |= {f"file-{number}": name, f"bytes-{number}": len(content)}
-        pieces = [f"{urlencode(form)}\n".encode(), *files.values()]
+        pieces = [f"{urlencode(form)}\n".encode()]
+        # httpx copies the rest of a piece after each write, so large ones would be slow.
+        pieces += [memoryview(data)[at : at + PIECE] for data in files.values() for at in range(0, len(data), PIECE)]
         headers = {"armwise-key": key, "content-length": str(sum(map(len, pieces)))}
-        return client.post("/analyze", content=iter(pieces), headers=headers)
+        return client.post("/analyze", content=map(bytes, pieces), headers=headers)
 
     return upload
 

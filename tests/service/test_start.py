@@ -135,6 +135,10 @@ def test_a_users_own_policy_is_served_from_its_file_and_missed_without_it(tmp_pa
         refused = server.admin.post(f"{path}/decisions", json={"unit": "new"})
         assert (refused.status_code, "--policy-file" in refused.json()["error"]) == (409, True)
         assert "cannot take new units" in server.log
+        browser = server.client()
+        browser.post("/sign-in", data={"token": ADMIN})
+        listed = browser.get("/")
+        assert (listed.status_code, "is not defined" in listed.text) == (200, True)
         assert server.admin.post(f"{path}/decisions", json={"unit": 7}).json() == decisions[7]
 
 

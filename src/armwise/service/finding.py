@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from armwise.live.errors import UnknownError
+from armwise.errors import InputError
 from armwise.live.experiment import Experiment
 from armwise.live.store.catalogue import Entry
 from armwise.live.store.store import Store
@@ -55,6 +55,8 @@ class Checked(NamedTuple):
 class Row(NamedTuple):
     entry: Entry
     result: dict[str, Any]
+    fault: str | None = None
+    """Why there is no result, as when its policy is not defined. That must not hide the other experiments."""
 
 
 class Found(NamedTuple):
@@ -83,7 +85,7 @@ def find(store: Store, search: Search, known: Mapping[str, Checked]) -> Found:
     pages = max(1, math.ceil(len(entries) / ROWS_A_PAGE))
     page = min(max(search.page, 1), pages)
     shown = entries[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE]
-    rows = [Row(entry, result) for entry in shown if (result := judge.status(entry))]
+    rows = [judge.row(entry) for entry in shown]
     return Found(rows, page, pages, len(entries), len(everything), unchecked, judge.checked)
 
 
@@ -99,16 +101,17 @@ class _Judge:
         self._store = store
         self.checked: dict[str, Checked] = {}
 
-    def status(self, entry: Entry) -> dict[str, Any] | None:
+    def row(self, entry: Entry) -> Row:
         try:
             result = figures(Experiment(self._store, entry.name, owns_store=False).status())
-        except UnknownError:
-            return None  # It was deleted a moment ago.
+        except InputError as fault:
+            self.checked[entry.name] = Checked(frozenset({"untrustworthy"}), time.time(), entry.active)
+            return Row(entry, {}, str(fault))
         verdicts = {"breached"} if result["breached"] else set()
         if not (entry.settings.tracks or entry.settings.ranks or entry.settings.contextual):
             verdicts.add(result["decision"])
         self.checked[entry.name] = Checked(frozenset(verdicts), time.time(), entry.active)
-        return result
+        return Row(entry, result)
 
     def catch_up(self, entries: list[Entry], known: Mapping[str, Checked]) -> None:
         """Judges the experiments that have no verdict yet, and then those whose verdict is oldest."""
@@ -116,7 +119,7 @@ class _Judge:
         due = [entry for entry in entries if entry.name not in known or _is_stale(known[entry.name], entry, now)]
         due.sort(key=lambda entry: known[entry.name].at if entry.name in known else 0)
         for entry in due:
-            self.status(entry)
+            self.row(entry)
             if time.time() > now + CHECKING_SECONDS:
                 break
 

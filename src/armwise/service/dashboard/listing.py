@@ -60,7 +60,7 @@ async def overview(visit: PageRequest) -> Response:
     return visit.show(
         "overview.html",
         found=found,
-        ends={row.entry.name: _end(row) for row in found.rows},
+        ends={row.entry.name: _end(row) for row in found.rows if not row.fault},
         link=lambda page: f"{visit.root}?{urlencode(form | {'page': page})}",
         states=STATES,
         verdicts=VERDICTS,
