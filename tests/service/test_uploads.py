@@ -19,7 +19,6 @@ from armwise.report.page import as_page
 from armwise.service.dashboard import upload_form, upload_job
 from armwise.service.dashboard.fields import Form
 from armwise.service.problems import RefusalError
-from armwise.tables.sources import opening
 
 COUNTS = b"arm,visitors,conversions\nold,10000,400\nnew,10000,560\n"
 SCORES = "user,arm,wobble,shine,device\n" + "".join(
@@ -82,7 +81,7 @@ def test_a_second_file_can_hold_the_events(server):
 
 
 def test_a_workbook_or_parquet_file_that_unpacks_too_far_is_refused_unread(monkeypatch):
-    monkeypatch.setattr(opening, "MOST_UNPACKED", 1000)
+    monkeypatch.setattr(upload_job, "MOST_UNPACKED", 1000)
     monkeypatch.setattr(upload_job, "MOST_CELLS", 1000)
     book, parquet = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(book, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -229,7 +229,7 @@ def test_tables_without_a_header():
 
 def test_several_sheets():
     book = workbook(March=CELLS, April=CELLS[:2])
-    with pytest.raises(InputError, match=r"'March' and 'April'.*`sheet`"):
+    with pytest.raises(InputError, match=r"'March' and 'April'.*sheet='March'"):
         table(book)
     assert len(table(book, sheet="april")) == 1
     with pytest.raises(InputError, match="Did you mean 'April'"):

@@ -49,9 +49,9 @@ def test_sheets_are_arms_only_where_no_column_could_be():
     tables = read_tables(workbook({"9.99": counts, "14.99": counts}))
     assert [table.name for table in tables] == ["the file/9.99", "the file/14.99"]
     by_colour = dict.fromkeys(["March", "April"], (["colour", "visitors", "conversions"], ["red", 9, 4], ["tan", 9, 6]))
-    with pytest.raises(aw.InputError, match=r"`sheet`; or, if each sheet is an arm, pass arm='none'"):
+    with pytest.raises(aw.Question, match=r"sheet='April', or arm='none' if each sheet is an arm"):
         read_tables(workbook(by_colour))
-    with pytest.raises(aw.InputError, match=r"Choose one with `sheet`\.$"):
+    with pytest.raises(aw.Question, match=r"sheet='March', or sheet='April'\.$"):
         read_tables(workbook(by_colour), arm="colour")
     assert len(read_tables(workbook(by_colour), arm="none")) == 2
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 LARGEST_UPLOAD = 500 * 10**6
 LARGEST_SETTINGS = 2**18
+MOST_UNPACKED = 2**30
 MOST_FILES = 100
 MOST_CHOICES = 1_000
 MOST_CELLS = 500 * 10**6
@@ -120,11 +121,11 @@ def _tables(files: list[File], outcome: Outcome) -> "tuple[list[Table], Table | 
         source = io.BytesIO(file.content)
         source.name = file.name or "the file"
         if len(files) > 1 and form.get("events") == str(number):
-            (events,) = read_tables(source, decimal=decimal, arm="arm")  # Its sheets are no arms.
+            (events,) = read_tables(source, decimal=decimal, arm="arm", most_unpacked=MOST_UNPACKED)
             outcome.offer("event_columns", events.columns)
         else:
             outcome.offer("sheets", _sheets(file) or [*outcome.choices.get("sheets", ())])
-            tables += read_tables(source, sheet=sheet, decimal=decimal, arm=arm)
+            tables += read_tables(source, sheet=sheet, decimal=decimal, arm=arm, most_unpacked=MOST_UNPACKED)
     outcome.offer("columns", [*dict.fromkeys(column for table in tables for column in table.columns)])
     if events is None:  # With events, a metric is named after an event, and must be typed.
         outcome.choices["metrics"] = outcome.choices["columns"]
@@ -144,8 +145,6 @@ def _sheets(file: File) -> list[str]:
 def _refuse_if_it_unpacks_too_far(file: File) -> None:
     """Goes by what a workbook or a Parquet file says of itself. The reader counts the bytes of other packed files."""
     import polars as pl
-
-    from armwise.tables.sources.opening import MOST_UNPACKED
 
     is_too_large = False
     with suppress(zipfile.BadZipFile, pl.exceptions.PolarsError):  # The reader explains a damaged file.

@@ -56,15 +56,22 @@ def read_table(
 
 
 def read_tables(
-    source: Any, *, sheet: str | None = None, decimal: DecimalMark | None = None, arm: str | None = None
+    source: Any,
+    *,
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    arm: str | None = None,
+    most_unpacked: int | None = None,
 ) -> list[Table]:
     """As `read_table`, but a workbook with a sheet for each arm gives a table for each, named `book.xlsx/SHEET`.
 
     `arm` is the user's option: a column says that the sheets are not arms, and `"none"` that they are.
+    `most_unpacked` lowers the limit on the bytes that a compressed file may unpack to.
     """
-    return _tables(
-        source, sheet, decimal, None, "perhaps" if arm is None else "surely" if arm.lower() == "none" else None
-    )
+    sheets_are_arms: Literal["perhaps", "surely"] | None = "perhaps"
+    if arm is not None:
+        sheets_are_arms = "surely" if arm.lower() == "none" else None
+    return _tables(source, sheet, decimal, None, sheets_are_arms, most_unpacked)
 
 
 def _tables(
@@ -73,6 +80,7 @@ def _tables(
     decimal: DecimalMark | None,
     header: bool | None,
     sheets_are_arms: Literal["perhaps", "surely"] | None,
+    most_unpacked: int | None = None,
 ) -> list[Table]:
     if decimal is not None:
         one_of("decimal mark", decimal, ("point", "comma"))
@@ -84,7 +92,7 @@ def _tables(
     if not isinstance(source, str | os.PathLike) and not hasattr(type(source), "read"):
         return [_from_frame(as_frame(source), blank)]
     name, content = _open(source)
-    content, blank = _unpacked(content, name), replace(blank, name=name)
+    content, blank = _unpacked(content, name, most_unpacked or MOST_UNPACKED), replace(blank, name=name)
     if _bytes(content, 4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from armwise.tables.sources.workbook import read_workbook
 
@@ -145,7 +153,7 @@ def _read(content: Path | bytes, blank: Table, header: bool | None) -> Table:
     return read_delimited(text if small else text[:_SMALL], None if small else content, blank, header)
 
 
-def _unpacked(content: Path | bytes, name: str) -> Path | bytes:
+def _unpacked(content: Path | bytes, name: str, most: int) -> Path | bytes:
     start = _bytes(content, 8)
     unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
     if unpack is None and not start.startswith(b"PK\x03\x04"):
@@ -161,12 +169,13 @@ def _unpacked(content: Path | bytes, name: str) -> Path | bytes:
                 raise InputError(f"The archive {name} holds {listed(members)}. Unpack it, and name the files to read.")
         with unpack(packed) if unpack else archive.open(members[0]) as file:
             data = io.BytesIO()
-            while data.tell() <= MOST_UNPACKED and data.write(file.read(2**24)):
+            while data.tell() <= most and data.write(file.read(2**24)):
                 pass
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot unpack {name} ({error}). Download or export it again.") from None
-    if data.tell() > MOST_UNPACKED:
-        raise InputError(f"Cannot read {name}: it unpacks to more than 2 GB. Unpack it first, and give that file.")
+    if data.tell() > most:
+        size = f"{most / 2**30:g} GB"
+        raise InputError(f"Cannot read {name}: it unpacks to more than {size}. Unpack it first, or export fewer rows.")
     return data.getvalue()
 
 

@@ -7,8 +7,7 @@ from typing import Literal
 import fastexcel
 import polars as pl
 
-from armwise.errors import InputError, suggestion
-from armwise.naming import mention
+from armwise.errors import Choice, InputError, Question, suggestion
 from armwise.tables.columns import names
 from armwise.tables.columns.names import key, listed
 from armwise.tables.sources.frames import in_seconds
@@ -52,10 +51,10 @@ def read_workbook(
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"Cannot open {blank.name} ({cause}). Save it again as .xlsx, with no password.") from None
-    otherwise = f"; or, if each sheet is an arm, pass {mention('arm', 'none')}" if alike else ""
-    raise InputError(
-        f"There are tables in sheets {listed(found)} of {blank.name}. Choose one with {mention('sheet')}{otherwise}."
-    )
+    choices = [Choice("sheet", name) for name in found]
+    if alike:
+        choices.append(Choice("arm", "none", "if each sheet is an arm"))
+    raise Question(f"There are tables in sheets {listed(found)} of {blank.name}.", *choices)
 
 
 def _holds_one_arm(table: Table) -> bool:
