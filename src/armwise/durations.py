@@ -22,6 +22,8 @@ def seconds(length: Duration, option: str = "window", *, zero: bool = False) -> 
         parts = re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-z]*)\s*", length.lower())
         if parts is None or parts[2] not in ("", *_SPELLINGS):
             raise InputError.about(option, f"must be a length of time, such as 30s, 15m, 12h or 7d; got {length!r}.")
+        if not parts[2] and 0 < float(parts[1]) <= 366:  # Such a number may well mean days.
+            raise InputError.about(option, f"needs its unit of time, as in {parts[1]}d, {parts[1]}h or {parts[1]}s.")
         length = float(parts[1]) * _SPELLINGS.get(parts[2], 1)
     length = number(option, length)
     if not 0 <= length <= LONGEST or not (length or zero):
