@@ -54,6 +54,19 @@ def test_ids_mixes_arms_for_the_least_information_ratio_while_it_keeps_its_grid(
             assert (shares @ regrets) ** 2 / (shares @ gains) <= least_ratio(regrets, gains) * 1.001
 
 
+def test_ids_takes_nothing_from_the_tables_that_format_1_saved():
+    bandit = aw.Bandit(3, "ids", 0)
+    bandit.absorb([3000, 400, 6], [150, 17, 0])
+    stored = bandit.to_dict() | {"version": 1}
+    for name in ("arm.slots", "shared.slots"):
+        stored["state"][name] = np.zeros_like(stored["state"][name]).tolist()
+    loaded = aw.Bandit.from_dict(stored)
+    loaded.update(0, 1)
+    state = loaded._player.state()
+    regrets, gains = regrets_and_gains(state["arm.pulls"], state["arm.total"], "bernoulli")
+    assert [*state["arm.regret"], *state["arm.gain"]] == pytest.approx([*regrets, *gains], rel=2e-3)
+
+
 @pytest.mark.parametrize("rates", RATES)
 def test_bayes_ucb_plays_the_largest_quantile(rates):
     bandit, random, rounds = aw.Bandit(len(rates), "bayes-ucb", 0), np.random.default_rng(1), np.arange(3000)

@@ -260,6 +260,11 @@ def test_a_sweep_is_compiled_once():
     assert result.figure().axes[0].get_xlabel() == "epsilon"
 
 
+def test_first_guesses_by_name_are_not_taken_for_their_keys():
+    with pytest.raises(aw.InputError, match="in the arms' order"):
+        aw.Greedy(guess={0: 0.9, 1: 0.1})
+
+
 def test_a_first_guess_stands_until_the_first_reward():
     bandit = aw.Bandit(["a", "b", "c"], aw.EpsilonGreedy(0.3, guess=[0.2, 0.7, 0.4]))
     assert list(bandit.probabilities().values()) == pytest.approx([0.1, 0.8, 0.1])

@@ -47,11 +47,11 @@ def stream_states(seed: int, purpose: int, first_run: int, runs: int) -> np.ndar
     return seed_words(seed, purpose, first_run, runs).T.copy().view(np.uint32)
 
 
-def problem_draws(seed: int, first_run: int, runs: int, each: int) -> tuple[np.ndarray, np.ndarray]:
-    """Draws uniforms and standard normals as `[run, each]`, from which a run's problem is made."""
+def problem_draws(seed: int, first_run: int, runs: int, each: int, normal: bool = True) -> np.ndarray:
+    """Draws standard normals, or else uniforms, as `[run, each]`, from which a run's problem is made."""
     words = seed_words(seed, PROBLEMS, first_run * each, runs * each).reshape(2, runs, each)
-    first, second = ((words >> np.uint64(12)) + 0.5) * 2.0**-52
-    return first, np.sqrt(-2 * np.log(first)) * np.cos(2 * np.pi * second)
+    uniforms = ((words[: 1 + normal] >> np.uint64(12)).view(np.int64) + 0.5) * 2.0**-52
+    return np.sqrt(-2 * np.log(uniforms[0])) * np.cos(2 * np.pi * uniforms[1]) if normal else uniforms[0]
 
 
 @scalar

@@ -94,9 +94,9 @@ class IDS(Forgetful):
     def rule(self, problem: Problem) -> Rule:
         if problem.arms > MOST_ARMS:
             raise InputError(f"ids takes at most {MOST_ARMS:,} arms; got {problem.arms:,}. Try auto instead.")
-        refresh, log_density = information.POSTERIORS[problem.rewards]
+        refresh, methods = information.POSTERIORS[problem.rewards]
         return self.rule_with(
-            {"noise": problem.noise, "log_density": log_density},
+            {"noise": problem.noise, **methods},
             refresh=refresh,
             review=_review,
             fields=dict.fromkeys(information.FIELDS, 0.0),

@@ -97,7 +97,7 @@ class LinearArms(Source):
 
     def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
         if self.weights is None:
-            normals = problem_draws(seed, first_run, runs, len(self.names) * (1 + self.features))[1]
+            normals = problem_draws(seed, first_run, runs, len(self.names) * (1 + self.features))
             weights = normals.reshape(runs, len(self.names), -1) / math.sqrt(1 + self.features)
         else:
             weights = np.asarray(self.weights, float)[None]
@@ -122,7 +122,7 @@ class Catalogue(LinearArms):
 
     def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
         items, width = self.arm_features.shape
-        luck, shared = np.split(problem_draws(seed, first_run, runs, items + width * (1 + width))[1], [items], axis=1)
+        luck, shared = np.split(problem_draws(seed, first_run, runs, items + width * (1 + width)), [items], axis=1)
         weights = self.arm_features @ shared.reshape(runs, width, 1 + width) * [0.5, *[0.7 / math.sqrt(width)] * width]
         weights[..., 0] += 0.4 * luck - 4.3
         return np.pad(weights, ((0, 0), (0, 0), (1, 0)))

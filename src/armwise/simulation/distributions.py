@@ -137,8 +137,8 @@ class Distributions(Source):
         if self.problems is not None:
             means = self.problems[np.arange(first_run, first_run + runs) % len(self.problems)]
         elif self.means is None:
-            uniforms, normals = problem_draws(seed, first_run, runs, len(self.names))
-            means = {"bernoulli": uniforms, "normal": normals}.get(self.rewards, -np.log(uniforms))
+            draws = problem_draws(seed, first_run, runs, len(self.names), normal=self.rewards == "normal")
+            means = draws if self.rewards in ("bernoulli", "normal") else -np.log(draws)
         else:
             means = self.means[None]
         if not self.moves:

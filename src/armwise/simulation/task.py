@@ -54,7 +54,7 @@ class _Stage:
         self.task, self.world, self.size = task, world, min(task.runs, runs_in(WAVE_CELLS, job, rule, lanes))
         blocks = -(-self.size // lanes)
         self.memory = memory = Memory(rule, job.problem, job.seed, precision, lanes, blocks, task.first_run, scratch)
-        self.fresh = (memory.arms[0].copy(), memory.shared[0].copy()) if task.runs > self.size else ()
+        self.fresh = [memory.arms[0].copy(), memory.shared[0].copy()] if task.runs > self.size else []
 
         self.true = job.source.truths(job.seed, task.first_run, blocks * lanes)
         slots, queue_slots = self.true.shape[-1] - 1, job.problem.features and job.problem.features + 1
@@ -96,7 +96,8 @@ class _Stage:
         places = places_in_kept(job, first_run, blocks, lanes)
         kept = self.kept[: places[-1] + 1]
         if first_run > task.first_run:
-            (memory.arms[:], memory.shared[:]), kept[:] = self.fresh, 0
+            memory.arms[:], memory.shared[:] = self.fresh
+            kept[:] = 0
             seed_streams(memory.streams, job.seed, POLICY, first_run)
             self.true = job.source.truths(job.seed, first_run, len(self.truths) * lanes)
         seed_streams(self.streams, job.seed, REWARDS, first_run)

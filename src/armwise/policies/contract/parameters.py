@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,8 @@ def checked(owner: str, field: dataclasses.Field[Any], value: Any) -> Any:
         raise InputError(f"{what} must be true or false; got {value!r}.")
     if limits.whole:
         return whole_number(what, value, int(max(limits.low, -(2**62))), int(min(limits.high, 2**63 - 1)))
+    if limits.per_arm and isinstance(value, Mapping | set | frozenset):
+        raise InputError(f"{what} takes a list in the arms' order, such as [0.9,0.1]; got {value!r}.")
     if limits.per_arm and isinstance(value, Iterable) and not isinstance(value, str):
         return tuple(number(what, item, limits.low, limits.high, above=limits.above) for item in value)
     if limits.word and isinstance(value, str):

@@ -11,6 +11,7 @@ from armwise.kernels.compiler import blocks
 from armwise.kernels.compiler.floats import select
 from armwise.kernels.compiler.lanes import each_lane, in_turn
 from armwise.kernels.maths import exp, log1p, log_positive
+from armwise.policies.contract.rule import Function, Parts
 from armwise.policies.contract.views import Arm, Arms, Constants, State
 from armwise.policies.maths.quantiles import log_beta
 
@@ -19,26 +20,30 @@ ROWS, COLUMNS = 6, blocks.WIDTH
 NODES = ROWS * COLUMNS
 FIELDS = ("mean", "centre", "sd", "log_scale", "pull_down", "lift", "gain", "regret", "share")
 ARM_SLOTS, SHARED_SLOTS = 192, 320  # Saved bandits have this many.
-# An arm's slots: whether its tables are outdated, and a place above which it has no mass to speak of. The tables hold
-# the chance that it lies below each node, and its hazard, which is its density over that chance.
-OUTDATED, REACH, BELOW, HAZARD = 0, 1, 5, 5 + NODES
+# An arm's slots: whether its tables are outdated, the chance that it lies below each node, and its hazard, which is
+# its density over that chance.
+OUTDATED, BELOW, HAZARD = 0, 5, 5 + NODES
 # The shared slots: each node's place, width and ln(1 + e^place), and its width times the chance that all lie below it.
 PLACE, WIDTH, SOFT, WEIGHT = (part * NODES for part in range(4))
 SPARE = 4 * NODES + COLUMNS  # This table has a row of margin on each side.
 # What the grid was laid for. A bandit saved in format 1 has a chance in the first slot, and so gets a new grid.
 ARMS, CENTRE, SD, TOP = range(SHARED_SLOTS - 4, SHARED_SLOTS)
-DEPTH = 7.0  # The grid starts this many standard deviations below its centre.
+DEPTH = 7.0  # The grid reaches this many standard deviations below its centre, and above every arm.
 
 
 def _refresh_beta(self: Constants, arm: Arm) -> None:
     a, b = 1.0 + arm.total, 1.0 + arm.pulls - arm.total
     arm.mean, arm.centre, arm.sd = a / (a + b), log_positive(a / b), math.sqrt(1.0 / a + 1.0 / b)
     arm.log_scale, arm.pull_down, arm[OUTDATED] = log_beta(a, b), 1.0 / (a + b), 1.0
-    arm[REACH] = arm.centre + 7.0 * arm.sd + 12.0 / b  # With few failures, the upper tail is long.
 
 
 def _beta_density(self: Constants, arm: Arm, place: float, soft: float) -> float:
     return (1.0 + arm.total) * place - (2.0 + arm.pulls) * soft - arm.log_scale
+
+
+def _beta_tail(self: Constants, arm: Arm) -> float:
+    """How much further up the mass reaches than a normal's would. That is far if there are few failures."""
+    return 12.0 / (1.0 + arm.pulls - arm.total)
 
 
 def _refresh_normal(self: Constants, arm: Arm) -> None:
@@ -46,23 +51,30 @@ def _refresh_normal(self: Constants, arm: Arm) -> None:
     arm.mean = arm.centre = arm.total / arm.pulls / self.noise
     arm.pull_down, arm[OUTDATED] = 1.0 / arm.pulls, 1.0
     arm.sd, arm.log_scale = math.sqrt(arm.pull_down), 0.5 * log_positive(2.0 * math.pi * arm.pull_down)
-    arm[REACH] = arm.centre + 7.0 * arm.sd
 
 
 def _normal_density(self: Constants, arm: Arm, place: float, soft: float) -> float:
     return -0.5 * arm.pulls * (place - arm.centre) * (place - arm.centre) - arm.log_scale
 
 
-POSTERIORS = {"bernoulli": (_refresh_beta, _beta_density), "normal": (_refresh_normal, _normal_density)}
+def _no_tail(self: Constants, arm: Arm) -> float:
+    return 0.0
 
 
-def _lay_grid(arms: Arms, grid: State) -> bool:
+# By kind of reward, the rule's `refresh` and its methods.
+POSTERIORS: dict[str, tuple[Function, Parts]] = {
+    "bernoulli": (_refresh_beta, {"log_density": _beta_density, "tail": _beta_tail}),
+    "normal": (_refresh_normal, {"log_density": _normal_density, "tail": _no_tail}),
+}
+
+
+def _lay_grid(self: Constants, arms: Arms, grid: State) -> bool:
     """Lays a new grid unless the old one still fits, and says whether it did."""
     anchor, floor, top = arms[0], -math.inf, -math.inf
     for position in in_turn(len(arms)):
         arm = arms[position]
         anchor = select(arm.centre - 6.0 * arm.sd > floor, arm, anchor)
-        floor, top = max(floor, arm.centre - 6.0 * arm.sd), max(top, arm[REACH])
+        floor, top = max(floor, arm.centre - 6.0 * arm.sd), max(top, arm.centre + DEPTH * arm.sd + self.tail(arm))
     covers = grid[ARMS] == len(arms) and floor > grid[CENTRE] - DEPTH * grid[SD] and top < grid[TOP]
     if covers and anchor.sd > 0.7 * grid[SD] and anchor.centre < grid[CENTRE] + 2.0 * anchor.sd:
         return False
@@ -128,7 +140,7 @@ def weigh_arms(self: Constants, arms: Arms, grid: State, best_mean: float) -> No
     When one arm is best, another falls short of its mean by its `pull_down` times the integral of both their hazards,
     over the chance of that case. One integral therefore serves a pair both ways round.
     """
-    all_outdated = _lay_grid(arms, grid)
+    all_outdated = _lay_grid(self, arms, grid)
     for position in in_turn(len(arms)):
         if all_outdated or arms[position][OUTDATED]:
             _tabulate(self, arms[position], grid)
