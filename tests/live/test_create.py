@@ -63,6 +63,8 @@ def test_a_window_in_its_usual_spellings(create_in_file, given, seconds):
         ({"name": "a/b"}, "name"),
         ({"name": ".."}, "name"),
         ({"shares": [0.5, 0.2]}, "add up to 0.7"),
+        ({"shares": "90, 9"}, "add up to 99"),
+        ({"shares": [0.5, 0.49]}, "add up to 0.99"),
         ({"shares": [1]}, "each of the 2 arms"),
         ({"shares": [1.5, -0.5]}, "at least 0"),
         ({"shares": [0.5, 0.5], "goal": "learn"}, "only one"),
@@ -80,6 +82,11 @@ def test_a_bad_definition_names_its_cause_and_makes_no_file(tmp_path, bad, messa
     with pytest.raises(aw.InputError, match=message):
         aw.Experiment.create(tmp_path / "new.db", **{"name": "x", "arms": ["a", "b"]} | bad)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("shares", [[0.33] * 3, "33,33,33", "33.3%,33.3%,33.4%", [33.3, 33.3, 33.3]])
+def test_thirds_may_be_rounded(create_in_file, shares):
+    assert create_in_file(["a", "b", "c"], shares=shares).describe()["shares"] == pytest.approx([1 / 3] * 3, abs=1e-3)
 
 
 def test_opening_a_missing_store_makes_no_file(tmp_path):

@@ -189,6 +189,9 @@ def test_a_bad_request_names_its_field_and_stores_nothing(server, path, request_
 
 def test_a_misspelt_field_gets_a_suggestion(server, path):
     assert "Did you mean 'eligible'?" in server.admin.post(f"{path}/decisions", json={"elegible": []}).json()["error"]
+    assert "Did you mean 'unit'?" in server.admin.post(f"{path}/rewards/batch", json={"rewards": [{"unti": 1}]}).text
+    reply = server.admin.put(path, json={"arms": ["a", "b"], "metrics": {"refunded": {"guardrial": "+10%"}}})
+    assert reply.status_code == 400 and "Did you mean 'guardrail'?" in reply.json()["error"]
 
 
 def test_wrong_paths_and_methods_answer_in_json(server, path):

@@ -2,7 +2,6 @@
 
 import math
 import re
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,12 +9,13 @@ from armwise.arms import PerArm
 from armwise.durations import Duration, in_words, seconds
 from armwise.errors import InputError, number
 from armwise.live.checks import arm_name
+from armwise.live.definition import fixed_split, is_number, worth
 from armwise.live.errors import ConflictError
-from armwise.live.settings import Arm, Features, Settings, fixed_split, is_number, worth
+from armwise.live.settings import Arm, Features, Settings
 
 
 def add_arm(
-    settings: Settings, arm: Any, value: float | None, share: float | None, features: Features | None
+    settings: Settings, arm: object, value: float | None, share: float | None, features: Features | None
 ) -> Settings:
     name = arm_name(arm)
     if (value is None) != (settings.values is None):
@@ -38,10 +38,8 @@ def add_arm(
         return settings
     if settings.numeric and not (is_number(arm) or re.fullmatch(r"-?\d+(\.\d+)?", name)):
         raise InputError(f"This experiment's arms are numbers, and {name!r} is not. Give a number.", "arm")
-    if (
-        sum(not settings.ranks or arm.state != "retired" for arm in settings.arms) >= settings.most_arms
-        and settings.vacancy is None
-    ):
+    held = sum(not settings.ranks or each.state != "retired" for each in settings.arms)
+    if held >= settings.most_arms and settings.vacancy is None:
         step = "Retire some first" if settings.reuses_positions else "Start a new one"
         raise ConflictError(f"An experiment holds at most {settings.most_arms:,} arms. {step}.")
     if not _has_contender(settings):  # The newcomer has not beaten the arms that a paused winner did.
@@ -64,7 +62,7 @@ def _shared_out(settings: Settings) -> Settings:
     return replace(settings, arms=tuple(replace(arm, share=weight / total) for arm, weight in split))
 
 
-def set_state(settings: Settings, arm: Any, state: str) -> Settings:
+def set_state(settings: Settings, arm: object, state: str) -> Settings:
     position = settings.position(arm)
     old = settings.arms[position]
     if old.state == "retired" and state != "retired":
@@ -92,7 +90,7 @@ def _judged_afresh(settings: Settings) -> Settings:
     return replace(settings, arms=tuple(arms))
 
 
-def roll_out(settings: Settings, arm: Any) -> Settings:
+def roll_out(settings: Settings, arm: object) -> Settings:
     if arm is None:
         return replace(settings, rolled_out=None)
     winner = settings.arms[settings.position(arm)]

@@ -12,11 +12,12 @@ from armwise.durations import Duration
 from armwise.errors import InputError
 from armwise.live.allocation.allocators import allocator_for
 from armwise.live.checks import experiment_name
+from armwise.live.definition import define, with_enrolment, with_safeguards
 from armwise.live.errors import ConflictError
 from armwise.live.managing import Managing
 from armwise.live.metrics import MetricOptions
 from armwise.live.serving import Serving
-from armwise.live.settings import ALPHA, HOLDBACK, Features, Settings, define, timestamp, with_enrolment
+from armwise.live.settings import ALPHA, HOLDBACK, Features, Settings, timestamp
 from armwise.live.store.counts import read_counts
 from armwise.live.store.database import Location
 from armwise.live.store.ledger import Ledger
@@ -92,7 +93,7 @@ class Experiment(Serving, Managing):
         metric
             `conversion` (0 or 1), `revenue`, `rating` or `cost`.
         window
-            How long after its decision a reward counts: seconds, a `timedelta`, or text such as `"7d"`.
+            How long after its decision a reward counts: seconds, a `timedelta`, or text with a unit, such as `"7d"`.
         values
             Each arm's worth per conversion, as in pricing.
         minimize
@@ -134,23 +135,8 @@ class Experiment(Serving, Managing):
         if goal is None:  # A planned size assumes the split that ends the test soonest.
             planned = effect is not None or size is not None
             goal = "learn" if planned and shares is None and policy is None else "earn"
-        settings = define(
-            arms,
-            goal=goal,
-            shares=shares,
-            policy=policy,
-            horizon=horizon,
-            metric=metric,
-            window=window,
-            values=values,
-            minimize=minimize,
-            control=control,
-            margin=margin,
-            min_duration=min_duration,
-            floor=floor,
-            holdback=holdback,
-        )
-        settings = with_enrolment(settings, traffic, sticky)
+        settings = define(arms, goal, shares, policy, horizon, metric, window, values, minimize, control, margin)
+        settings = with_enrolment(with_safeguards(settings, min_duration, floor, holdback), traffic, sticky)
         if policy is not None:
             from armwise.live.allocation.policy import with_policy
 
@@ -172,9 +158,8 @@ class Experiment(Serving, Managing):
                 raise
         # A store of version 1 holds the values in the order given, even where the arms are named after them.
         listed_values = zip(settings.arms, per_arm("values", values, settings.names), strict=True)
-        return cls._attach(
-            store, name, replace(settings, arms=tuple(replace(arm, value=v) for arm, v in listed_values))
-        )
+        as_listed = tuple(replace(arm, value=value) for arm, value in listed_values)
+        return cls._attach(store, name, replace(settings, arms=as_listed))
 
     @classmethod
     def open(cls, store: Store | Location, name: str) -> Self:

@@ -1,7 +1,6 @@
 """The calls of an `Experiment` by which a person changes it, ends it and looks after its data."""
 
 from collections.abc import Callable
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -9,11 +8,12 @@ from armwise.arms import PerArm
 from armwise.durations import Duration
 from armwise.live import changes
 from armwise.live.allocation.allocators import allocator_for
+from armwise.live.definition import with_enrolment, with_safeguards
 from armwise.live.errors import ConflictError
 from armwise.live.requests import admission
 from armwise.live.requests.messages import Forgotten, Id, Rebuilt
 from armwise.live.requests.recounting import recount
-from armwise.live.settings import Features, Settings, with_enrolment, with_safeguards
+from armwise.live.settings import Features, Settings
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.seats import seated
 from armwise.live.store.store import Store
@@ -137,7 +137,7 @@ class Managing:
         """Adds up the log anew and returns the stored sums that differ. Unless `check` is set, it replaces them."""
         return self.store.rebuild(self.name, check)
 
-    def _change(self, action: str, arm: Any, edit: Callable[[Settings], Settings]) -> None:
+    def _change(self, action: str, arm: object, edit: Callable[[Settings], Settings]) -> None:
         def work(ledger: Ledger) -> None:
             if arm is not None and ledger.once_had(arm):
                 if action == "retire":

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Collection
 from functools import lru_cache
-from typing import Any
+from typing import get_args
 
 import msgspec
 
@@ -56,11 +56,11 @@ def warn_each_minute(message: str, minute: float) -> None:
     log.warning(message)
 
 
-def malformed(error: Exception, shape: Any) -> RefusalError:
+def malformed(error: Exception, shape: type[msgspec.Struct]) -> RefusalError:
     """Rewords the decoder's complaint about a request so that it starts from the field."""
     if not isinstance(error, msgspec.ValidationError):
         return RefusalError(400, f"The body is not valid JSON ({error}). Send one JSON object, in UTF-8.", "body")
-    complaint, _, place = str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
+    complaint, _, place = str(error).partition(" - at `$")
     place = place.strip(".`")
     named = re.fullmatch(r"Object (missing required|contains unknown) field `(.*)`", complaint, re.DOTALL)
     if named is None:
@@ -69,12 +69,13 @@ def malformed(error: Exception, shape: Any) -> RefusalError:
     field = f"{place}.{name}".lstrip(".")
     if named[1] == "missing required":
         return RefusalError(400, f"The field {field!r} is missing. Add it to the request.", field)
-    return RefusalError(400, f"Unknown field {field!r}. {suggestion(name, _fields(shape, place))}", field)
+    if holder := shape.__annotations__.get(place.partition("[")[0]):
+        shape = next(iter(_records_in(holder)), shape)
+    return RefusalError(400, f"Unknown field {field!r}. {suggestion(name, shape.__struct_fields__)}", field)
 
 
-def _fields(shape: Any, place: str) -> list[str]:
-    """The names that the object at `place` takes: the request itself, or an item of its batch."""
-    described: Any = msgspec.inspect.type_info(shape)
-    if place:
-        described = described.fields[0].type.item_type
-    return [field.encode_name for field in described.fields]
+def _records_in(annotation: object) -> list[type[msgspec.Struct]]:
+    """The records that a field holds, such as the items of a batch or the options of a metric."""
+    if isinstance(annotation, type) and issubclass(annotation, msgspec.Struct):
+        return [annotation]
+    return [record for part in get_args(annotation) for record in _records_in(part)]

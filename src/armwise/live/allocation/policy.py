@@ -13,9 +13,10 @@ from armwise.inference import with_floor
 from armwise.live.allocation.arrivals import arrivals_of
 from armwise.live.allocation.base import Plan
 from armwise.live.allocation.periods import capacity
+from armwise.live.definition import is_ranking_policy
 from armwise.live.errors import ConflictError
 from armwise.live.metrics import METRICS
-from armwise.live.settings import Settings, is_ranking_policy
+from armwise.live.settings import Settings
 from armwise.live.store.history import Array, History
 from armwise.naming import as_flag
 from armwise.policies import Forgetful, Policy, as_policy

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from armwise.durations import LONGEST, SECONDS, in_words
 from armwise.errors import InputError, Name, one_of
+from armwise.live.definition import adds_up
 from armwise.live.settings import LARGEST_VALUE
 from armwise.naming import label
 
@@ -83,11 +84,11 @@ class Form(dict[str, str]):
         return worth
 
     def shares(self, fields: Sequence[str]) -> list[float]:
-        """Fractions that add up to 1, from percentages that are off by no more than rounding to a tenth explains."""
+        """Fractions that add up to 1, from percentages that are off by no more than rounding explains."""
         self.require(*fields)
         shares = [self.percentage(field) or 0 for field in fields]
         total = math.fsum(shares)
-        if abs(total - 1) > min(0.00049 * len(shares), 0.01):
+        if not adds_up(shares, 1):
             raise InputError(f"The shares add up to {100 * total:g}%. Make them add up to 100%.", fields[-1])
         return [share / total for share in shares]
 
