@@ -8,6 +8,7 @@ engine then asks the policy again. That keeps loops, which would end vectorisati
 """
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -35,11 +36,15 @@ def _scrambled(word: np.ndarray) -> np.ndarray:
     return word
 
 
+@lru_cache(16)
+def _keys(seed: int, purpose: int) -> np.ndarray:
+    return np.random.SeedSequence([seed, purpose]).generate_state(2, np.uint64)[:, None]
+
+
 def seed_words(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:
     """Returns two 64-bit words for each of consecutive runs, as `[word, run]`."""
-    keys = np.random.SeedSequence([seed, purpose]).generate_state(2, np.uint64)
     positions = np.arange(first_run, first_run + runs, dtype=np.uint64)
-    return _scrambled(keys[:, None] + positions * np.uint64(0x9E3779B97F4A7C15))
+    return _scrambled(_keys(seed, purpose) + positions * np.uint64(0x9E3779B97F4A7C15))
 
 
 def stream_states(seed: int, purpose: int, first_run: int, runs: int) -> np.ndarray:

@@ -84,9 +84,8 @@ def _chance_of_right_pick(pulls: np.ndarray, worth_seen: np.ndarray, best: np.nd
         means = worth_seen * enough
         enough *= pulls
         means /= enough
-    picked, whole = means == np.fmax.reduce(means), np.min_scalar_type(len(pulls))
-    right, tied = (flags.view(np.uint8).sum(axis=0, dtype=whole) for flags in (picked & best, picked))
-    return right / tied
+    picked, whole = (means == np.fmax.reduce(means)).view(np.uint8), np.min_scalar_type(len(pulls))
+    return (picked * best.view(np.uint8)).sum(axis=0, dtype=whole) / picked.sum(axis=0, dtype=whole)
 
 
 def _compact(curves: np.ndarray) -> np.ndarray:
@@ -105,13 +104,13 @@ def gather(job: Job, first_run: int, kept: np.ndarray, trace: np.ndarray, ends: 
     """`kept` is `[place, mark, total, lane]`, with the totals of `KEPT`."""
     regrets, _, earnings, squares = kept.transpose(2, 0, 1, 3)
     runs, lanes, values = ends.plays.shape[1], kept.shape[-1], job.problem.values
-    worths = _by_value(ends.means, values)
+    worths, plays = _by_value(ends.means, values), ends.plays.astype(float)
     gaps, hindsight = gaps_to_best(worths.T).T, job.source.hindsight(job.marks, values)
     if hindsight is not None:
         regrets[:] = hindsight[:, None] - earnings
         squares[:] = regrets**2
     # From the counts, it is exact whatever the precision of the run.
-    last = np.einsum("ar,ar->r", ends.plays, gaps) if job.steady else to_runs(regrets[:, -1])[:runs].copy()
+    last = np.einsum("ar,ar->r", plays, gaps) if job.steady else to_runs(regrets[:, -1])[:runs].copy()
     kept[-1, ..., (runs - 1) % lanes + 1 :] = 0
     regret, best_plays, _, square = kept.sum(axis=(0, 3)).T
     regret[-1], square[-1] = last.sum(), (last * last).sum()
@@ -123,20 +122,20 @@ def gather(job: Job, first_run: int, kept: np.ndarray, trace: np.ndarray, ends: 
         curves = [_compact(rows)]
     first = {"earned": earnings[0, :, 0].copy(), "pulls": trace[..., 0], "total": trace[..., 1], "worths": worths[:, 0]}
     earned = _by_value(ends.gains, values).sum(axis=0).astype(float)
-    ranked = np.take_along_axis(ends.plays, np.argsort(-worths, axis=0), axis=0) if job.source.drawn else ends.plays
+    ranked = np.take_along_axis(plays, np.argsort(-worths, axis=0), axis=0) if job.source.drawn else plays
     return Outcome(
         runs=runs,
         regret=regret / runs,
         regret_spread=np.maximum(square - regret**2 / runs, 0),
         best_plays=best_plays,
-        plays=ranked.sum(axis=1, dtype=float),
+        plays=np.einsum("ar->a", ranked),
         earned=earned.sum(),
         earned_spread=earned.var() * runs,
         picked_best=_chance_of_right_pick(ends.pulls, _by_value(ends.totals, values), gaps == 0).sum(),
         last_regrets=[last],
         curves=curves,
         first_run=first if first_run == 0 else {},
-        by_run=[np.array([ends.plays.T, ends.gains.T], float)] if job.keeps_runs else [],
+        by_run=[np.array([plays.T, ends.gains.T])] if job.keeps_runs else [],
     )
 
 

@@ -101,7 +101,8 @@ class _Stage:
             seed_streams(memory.streams, job.seed, POLICY, first_run)
             self.true = job.source.truths(job.seed, first_run, len(self.truths) * lanes)
         seed_streams(self.streams, job.seed, REWARDS, first_run)
-        self.truths[:] = self.true[..., None] if len(self.true) == 1 else to_lanes(self.true, lanes)
+        if first_run == task.first_run or job.source.fixed_means is None or not job.steady:
+            self.truths[:] = self.true[..., None] if len(self.true) == 1 else to_lanes(self.true, lanes)
         self.cells["kept"][:blocks] = kept.ctypes.data + places * kept.strides[0]
         self.cells["traced"][0] = self.trace.shape[1] if first_run == 0 else 0
         self.cells["done_before"].view(float)[:blocks] = (
