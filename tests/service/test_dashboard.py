@@ -193,6 +193,16 @@ def test_a_reload_or_a_double_click_sends_nothing_more(page, server, path, name)
     assert (len(posts), stored(server, name)["states"]) == (2, {"a": "paused", "b": "active"})
 
 
+def test_without_scripts_what_cannot_be_undone_still_asks_first(browser, server, path, name):
+    with browser.new_context(base_url=server.url, java_script_enabled=False) as context:
+        enter(page := context.new_page(), f"/experiments/{name}")
+        page.get_by_role("button", name="Retire b").click()
+        assert stored(server, name)["states"]["b"] == "active"
+        page.get_by_label("Retire “b” for good?").check()
+        press(page, "Retire b")
+        assert stored(server, name)["states"]["b"] == "retired"
+
+
 def test_a_refresh_keeps_the_focus_the_folds_and_the_text_even_past_the_sign_in(page, server, path, name):
     for start in range(0, 1200, 400):
         feed(server, path, range(start, start + 400))
@@ -209,6 +219,7 @@ def test_a_refresh_keeps_the_focus_the_folds_and_the_text_even_past_the_sign_in(
     expect(page.get_by_role("button", name="Pause b")).to_be_focused()
     expect(page.locator("#status details").first).to_have_attribute("open", "")
     expect(line).to_have_attribute("aria-pressed", "false")
+    assert page.locator("form:invalid").count() == 0
 
     page.context.set_offline(True)
     expect(page.locator("#connection")).to_contain_text("Out of date")
@@ -269,6 +280,7 @@ def test_names_stay_text_and_fit_a_phone(page, server, name):
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
 
 
+@pytest.mark.study
 def test_a_contextual_experiment_shows_who_suits_whom_as_text(page, server, name):
     enter(page, "/new?split=policy")
     fill(page, {"Name": name, "Arm 1 (the control)": "a", "Arm 2": "b", "Policy": "linucd"})

@@ -9,8 +9,12 @@ from contextlib import suppress
 import psutil
 import pytest
 from serving import ADMIN, Server
+from starlette.testclient import TestClient
 
+from armwise.live.store import Store
+from armwise.service.app import create_app
 from armwise.service.dashboard import session
+from armwise.service.service import Service
 from armwise.service.tokens import Role, Tokens
 
 BROWSER = {"accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
@@ -56,17 +60,50 @@ def test_a_form_that_arrives_twice_is_acted_on_once(server, name):
 
     place, refused = f"/experiments/{name}", guard_of(client) | {"action": "pause", "subject": "b"}
     client.post(place, data=guard_of(client) | {"action": "pause", "subject": "a"})
-    assert client.post(place, data=refused).status_code == 400
+    assert client.post(place, data=refused).status_code == 409
     client.post(place, data=guard_of(client) | {"action": "resume", "subject": "a"})
-    assert client.post(place, data=refused).status_code == 400
+    assert client.post(place, data=refused).status_code == 409
     assert server.admin.get(f"/v1{place}/definition").json()["states"] == {"a": "active", "b": "active"}
 
 
-def test_the_name_of_a_deleted_experiment_is_taken(server, path, name):
+def test_a_name_is_taken_in_other_capitals_and_after_a_deletion(server, path, name):
+    def create(name):
+        return client.post("/new", data=guard_of(client) | {"name": name, "arm-0": "a", "arm-1": "b"}).text
+
     client = signed_in(server)
+    assert "is taken" in create(name.upper())
+    assert "no spaces" in create("My test")
     for action in ("archive", "delete"):
-        assert client.post(f"/experiments/{name}", data=guard_of(client) | {"action": action}).status_code == 303
-    assert "is taken" in client.post("/new", data=guard_of(client) | {"name": name, "arm-0": "a", "arm-1": "b"}).text
+        done = client.post(f"/experiments/{name}", data=guard_of(client) | {"action": action}, follow_redirects=True)
+    assert "The experiment was deleted." in done.text
+    assert "is taken" in create(name)
+
+
+def test_a_form_that_meets_an_outage_is_kept_and_can_be_sent_again(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise OSError("The store is down.")
+
+    with Store(tmp_path / "armwise.db") as store:
+        client = TestClient(create_app(Service(store, str(tmp_path / "armwise.db"), Tokens({Role.ADMIN: ADMIN}))))
+        client.follow_redirects = False
+        client.post("/sign-in", data={"token": ADMIN})
+        with monkeypatch.context() as patch:
+            patch.setattr(Store, "names", fail)
+            page = client.post("/new", data=guard_of(client) | {"name": "shop", "arm-0": "a", "arm-1": "b"})
+        assert (page.status_code, "The store is down." in page.text) == (503, True)
+        kept = dict(re.findall(r'type="hidden" name="(.*?)" value="(.*?)"', page.text.partition("<main")[2]))
+        assert client.post("/new", data=kept).status_code == 303
+        assert store.names() == ["shop"]
+
+
+def test_any_arm_of_a_long_list_can_be_found_and_managed(server, name):
+    server.create(name, [f"item {number}" for number in range(120)])
+    client, place = signed_in(server), f"/experiments/{name}"
+    assert "Pause item 119" not in client.get(place).text
+    form = guard_of(client) | {"action": "pause", "subject": "item%20119"}
+    page = client.post(f"{place}?find=ITEM+119", data=form, follow_redirects=True).text
+    assert re.findall(r'aria-label="(?:Resume|Pause) (.*?)"', page) == ["item 119"]
+    assert f'data-live="..{place}?find=ITEM%20119"' in page
 
 
 def test_a_replaced_arm_is_not_mistaken_for_its_successor(server, name):

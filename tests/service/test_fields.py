@@ -54,6 +54,8 @@ def test_what_a_field_shows_is_read_back_unchanged():
         ({"traffic": "150"}, "traffic", "at most 100%"),
         ({"size": "12.5"}, "size", "whole number"),
         ({"arm-1": " a"}, "arm-1", "Another arm"),
+        ({"arm-1": "A"}, "arm-1", "Another arm"),
+        ({"measure-0": "refunds", "direction-0": "+", "limit-0": "1,000"}, "limit-0", "could mean 1000 or 1"),
         ({"arm-1": ""}, "arm-1", "second arm"),
         ({"arm-0": "", "arm-2": "c"}, "arm-0", "a name"),
         ({"measure-0": "refunds", "limit-0": "10"}, "direction-0", "a rise or a fall"),

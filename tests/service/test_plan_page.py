@@ -7,6 +7,7 @@ from serving import ADMIN
 
 from armwise.service.dashboard import planning
 from armwise.service.dashboard.fields import Form
+from armwise.service.labels import FIELDS
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def page(tab, server):
 
 def ask(page, **typed):
     for field, text in ({"rate": "4", "effect": "30", "visitors": "2,000"} | typed).items():
-        page.get_by_label(planning.FIELDS[field]).fill(text)
+        page.get_by_label(FIELDS[field], exact=True).fill(text)
     with page.expect_navigation():
         page.get_by_role("button", name="Work it out").click()
 
@@ -63,7 +64,7 @@ def test_a_slip_is_named_beside_its_field_and_the_text_is_kept(page):
     for field, text, complaint in [*slips, ("effect", "90", "above 100%")]:
         ask(page, **{"rate": "60", "arms": "2", "days": "60", field: text})
         expect(page.locator(f"[data-field={field}] .message")).to_contain_text(complaint)
-        expect(page.get_by_label(planning.FIELDS[field])).to_have_value(text)
+        expect(page.get_by_label(FIELDS[field], exact=True)).to_have_value(text)
 
 
 def test_revenue_has_the_mean_and_spread_of_visitors_who_mostly_buy_nothing():

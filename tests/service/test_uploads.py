@@ -57,9 +57,27 @@ def test_every_option_of_analyze_has_a_field():
     assert {*upload_form.SETTINGS} - {"per"} == {*AnalysisOptions.__annotations__, "by", "goal"}
 
 
-def test_a_worth_with_a_decimal_comma_is_not_taken_for_two_arms():
-    with pytest.raises(InputError, match="each arm's name"):
-        upload_form.keywords(Form(values="9,99"))
+def test_worths_and_shares_are_read_as_in_the_other_forms(server):
+    typed = {"values": "old=9,99, new = 1.299,50 €", "planned": "old=49,5%; new=50,5"}
+    meant = {"values": {"old": 9.99, "new": 1299.5}, "planned": {"old": 0.495, "new": 0.505}}
+    assert upload_form.keywords(Form(typed)) == meant
+    assert "Ship new" in report_in(uploader(server)({"a.csv": COUNTS}, typed))
+    assert upload_form.keywords(Form(planned="none", values=" ")) == {"planned": "none"}
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "message"),
+    [
+        ("values", "9,99", "each arm's name"),
+        ("values", "old=1,000, new=2", "could mean 1000 or 1"),
+        ("values", "old=1, old=2", "twice"),
+        ("planned", "old=90, new=9", "add up to 99%"),
+    ],
+)
+def test_a_slip_in_worths_or_shares_is_told_at_its_field(field, typed, message):
+    with pytest.raises(InputError, match=message) as refused:
+        upload_form.keywords(Form({field: typed}))
+    assert refused.value.field == field
 
 
 def test_names_and_fields_choose_nothing_on_the_server(server, tmp_path):

@@ -26,5 +26,10 @@ FIELDS = {
     "limit": "By more than",
     "segment": "Segments",
     "covariate": "Covariates",
+    "rate": "Conversion rate today",
+    "visitors": "Visitors a day",
+    "days": "Longest you would wait, in days",
+    "order": "Average order value",
+    "spread": "Spread of order values",
 }
 LABELS = {keyword: f"“{label}”" for keyword, label in FIELDS.items()}

@@ -7,8 +7,10 @@ from urllib.parse import unquote
 from armwise.errors import InputError
 from armwise.live.experiment import Experiment
 from armwise.service.dashboard.controls import served_shares
-from armwise.service.dashboard.fields import Form, refusal
+from armwise.service.dashboard.fields import TAKEN, Form, is_among, refusal
 from armwise.service.replies import Settings
+
+MOST_LIFT = 99.9
 
 
 class Action(NamedTuple):
@@ -25,7 +27,7 @@ class PlannedEnd(TypedDict):
 
 
 def planned_end(form: Form) -> PlannedEnd:
-    return {"effect": form.percentage("effect", 0.001, 99.9), "size": form.whole("size", 2)}
+    return {"effect": form.percentage("effect", 0.001, MOST_LIFT), "size": form.whole("size", 2)}
 
 
 def _settings(experiment: Experiment) -> Settings:
@@ -41,8 +43,8 @@ def _add(form: Form, experiment: Experiment) -> None:
     settings = _settings(experiment)
     form.require("arm", *(["value"] if settings["values"] else []))
     name = form["arm"].strip()
-    if name in settings["arms"]:
-        raise InputError("That name is taken. Choose another.", "arm")
+    if is_among(name, settings["arms"]):
+        raise InputError(TAKEN, "arm")
     experiment.add_arm(name, form.worth("value"), form.percentage("share"))
 
 
@@ -122,5 +124,4 @@ ACTIONS = {
     "forget": Action("erasing", "That visitor was erased. The anonymous counts stay.", _forget),
     "archive": Action("ending", "The experiment is archived.", lambda _, test: test.archive()),
     "unarchive": Action("ending", "The experiment runs again.", lambda _, test: test.unarchive()),
-    "delete": Action("ending", "The experiment was deleted.", lambda _, test: test.delete()),
 }

@@ -9,7 +9,7 @@ from armwise.live.checks import MOST_ARMS, check_name, experiment_name
 from armwise.live.errors import ConflictError
 from armwise.live.metrics import PRIMARY
 from armwise.service.dashboard.actions import planned_end
-from armwise.service.dashboard.fields import Form, refusal
+from armwise.service.dashboard.fields import TAKEN, Form, is_among, refusal
 from armwise.service.dashboard.visit import PageRequest
 from armwise.service.dashboard.words import KINDS
 
@@ -48,16 +48,18 @@ async def new(visit: PageRequest) -> Response:
         rows[kind] += 1
     choices = {"splits": SPLITS, "kinds": KINDS, "divisors": DIVISORS, "directions": DIRECTIONS}
     is_unfolded = any(form[field] != usual for field, usual in FOLDED.items())
-    return visit.show(
-        "new.html", 400 if error else 200, error, rows=rows, focus=focus, is_unfolded=is_unfolded, **choices
-    )
+    return visit.show("new.html", error, rows=rows, focus=focus, is_unfolded=is_unfolded, **choices)
 
 
 async def _create(visit: PageRequest) -> str:
     visit.form.require("name")
-    name = experiment_name(visit.form.text("name"))
-    taken = InputError("That name is taken. Choose another.", "name")
-    if name in await visit.service.names(archived=True):
+    try:
+        name = experiment_name(visit.form.text("name"))
+    except InputError:
+        complaint = "must start with a letter or digit, and have no spaces, accents or signs but dots and dashes."
+        raise refusal("name", complaint) from None
+    taken = InputError(TAKEN, "name")
+    if is_among(name, await visit.service.names(archived=True)):
         raise taken
     try:
         created = await visit.service.create(name, **definition(visit.form))
@@ -110,7 +112,7 @@ def _arms(form: Form) -> dict[int, str]:
     for row in sorted({0, *_rows(form, "arm")}):
         field = f"arm-{row}"
         if name := form.text(field):
-            if name in arms.values():
+            if is_among(name, arms.values()):
                 raise InputError("Another arm has that name. Give each its own.", field)
             arms[row] = name
         elif row == 0 or form.text(f"value-{row}") or form.text(f"share-{row}"):
@@ -142,7 +144,7 @@ def _metrics(form: Form) -> dict[str, dict[str, str]] | None:
             check_name(name, "metric")
         except InputError as error:
             raise InputError(str(error), f"measure-{row}") from None
-        if name.casefold() in map(str.casefold, metrics):
+        if is_among(name, metrics):
             raise InputError("Another metric has that name. Give each its own.", f"measure-{row}")
         metrics[name] = {"kind": form.choice(f"kind-{row}", KINDS)}
         if form.choice(f"divisor-{row}", DIVISORS) == PRIMARY:

@@ -1,7 +1,7 @@
 """An experiment's page and its downloads."""
 
 from functools import partial
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from markupsafe import Markup
 from starlette.responses import Response
@@ -28,12 +28,14 @@ async def experiment(visit: PageRequest) -> Response:
 
     testers = await service.ask(name, Experiment.forced)  # An unknown name need not wait for the other process.
     status, blocks = await service.drawing(name)
+    sought = visit.request.query_params.get("find", "").strip()
     return visit.show(
         "experiment.html",
-        400 if error else 200,
         error,
         result=status,
         blocks=Markup(blocks),
+        sought=sought,
+        matching=[arm for arm in status["arms"] if sought.casefold() in arm["arm"].casefold()],
         controls=controls,
         testers=testers,
         open_topic=action and action.topic,
@@ -45,12 +47,13 @@ async def experiment(visit: PageRequest) -> Response:
 
 
 async def _act(visit: PageRequest) -> Response:
-    asked = one_of("action", visit.form.get("action"), ACTIONS)
-    if asked == "delete":
+    if visit.form.get("action") == "delete":
         await visit.service.delete(visit.name)
-        return visit.go("")
+        return visit.go("?done=delete")
+    asked = one_of("action", visit.form.get("action"), ACTIONS)
     await visit.service.change(visit.name, partial(ACTIONS[asked].apply, visit.form))
-    return visit.go(f"experiments/{quote(visit.name)}?done={asked}#{ACTIONS[asked].topic}")
+    query = urlencode({**visit.request.query_params, "done": asked})
+    return visit.go(f"experiments/{quote(visit.name)}?{query}#{ACTIONS[asked].topic}")
 
 
 async def download(visit: PageRequest) -> Response:

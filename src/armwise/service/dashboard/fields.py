@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from armwise.durations import LONGEST, SECONDS, in_words
 from armwise.errors import InputError, Name, one_of
@@ -12,6 +12,7 @@ from armwise.naming import label
 
 # Each way of grouping thousands, with the decimal marks that can follow it.
 _GROUPINGS = {",": ".", ".": ",", " ": ".,", "'": ".,"}
+TAKEN = "That name is taken. Choose another."
 
 
 class Form(dict[str, str]):
@@ -46,13 +47,13 @@ class Form(dict[str, str]):
         """One of `choices`, of which the first is the default."""
         return one_of("choice", self.get(field, next(iter(choices))), choices, field)
 
-    def number(self, field: str, low: float = -math.inf, high: float = math.inf) -> float | None:
-        readings = self._readings(field, "$€£¥")
-        if len(readings) > 1:
+    def number(self, field: str, low: float = -math.inf, high: float = math.inf, unit: str = "") -> float | None:
+        """A number, which is asked for again if it can be read in two ways that are both allowed, as `1,000` can."""
+        readings = self._readings(field, unit or "$€£¥")
+        if len(readings) > 1 and readings[1] <= high:
             small, large = readings
-            complaint = f"could mean {large:.0f} or {small:g}. Write {large:.0f} or {as_typed(small)}."
-            raise refusal(field, complaint)
-        return _within(field, readings[0], low, high) if readings else None
+            raise refusal(field, f"could mean {large:.0f} or {small:g}. Write {large:.0f} or {as_typed(small)}.")
+        return _within(field, readings[0], low, high, unit) if readings else None
 
     def whole(self, field: str, low: int = 1, high: int = 10**12) -> int | None:
         """A count, in which `1,000` can only be a thousand."""
@@ -64,8 +65,8 @@ class Form(dict[str, str]):
 
     def percentage(self, field: str, low: float = 0, high: float = 100) -> float | None:
         """A fraction of 1, from a field that is in percent, as `low` and `high` are."""
-        readings = self._readings(field, "%")
-        return round(_within(field, readings[0], low, high, "%") / 100, 12) if readings else None
+        percent = self.number(field, low, high, "%")
+        return None if percent is None else round(percent / 100, 12)
 
     def duration(self, field: str) -> float | None:
         """Seconds, from a number and the unit that was chosen beside it."""
@@ -84,13 +85,18 @@ class Form(dict[str, str]):
         return worth
 
     def shares(self, fields: Sequence[str]) -> list[float]:
-        """Fractions that add up to 1, from percentages that are off by no more than rounding explains."""
         self.require(*fields)
-        shares = [self.percentage(field) or 0 for field in fields]
-        total = math.fsum(shares)
-        if not adds_up(shares, 1):
-            raise InputError(f"The shares add up to {100 * total:g}%. Make them add up to 100%.", fields[-1])
-        return [share / total for share in shares]
+        return whole_split([self.percentage(field) or 0 for field in fields], fields[-1])
+
+    def by_arm(self, field: str) -> dict[str, "Form"]:
+        """Text such as `old=9,99, new=14`, as a form for each arm that holds its part in `field`."""
+        pairs = [part.rpartition("=") for part in re.split(r"[,;](?=[^,;=]*=)", self[field])]
+        if not all(arm.strip() and number.strip() for arm, _, number in pairs):
+            raise refusal(field, "needs each arm's name before its number, as in the example.")
+        parts = {arm.strip(): Form({field: number}) for arm, _, number in pairs}
+        if len(parts) < len(pairs):
+            raise refusal(field, "names an arm twice. Give each one number.")
+        return parts
 
     def _readings(self, field: str, signs: str = "") -> list[float]:
         """The numbers that the text can stand for, from the smallest in size. `signs` may stand around it."""
@@ -109,6 +115,19 @@ class Form(dict[str, str]):
 def refusal(field: str, complaint: str) -> InputError:
     """An error that opens with the field's label. In a form with rows, `share-2` has the label of `share`."""
     return InputError(f"{label(field.partition('-')[0], field)} {complaint}", field)
+
+
+def whole_split(shares: list[float], field: str) -> list[float]:
+    """Fractions that add up to 1, from ones that are off by no more than rounding explains."""
+    total = math.fsum(shares)
+    if not adds_up(shares, 1):
+        raise InputError(f"The shares add up to {100 * total:g}%. Make them add up to 100%.", field)
+    return [share / total for share in shares]
+
+
+def is_among(name: str, names: Iterable[str]) -> bool:
+    """Names that differ only in their capitals are a slip, and would be mistaken for each other."""
+    return name.casefold() in map(str.casefold, names)
 
 
 def _within(field: str, value: float, low: float, high: float, sign: str = "") -> float:

@@ -7,7 +7,8 @@ from starlette.responses import Response
 
 from armwise.service import demo
 from armwise.service.dashboard.fields import Form
-from armwise.service.dashboard.visit import PageRequest, templates
+from armwise.service.dashboard.visit import PageRequest
+from armwise.service.dashboard.words import day
 from armwise.service.finding import Row, Search
 
 STATES = {
@@ -35,17 +36,6 @@ ORDERS = {
 }
 
 
-def day(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%d %b %Y}".lstrip("0")
-
-
-def moment(at: float) -> str:
-    return f"{day(at)}, {datetime.fromtimestamp(at, UTC):%H:%M} UTC"
-
-
-templates.filters.update(day=day, moment=moment)
-
-
 async def overview(visit: PageRequest) -> Response:
     visit.form = form = Form(visit.request.query_params)
     page = form.get("page", "")
@@ -56,6 +46,8 @@ async def overview(visit: PageRequest) -> Response:
         form.choice("order", ORDERS),
         int(page[:9]) if page.isdecimal() else 1,
     )
+    if form.pop("done", None) == "delete":
+        visit.notice = "The experiment was deleted."
     found = await visit.service.find(search)
     return visit.show(
         "overview.html",

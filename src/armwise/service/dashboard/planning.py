@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -9,6 +10,7 @@ from starlette.responses import Response
 
 from armwise.errors import InputError
 from armwise.naming import options_labelled
+from armwise.service.dashboard.actions import MOST_LIFT
 from armwise.service.dashboard.fields import Form, as_typed
 from armwise.service.dashboard.visit import PageRequest
 from armwise.service.labels import LABELS
@@ -17,18 +19,7 @@ from armwise.service.problems import RefusalError
 MOST_ARMS, MOST_DAYS, USUAL_DAYS = 10, 365, 60
 ARMS_SIMULATED = 2_000  # Over all the runs, so that more arms take no longer to plan.
 USUAL_SPREAD = 1.3  # Of an order's value, as a multiple of its mean.
-FIELDS = {
-    "rate": "Conversion rate today",
-    "effect": "Smallest lift worth finding",
-    "visitors": "Visitors a day",
-    "arms": "Number of arms",
-    "days": "Longest you would wait, in days",
-    "metric": "What decides the test",
-    "order": "Average order value",
-    "spread": "Spread of order values",
-}
 METRICS = {"conversion": "The conversion rate", "revenue": "The revenue per visitor"}
-OWN_LABELS = {**LABELS, **{name: f"“{label}”" for name, label in FIELDS.items()}}
 
 
 class Question(NamedTuple):
@@ -52,30 +43,22 @@ class Answer(NamedTuple):
 
 async def plan(visit: PageRequest) -> Response:
     form = visit.form = Form(visit.request.query_params)
-    values = {"names": FIELDS, "metrics": METRICS, "most_arms": MOST_ARMS, "most_days": MOST_DAYS, "days": USUAL_DAYS}
-
-    def show(status: int = 200, error: InputError | str | None = None, **found: object) -> Response:
-        return visit.show("plan.html", status, error, **values, **found)
-
+    show = partial(visit.show, "plan.html", metrics=METRICS, most_arms=MOST_ARMS, most_days=MOST_DAYS, days=USUAL_DAYS)
     if "rate" not in form:
         return show()
     try:
         question = _question(form)
         answer = await visit.service.long_jobs.run(_answer, question)
-    except InputError as error:
-        return show(400, error)
-    except RefusalError as refusal:
-        return show(refusal.status, str(refusal))
+    except (InputError, RefusalError) as error:
+        return show(error)
     design = {"arms": question.arms, "metric": form.choice("metric", METRICS), "split": "fixed"}
-    return show(
-        answer=answer, query=urlencode(design | {"effect": as_typed(question.effect, 100), "size": answer.size})
-    )
+    design |= {"effect": as_typed(question.effect, 100), "size": answer.size}
+    return show(answer=answer, query=urlencode(design))
 
 
-@options_labelled(OWN_LABELS)
 def _question(form: Form) -> Question:
     form.require("rate", "effect", "visitors")
-    rate, effect = form.percentage("rate", 0.001, 99), form.percentage("effect", 0.1, 100)
+    rate, effect = form.percentage("rate", 0.001, 99), form.percentage("effect", 0.1, MOST_LIFT)
     visitors, arms = form.whole("visitors", 1, 10**9), form.whole("arms", 2, MOST_ARMS) or 2
     days = form.whole("days", 8, MOST_DAYS) or USUAL_DAYS
     assert rate and effect and visitors
@@ -90,7 +73,7 @@ def _question(form: Form) -> Question:
     return Question(rate * order, math.sqrt(rate * (spread**2 + (1 - rate) * order**2)), effect, visitors, arms, days)
 
 
-@options_labelled(OWN_LABELS)
+@options_labelled(LABELS)
 def _answer(question: Question) -> Answer:
     """Runs in another process, so only that one loads the planner."""
     from armwise import planning

@@ -15,15 +15,16 @@ from armwise.report.browser import script
 from armwise.service.dashboard import creating, experiment, listing, planning, session, uploads
 from armwise.service.dashboard.fields import Form
 from armwise.service.dashboard.sign_in import ask_to_sign_in, carry_on, sign_in, sign_out
-from armwise.service.dashboard.visit import FOREIGN_FORM, Page, PageRequest
+from armwise.service.dashboard.visit import Page, PageRequest
 from armwise.service.endpoint import read_body, read_fields
 from armwise.service.labels import LABELS
-from armwise.service.problems import RefusalError, problem
+from armwise.service.problems import RefusalError
 from armwise.service.service import Service
 
 LARGEST_FORM = 2**20
 LARGEST_SIGNED_OUT = 2**16
 FORMS_REMEMBERED = 64
+FOREIGN_FORM = "That form is out of date or from another site. Nothing was changed. Reload the page."
 CACHED = {"cache-control": "max-age=3600"}
 HEADERS = {
     # Charts carry their own styles. Nothing else is allowed from anywhere but here.
@@ -40,7 +41,7 @@ class Place(NamedTuple):
     page: Page
     methods: tuple[str, ...] = ("GET",)
     reads_body: bool = False
-    """The page reads what is posted for itself, as for a file, and calls `require_key`."""
+    """The page reads what is posted for itself, as for a file, with the form key in the header `armwise-key`."""
 
 
 PLACES = [
@@ -117,9 +118,9 @@ async def _answer(service: Service, page: Page, request: Request) -> Response:
         with options_labelled(LABELS):
             response = await page(visit)
     except Exception as error:
-        found = problem(error)
-        visit.form, visit.notice = Form(), None
-        response = visit.show("problem.html", found.status, found.error)
+        # After an outage the page offers to send the form again, so that what was typed is not lost.
+        visit.form, visit.notice = Form(visit.form if visit.is_sent else {}), None
+        response = visit.show("problem.html", error)
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
     return response
@@ -137,6 +138,8 @@ async def _guarded(place: Place, sent: SentForms, visit: PageRequest) -> Respons
         return await page(visit)
 
     key = visit.form.get("key", "")
+    if is_post and place.reads_body and visit.has_key(request.headers.get("armwise-key", "")):
+        return await page(visit)
     if visit.has_key(key):
         visit.is_sent = True
         return await sent.answer(visit, page)
@@ -144,6 +147,6 @@ async def _guarded(place: Place, sent: SentForms, visit: PageRequest) -> Respons
         return await (page(visit) if page is sign_out else carry_on(visit, page))
     if visit.key is None:
         return ask_to_sign_in(visit)
-    if is_post and not place.reads_body:
+    if is_post:
         raise RefusalError(403, FOREIGN_FORM)
     return await page(visit)

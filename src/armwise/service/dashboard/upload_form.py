@@ -3,15 +3,15 @@
 from typing import Any, NamedTuple
 
 from armwise.errors import Choice, InputError
-from armwise.service.dashboard.fields import Form
+from armwise.service.dashboard.fields import Form, whole_split
+from armwise.service.dashboard.words import GOALS
 from armwise.service.labels import FIELDS
 
 MOST_REPEATS = 20
-YES_OR_NO = {"yes": "Yes", "no": "No"}
 
 
 class Setting(NamedTuple):
-    """`kind` is `text`, `switch`, `percentage`, `duration` or `whole`, or else says where its choices come from."""
+    """`kind` says how it is typed, as `_read` lists, or else where its choices come from."""
 
     label: str
     kind: str
@@ -21,13 +21,18 @@ class Setting(NamedTuple):
 
 
 _NONE = {"none": "none"}
+_YES_OR_NO = {"yes": "Yes", "no": "No"}
+_BLANKS = {"zero": "Count as zero", "unknown": "Leave out, as unknown"}
+_JOINS = {"any": "Whether any is a success", "sum": "Their sum", "mean": "Their average", "last": "The last one"}
+_DATINGS = {"assignment": "The day of the first visit", "conversion": "The day of the conversion"}
+_GOALS = {goal: f"{goal.capitalize()}: {meaning}" for goal, meaning in GOALS.items()}
 SETTINGS = {
     "sheet": Setting("Sheet", "sheets"),
     "events": Setting("File of events", "files", "What visitors did, if another file says who saw what."),
     "arm": Setting("Arms", "columns", "The column that says which version was shown.", _NONE),
     "reward": Setting("Outcome", "metrics", "The column on which the arms are judged."),
     "control": Setting("Control", "arms", "The arm that the others are compared with."),
-    "minimize": Setting("Lower is better", "switch", "Yes for costs, errors or waiting times."),
+    "minimize": Setting("Lower is better", "switch", "Yes for costs, errors or waiting times.", _YES_OR_NO),
     "segment": Setting("Segments", "columns", "Shows the lift for each value of a column, such as the device."),
     "guardrail": Setting("Guardrails", "metrics", "A guardrail is a figure that a winner must not make much worse."),
     "also": Setting("Other metrics", "metrics", "These are shown, and never decide."),
@@ -41,31 +46,24 @@ SETTINGS = {
     "stratum": Setting("Compare only within", "columns", "For groups that were split differently.", _NONE),
     "success": Setting("Label of a success", "text", "The outcome that counts as a conversion."),
     "exclude": Setting("Arms to leave out", "text", "Their names, with commas between them."),
-    "blank": Setting("Blank outcomes", "words", None, {"zero": "zero", "unknown": "unknown"}),
-    "aggregate": Setting(
-        "Join a visitor's rows by", "words", None, {way: way for way in ("any", "sum", "mean", "last")}
-    ),
-    "cumulative": Setting("Rows are running totals", "switch"),
+    "blank": Setting("Blank outcomes", "words", None, _BLANKS),
+    "aggregate": Setting("Join a visitor's rows by", "words", None, _JOINS),
+    "cumulative": Setting("Rows are running totals", "switch", None, _YES_OR_NO),
     "dates": Setting("Dates", "words", None, {"day-first": "Day first", "month-first": "Month first"}),
     "decimal": Setting("Decimal mark", "words", None, {"point": "A point, as in 1.5", "comma": "A comma, as in 1,5"}),
-    "dated_by": Setting("Outcomes are dated by", "words", None, {way: way for way in ("assignment", "conversion")}),
-    "pooled": Setting("Ignore periods", "switch"),
+    "dated_by": Setting("Outcomes are dated by", "words", None, _DATINGS),
+    "pooled": Setting("Ignore periods", "switch", None, _YES_OR_NO),
     "window": Setting(FIELDS["window"], "duration", "How long after a first visit its events count."),
     "event_unit": Setting("Visitor's id in the events", "event_columns"),
     "event_time": Setting("Time of an event", "event_columns", None, _NONE),
     "event_name": Setting("Name of an event", "event_columns", None, _NONE),
-    "goal": Setting(
-        "Goal",
-        "words",
-        "Earn the most, learn soonest, or track change.",
-        {goal: goal for goal in ("earn", "learn", "track")},
-    ),
+    "goal": Setting("Goal", "words", "How the next visitors should be split.", _GOALS),
     "effect": Setting(FIELDS["effect"], "percentage", "Gives the test an end."),
     "size": Setting(FIELDS["size"], "whole", "The visitors in all, at which the test ends."),
     "min_duration": Setting(FIELDS["min_duration"], "duration", "No verdict comes sooner. It is 7 days by default."),
-    "planned": Setting("Planned shares", "text", "Such as old=90%, new=10%; or none."),
-    "values": Setting("Worth of a conversion", "text", "For each arm, such as basic=9.99, plus=14."),
-    "final": Setting("This is the only look", "switch", "Yes only if the size was fixed in advance."),
+    "planned": Setting("Planned shares", "shares", "Such as old=90%, new=10%; or none."),
+    "values": Setting("Worth of a conversion", "worths", "For each arm, such as basic=9.99, plus=14."),
+    "final": Setting("This is the only look", "switch", "Yes only if the size was fixed in advance.", _YES_OR_NO),
     "margin": Setting("Difference too small to matter", "percentage", "It is 1% by default."),
     "alpha": Setting("Chance of a false finding", "percentage", "It is 5% by default."),
     "cap": Setting("Cut amounts at the percentile", "percentage", "Such as 99.9, to tame a few huge ones."),
@@ -113,10 +111,6 @@ def rows_in_use(form: Form, name: str) -> int:
 def keywords(form: Form) -> dict[str, Any]:
     """What `analyze` takes, apart from the tables. Nothing here can name a file."""
     given: dict[str, Any] = {name: _read(form, name) for name in SETTINGS if name != "events"}
-    for name in ("values", "planned"):
-        # The page shows no order of the arms, and 9,99 must not be taken for two numbers.
-        if given[name] and "=" not in given[name] and given[name].lower() != "none":
-            raise InputError.about(name, "needs each arm's name before its number, as in the example.")
     if per := given.pop("per"):
         if not given["reward"]:
             raise InputError.about("reward", f"must be chosen, since {LABELS['per']} is.")
@@ -137,7 +131,12 @@ def _read(form: Form, name: str) -> object:
             return form.whole(name)
         case "duration":
             return form.duration(name)
-        case "text":
+        case "worths" if form.text(name):
+            return {arm: part.worth(name) for arm, part in form.by_arm(name).items()}
+        case "shares" if form.get(name, "").strip().lower() not in ("", "none"):
+            shares = {arm: part.percentage(name) or 0 for arm, part in form.by_arm(name).items()}
+            return dict(zip(shares, whole_split([*shares.values()], name), strict=True))
+        case "text" | "worths" | "shares":
             return form.text(name)
     return form.get(name) or None
 

@@ -54,6 +54,14 @@ class Outcome:
     def offer(self, kind: str, names: list[str]) -> None:
         self.choices[kind] = {name: name for name in names[:MOST_CHOICES]}
 
+    def choices_for(self, name: str, field: str, blank: str) -> dict[str, str]:
+        """What a setting's field offers. That includes what it holds, even if the file has no such thing."""
+        setting, chosen = upload_form.SETTINGS[name], self.form.get(field, "")
+        if field in self.found and not chosen:
+            blank = f"Automatic: {self.found[field]}"
+        offered = {"": blank} | self.choices.get(setting.kind, {}) | (setting.words or {})
+        return offered if chosen in offered else offered | {chosen: chosen}
+
 
 @options_labelled(upload_form.LABELS)
 def analyze_upload(sender: socket.socket) -> Outcome:

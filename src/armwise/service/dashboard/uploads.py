@@ -17,7 +17,6 @@ async def analyze(visit: PageRequest) -> Response:
     request = visit.request
     if request.method != "POST":
         return visit.show("upload.html", largest=LARGEST_UPLOAD, too_large=TOO_LARGE)
-    visit.require_key(request.headers.get("armwise-key", ""))
     if int(request.headers.get("content-length", 0)) > LARGEST_UPLOAD + LARGEST_SETTINGS:
         raise RefusalError(413, TOO_LARGE)
 
@@ -30,8 +29,8 @@ async def analyze(visit: PageRequest) -> Response:
         finally:
             passing.cancel()
             await asyncio.wait([passing])
-    visit.form, error = outcome.form, outcome.form.error
-    return visit.show("uploaded.html", 400 if error else 200, error, outcome=outcome, settings=upload_form)
+    visit.form = outcome.form
+    return visit.show("uploaded.html", outcome.form.error, outcome=outcome, settings=upload_form)
 
 
 async def _pass_on(request: Request, worker: socket.socket) -> None:

@@ -15,7 +15,7 @@ from armwise.report.numbers import percent, shortened_apart
 from armwise.service.dashboard import badges, words
 from armwise.service.dashboard.fields import Form, as_typed, in_units
 from armwise.service.labels import FIELDS
-from armwise.service.problems import RefusalError
+from armwise.service.problems import problem
 from armwise.service.service import Service
 
 templates = Environment(
@@ -27,9 +27,8 @@ templates = Environment(
 )
 templates.globals.update(version=armwise.__version__, labels=FIELDS, time_units=[*reversed(SECONDS)])
 templates.globals.update(badges=badges, words=words)
-templates.filters.update(shortened_apart=shortened_apart)
+templates.filters.update(shortened_apart=shortened_apart, day=words.day, moment=words.moment)
 templates.filters.update(in_words=in_words, as_typed=as_typed, in_units=in_units, percent=percent, count="{:,}".format)
-FOREIGN_FORM = "That form is out of date or from another site. Nothing was changed. Reload the page."
 
 
 @dataclass
@@ -70,17 +69,13 @@ class PageRequest:
     def has_key(self, given: str) -> bool:
         return self.key is not None and secrets.compare_digest(given.encode(), self.key.encode())
 
-    def require_key(self, given: str) -> None:
-        """A page that reads its own body must call this with the field `key`, before it acts."""
-        if not self.has_key(given):
-            raise RefusalError(403, FOREIGN_FORM)
-
-    def show(
-        self, template: str, status: int = 200, error: InputError | str | None = None, **values: object
-    ) -> Response:
+    def show(self, template: str, error: Exception | None = None, **values: object) -> Response:
         """The page, with `error` beside the field that it names, or else at the top."""
-        self.form.error = InputError(error) if isinstance(error, str) else error
-        values |= {"root": self.root, "key": self.key, "form": self.form, "service": self.service}
+        status = 200
+        if error:
+            found = problem(error)
+            status, self.form.error = found.status, InputError(found.error, getattr(error, "field", None))
+        values |= {"root": self.root, "key": self.key, "form": self.form, "service": self.service, "status": status}
         values |= {"once": secrets.token_hex(8), "place": self.place, "notice": self.notice}
         return HTMLResponse(templates.get_template(template).render(values), status)
 

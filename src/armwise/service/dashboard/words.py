@@ -1,5 +1,6 @@
-"""An experiment's settings in a manager's words."""
+"""An experiment's settings and dates in a manager's words."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from armwise.durations import in_words
@@ -12,12 +13,21 @@ KINDS = {
     "rating": "Rating: a score, if one is given",
     "cost": "Cost: amounts, less is better",
 }
+GOALS = {"earn": "favours the likely best arm", "learn": "seeks a quick answer", "track": "follows the best arm"}
 
 
 class MetricRow(NamedTuple):
     name: str
     kind: str
     use: str
+
+
+def day(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%d %b %Y}".lstrip("0")
+
+
+def moment(at: float) -> str:
+    return f"{day(at)}, {datetime.fromtimestamp(at, UTC):%H:%M} UTC"
 
 
 def plan(settings: Settings) -> str:
@@ -32,7 +42,7 @@ def plan(settings: Settings) -> str:
 def split(settings: Settings) -> str:
     if settings["policy"]:
         return f"policy {settings['policy']}"
-    return "fixed shares" if settings["shares"] else f"goal: {settings['goal']}"
+    return "fixed shares" if settings["shares"] else GOALS[settings["goal"]]
 
 
 def planned_end(settings: Settings) -> str:

@@ -3,6 +3,7 @@
 
 const PAUSE_MS = 2000;
 const ROOT = new URL("..", document.currentScript.src).href;
+dropNoscript(document);
 const parts = [...document.querySelectorAll("[data-live]")];
 const shown = new Map(parts.map((part) => [part, contentOf(part)]));
 let pressed = false;
@@ -38,6 +39,11 @@ for (const part of document.querySelectorAll("[data-address]")) {
   for (const code of part.querySelectorAll("pre")) code.textContent = code.textContent.replaceAll(part.dataset.address, ROOT);
 }
 
+// A page that is parsed by a script gets these as real fields, which would block their forms unseen.
+function dropNoscript(page) {
+  page.querySelectorAll("noscript").forEach((element) => element.remove());
+}
+
 function contentOf(part) {
   return part.innerHTML.replaceAll(/name="once" value="\w+"/g, "");
 }
@@ -45,7 +51,7 @@ function contentOf(part) {
 // A part that is being clicked, copied from or typed into is left alone.
 function inUse(part) {
   const selection = getSelection();
-  const typedInto = [...part.querySelectorAll("input, textarea")].some((field) => field.value !== field.defaultValue);
+  const typedInto = [...part.querySelectorAll("input")].some((field) => field.value !== field.defaultValue);
   return pressed || typedInto || (!selection.isCollapsed && selection.containsNode(part, true));
 }
 
@@ -83,6 +89,7 @@ async function refresh() {
   if (reply.type === "opaqueredirect") return false;
   if (!reply.ok) throw new Error(reply.statusText);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  dropNoscript(page);
   for (const part of parts) {
     const fresh = page.getElementById(part.id);
     if (fresh && contentOf(fresh) !== shown.get(part) && !inUse(part)) replace(part, fresh);
