@@ -224,3 +224,8 @@ def test_status_says_when_no_context_is_passed(create_in_file):
     experiment = create_in_file(policy="linucb")
     experiment.decide_many(range(20))
     assert "no context" in experiment.status().to_dict()["warnings"][0]
+
+
+def test_the_eligible_arms_may_come_from_a_generator(create_in_file):
+    experiment = create_in_file(["a", "b", "c"], policy="linear-thompson")
+    assert experiment.decide("u", (arm for arm in "bc"), {"age": 30}).arm in "bc"

@@ -71,6 +71,8 @@ def test_a_window_in_its_usual_spellings(create_in_file, given, seconds):
         ({"goal": "lern"}, "Did you mean 'learn'"),
         ({"metric": "revenu"}, "Did you mean 'revenue'"),
         ({"window": "1 month"}, "length of time"),
+        ({"window": "7"}, "needs its unit of time"),
+        ({"min_duration": "14"}, "needs its unit of time"),
         ({"window": 0}, "above 0"),
         ({"values": [1, 0]}, "above 0"),
         ({"values": [1, 2], "metric": "revenue"}, "per conversion"),
@@ -87,6 +89,11 @@ def test_a_bad_definition_names_its_cause_and_makes_no_file(tmp_path, bad, messa
 @pytest.mark.parametrize("shares", [[0.33] * 3, "33,33,33", "33.3%,33.3%,33.4%", [33.3, 33.3, 33.3]])
 def test_thirds_may_be_rounded(create_in_file, shares):
     assert create_in_file(["a", "b", "c"], shares=shares).describe()["shares"] == pytest.approx([1 / 3] * 3, abs=1e-3)
+
+
+@pytest.mark.parametrize(("window", "seconds"), [(7, 7), ("7s", 7), ("3600", 3600), ("7d", 604_800)])
+def test_a_window_may_be_given_in_seconds(create_in_file, window, seconds):
+    assert create_in_file(window=window).describe()["window"] == seconds
 
 
 def test_opening_a_missing_store_makes_no_file(tmp_path):

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -292,3 +293,14 @@ def test_a_forked_worker_can_use_the_client_and_exiting_sends_what_waits(server,
     """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
     assert counts(server, path) == {"decisions": 2, "rewards": 2, "left_out": 0}
+
+
+def test_a_reward_raises_nothing_where_no_thread_can_start(nowhere, losses, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    client = aw.Client(nowhere, CLIENT, on_loss=losses.append)
+    client.reward("test", "u")
+    client.close(0)
+    assert [loss.item["unit"] for loss in losses] == ["u"]

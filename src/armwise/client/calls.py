@@ -28,8 +28,9 @@ class Call(ABC, Generic[Given]):
     """One request. It is under way once it is made, and either way of waiting gives its result."""
 
     def __init__(self, session: Session, topic: Topic, shape: type[Given]) -> None:
-        self._session, self._experiment, self._deadline = session, topic.experiment, time.monotonic() + session.timeout
-        self._topic, self._answer = topic, Future[Answer | Failure]()
+        self._session, self._topic, self._experiment = session, topic, topic.experiment
+        self._deadline = time.monotonic() + session.timeout
+        self._answer = Future[Answer | Failure]()
         self._shape: type[Given] = shape
         self.failure: Failure | None = None
 
@@ -79,7 +80,8 @@ class Call(ABC, Generic[Given]):
                 return self._accept(msgspec.convert(answer, self._shape))
             except msgspec.ValidationError as error:
                 failure = Failure(f"{url} did not answer as armwise does: {error}.")
-        self.failure, what = failure, f"armwise has no answer for {self._experiment!r}"
+        self.failure = failure
+        what = f"armwise has no answer for {self._experiment!r}"
         warn(f"{what} {failure.status} {failure.field}", f"{what}, so a fallback is shown. {failure.message}")
         return self._fall_back(failure)
 

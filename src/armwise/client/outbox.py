@@ -7,6 +7,7 @@ import time
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple, get_args
@@ -75,8 +76,9 @@ class Outbox:
         with self._changed:
             if not self._closed and self._waiting[kind] < self._most_waiting:
                 if not self._running:
-                    threading.Thread(target=self._work, name="armwise-outbox", daemon=True).start()
-                    self._running = True
+                    with suppress(RuntimeError):  # If no thread can be started now, the next item tries again.
+                        threading.Thread(target=self._work, name="armwise-outbox", daemon=True).start()
+                        self._running = True
                 if experiment not in self._queues:
                     self._queues[experiment] = {each: deque() for each in get_args(Kind)}
                     self._changed.notify_all()
@@ -111,7 +113,8 @@ class Outbox:
     def close(self, timeout: float) -> None:
         self.flush(timeout)
         with self._changed:
-            self._closed, left, self._queues = True, self._queues, {}
+            self._closed = True
+            left, self._queues = self._queues, {}
             self._waiting.clear()
             self._changed.notify_all()
         reason = f"The client closed before the server confirmed it. {self._trouble}"
@@ -186,9 +189,9 @@ class Outbox:
 
 def _dated(kind: Kind, letter: _Letter, **clock: float) -> dict[str, object]:
     """A reward says when it happened, so that waiting can neither make it late nor give it to a later decision."""
-    return (
-        letter.item | {"at": letter.written} | clock if kind == "rewards" and "at" not in letter.item else letter.item
-    )
+    if kind == "rewards" and "at" not in letter.item:
+        return letter.item | {"at": letter.written} | clock
+    return letter.item
 
 
 outboxes: weakref.WeakSet[Outbox] = weakref.WeakSet()

@@ -21,7 +21,7 @@ _EXPERIMENT = re.compile(r"[^\W_][\w.-]{0,99}")
 _NAME = re.compile(r"[^\W_]([\w .-]{0,98}\w)?")
 
 
-def identifier(field: str, value: Any, longest: int = LONGEST_ID) -> str:
+def identifier(field: str, value: object, longest: int = LONGEST_ID) -> str:
     """`value` as text. Whole numbers and UUIDs stand for their text, so that 17 and "17" are one unit."""
     if type(value) is not str:
         if isinstance(value, bool) or not isinstance(value, str | Integral | UUID):
@@ -38,11 +38,11 @@ def identifier(field: str, value: Any, longest: int = LONGEST_ID) -> str:
     return value
 
 
-def arm_name(value: Any, field: str = "arm") -> str:
+def arm_name(value: object, field: str = "arm") -> str:
     return identifier(field, str(value) if isinstance(value, float) else value, LONGEST_ARM)
 
 
-def experiment_name(name: Any) -> str:
+def experiment_name(name: object) -> str:
     if not isinstance(name, str) or not _EXPERIMENT.fullmatch(name):
         raise InputError(
             "An experiment's name is 1 to 100 letters, digits and ._- and starts with a letter or digit; "

@@ -1,14 +1,13 @@
 """The log as a table with a row for each unit, which `analyze` and `evaluate` read as it is."""
 
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import compress
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -21,7 +20,7 @@ from armwise.live.allocation.evidence import Review
 from armwise.live.allocation.periods import eligible_arms
 from armwise.live.checks import MOST_ARMS
 from armwise.live.layout import layout_of
-from armwise.live.metrics import METRICS, Event, Metric, outcome_of
+from armwise.live.metrics import METRICS, Metric, events_by_decision, outcome_of
 from armwise.live.requests import ids
 from armwise.live.requests.terms import Traits
 from armwise.live.settings import Settings
@@ -92,53 +91,36 @@ def _read(
 
     settings, metric = roster.settings, METRICS[history.settings.metric]
     log = pl.DataFrame(rows(DECISIONS), _LOG, orient="row")
-    reward, late_reward, with_late, inferred = _rewards(metric, rows(REWARDS))
+    mature = _by_period(history.mature, pl.Boolean)
+    outcomes = _outcomes(metric, rows(REWARDS), mature)
     fallbacks = {
         number: settings.arms[roster.number(arm, int(history.start.searchsorted(at, "right")))].name
         for number, arm, at, *_ in sorted(rows(FALLBACKS), key=itemgetter(2))
         if arm < len(history.settings.arms)
     }
-    arm_index = pl.col("holders").list.get(pl.col("arm"))
-    chances = pl.coalesce(pl.col("probabilities").str.json_decode(pl.List(pl.Float64)), "shares").alias("shares")
-    mature = _by_period(history.mature, pl.Boolean)
-    if metric.silence_is_zero:
-        reward = reward.fill_null(pl.when(mature).then(0.0))
-
-    outcome_type = pl.Int64 if metric.binary else pl.Float64
     decisions = [ids.decision_id(ledger.id, number, token) for number, token in log.select("number", "token").rows()]
-    if settings.ranks:
-        log, arm_index = _with_places(ledger, roster, log), pl.col("arm_index")
-    else:
-        log = log.join(_offers(history, roster, log), on=["period", "eligible"], how="left", maintain_order="left")
-        log = log.with_columns(chances)
+    log = _with_places(ledger, roster, log) if settings.ranks else _with_offers(history, roster, log)
     return log.select(
         pl.Series("decision", decisions, pl.String),
         "unit",
-        pl.lit(pl.Series(settings.names)).gather(arm_index).alias("arm"),
+        pl.lit(pl.Series(settings.names)).gather(pl.col("arm_index")).alias("arm"),
         "probability",
         *(("ranking", "position", "among") if settings.ranks else ()),
-        reward.cast(outcome_type).alias("reward"),
+        outcomes.counted.alias("reward"),
         "period",
         mature.alias("mature"),
         pl.col("eligible_names").alias("eligible"),
         _as_time(pl.col("at")).alias("timestamp"),
-        late_reward.cast(outcome_type).alias("late_reward"),
+        outcomes.late.alias("late_reward"),
         _by_number(fallbacks, pl.String).alias("fallback"),
         "context",
-        *(
-            pl.when(pl.col("holders").list.get(position, null_on_oob=True) == number)
-            .then(pl.col("shares").list.get(position, null_on_oob=True))
-            .fill_null(0.0)
-            .alias(f"probability:{settings.arms[number].name}")
-            for number, position in enumerate(roster.positions)
-            if len(roster.positions) <= MOST_ARMS and not settings.ranks
-        ),
-        arm_index.alias("arm_index"),
+        *_probabilities(roster),
+        "arm_index",
         pl.lit(settings.control).alias("control"),
         pl.lit("binary" if metric.binary else "continuous").alias("metric"),
         pl.when(pl.col("number") == top).then(pl.lit(stored)).alias("settings"),
-        with_late.cast(outcome_type).alias("reward_with_late"),
-        inferred.cast(outcome_type).alias("inferred_reward"),
+        outcomes.with_late.alias("reward_with_late"),
+        outcomes.inferred.alias("inferred_reward"),
         _as_time(_by_period(history.start, pl.Float64)).alias("period_start"),
         _as_time(_by_period(history.end, pl.Float64)).alias("period_end"),
         *_further_metrics(settings, rows, mature),
@@ -158,13 +140,21 @@ def _with_places(ledger: Ledger, roster: Roster, log: pl.DataFrame) -> pl.DataFr
     )
 
 
+def _probabilities(roster: Roster) -> Iterator[pl.Expr]:
+    """Each arm's probability in each row's draw, unless there are too many arms or the rows are places."""
+    if roster.settings.ranks or len(roster.positions) > MOST_ARMS:
+        return
+    for number, position in enumerate(roster.positions):
+        holder, share = (pl.col(name).list.get(position, null_on_oob=True) for name in ("holders", "shares"))
+        chance = pl.when(holder == number).then(share).fill_null(0.0)
+        yield chance.alias(f"probability:{roster.settings.arms[number].name}")
+
+
 def _further_metrics(settings: Settings, rows: Callable[[SqlTable], list[Row]], mature: pl.Expr) -> Iterator[pl.Expr]:
     for position, (name, kind) in list(enumerate(settings.kinds.items()))[1:]:
-        metric = METRICS[kind]
-        counted, _, with_late, _ = _rewards(metric, rows(rewards_of(position)))
-        counted = counted.fill_null(pl.when(mature).then(0.0)) if metric.silence_is_zero else counted
-        for prefix, column in (("metric", counted), ("with_late", with_late)):
-            yield column.cast(pl.Int64 if metric.binary else pl.Float64).alias(f"{prefix}:{name}")
+        outcomes = _outcomes(METRICS[kind], rows(rewards_of(position)), mature)
+        yield outcomes.counted.alias(f"metric:{name}")
+        yield outcomes.with_late.alias(f"with_late:{name}")
 
 
 def _traits(ledger: Ledger, contexts: pl.Series) -> Iterator[pl.Series]:
@@ -177,22 +167,31 @@ def _traits(ledger: Ledger, contexts: pl.Series) -> Iterator[pl.Series]:
         yield pl.Series(f"segment:{name}", [labels[place].partition("=")[2] for _, labels in found], pl.String)
 
 
-def _rewards(metric: Metric, rows: list[Row]) -> list[pl.Expr]:
-    """Each unit's outcome inside the window and past it; both together; and the part that rests on a guess."""
-    events: defaultdict[int, list[Event]] = defaultdict(list)
-    for number, _, *event in rows:
-        events[number].append(Event(*event))
-    counted, late, with_late, inferred = columns = [dict[int, float]() for _ in range(4)]
-    for number, each in events.items():
-        outcome = outcome_of(metric, each)
+class _Outcomes(NamedTuple):
+    """The columns of one metric."""
+
+    counted: pl.Expr
+    late: pl.Expr
+    with_late: pl.Expr
+    inferred: pl.Expr
+    """The part that rests on a guess."""
+
+
+def _outcomes(metric: Metric, rewards: list[Row], mature: pl.Expr) -> _Outcomes:
+    counted, late, with_late, inferred = values = [dict[int, float]() for _ in _Outcomes._fields]
+    for number, events in events_by_decision(rewards).items():
+        outcome = outcome_of(metric, events)
         if outcome.rewards:
             counted[number] = outcome.value
         if outcome.late:
-            late[number] = metric.outcome([event.value for event in each if event.late])
+            late[number] = metric.outcome([event.value for event in events if event.late])
             with_late[number] = outcome.with_late
         if outcome.without_inferred != outcome.value:
             inferred[number] = outcome.value - outcome.without_inferred
-    return [_by_number(column, pl.Float64) for column in columns]
+    columns = [_by_number(each, pl.Float64) for each in values]
+    if metric.silence_is_zero:
+        columns[0] = columns[0].fill_null(pl.when(mature).then(0.0))
+    return _Outcomes(*(column.cast(pl.Int64 if metric.binary else pl.Float64) for column in columns))
 
 
 def _as_time(seconds: pl.Expr) -> pl.Expr:
@@ -203,13 +202,13 @@ def _by_period(values: NDArray[np.generic], kind: type[pl.DataType]) -> pl.Expr:
     return pl.lit(pl.Series(values, dtype=kind)).gather(pl.col("period") - 1)
 
 
-def _by_number(values: dict[int, Any], kind: type[pl.DataType]) -> pl.Expr:
+def _by_number(values: Mapping[int, object], kind: type[pl.DataType]) -> pl.Expr:
     keys = pl.Series(list(values), dtype=pl.Int64)
     return pl.col("number").replace_strict(keys, pl.Series(list(values.values()), dtype=kind), default=None).cast(kind)
 
 
-def _offers(history: History, roster: Roster, log: pl.DataFrame) -> pl.DataFrame:
-    """Each position's arm and probability, for each period and eligible set."""
+def _with_offers(history: History, roster: Roster, log: pl.DataFrame) -> pl.DataFrame:
+    """With each position's arm and probability in each row's draw, and the drawn arm's place in the roster."""
     rows = []
     for number, label in log.select("period", "eligible").unique().rows():
         period = history.periods[number - 1]
@@ -219,9 +218,13 @@ def _offers(history: History, roster: Roster, log: pl.DataFrame) -> pl.DataFrame
             available = [share > 0 for share in shares]
         names = [roster.settings.arms[arm].name for arm in compress(holders, available)]
         limited = label or (history.settings.tracks and len(names) < len(roster.positions))
-        rows.append((number, label, _json(names) if limited else None, shares, holders))
+        rows.append((number, label, msgspec.json.encode(names).decode() if limited else None, shares, holders))
     schema = {"period": pl.Int64, "eligible": pl.String, "eligible_names": pl.String, "shares": pl.List(pl.Float64)}
-    return pl.DataFrame(rows, schema | {"holders": pl.List(pl.Int64)}, orient="row")  # type: ignore[arg-type]
+    offers = pl.DataFrame(rows, schema | {"holders": pl.List(pl.Int64)}, orient="row")  # type: ignore[arg-type]
+    return log.join(offers, on=["period", "eligible"], how="left", maintain_order="left").with_columns(
+        shares=pl.coalesce(pl.col("probabilities").str.json_decode(pl.List(pl.Float64)), "shares"),
+        arm_index=pl.col("holders").list.get(pl.col("arm")),
+    )
 
 
 def _settings(history: History, settings: Settings, turns: dict[str, list[int]]) -> str:
@@ -263,7 +266,3 @@ def _settings(history: History, settings: Settings, turns: dict[str, list[int]])
         objection=review.objection.way if review.objection else None,
         shares=defined.shares or (review.plan().shares if review.objection else None),
     ).as_json()
-
-
-def _json(value: Any) -> str:
-    return msgspec.json.encode(value).decode()

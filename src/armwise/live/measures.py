@@ -42,7 +42,8 @@ def with_measures(
     settings = replace(settings, metrics=measures, covariates=keys.covariates, segments=keys.segments)
     layout_of(settings)  # This refuses too many of them, and an outcome that is named as a covariate.
     if settings.measures_more:
-        _require_verdict(settings, "metrics" if measures else "covariate" if keys.covariates else "segment")
+        given = {"metrics": measures, "covariate": keys.covariates, "segment": keys.segments}
+        _require_verdict(settings, next(field for field, names in given.items() if names))
     if any(each.role == "primary" for each in measures) and (settings.policy or settings.values):
         raise InputError.about(
             "metrics", f"makes a ratio primary, which neither {mention('policy')} nor {mention('values')} can follow."
@@ -51,7 +52,7 @@ def with_measures(
 
 
 def _measure(settings: Settings, name: object, given: object, columns: Collection[str]) -> Measure:
-    options = {"kind": given} if isinstance(given, str) else {} if given is None else given
+    options = {"kind": given} if given is None or isinstance(given, str) else given
     if not isinstance(name, str) or not isinstance(options, Mapping):
         raise InputError(f"Each metric needs a name and its options, as in {_EXAMPLE}; got {name!r}: {given!r}.")
     for key in options:
@@ -87,7 +88,8 @@ def with_end(settings: Settings, effect: float | str | None, size: int | None, a
     )
     planned = replace(settings, effect=checked.effect, size=checked.size, alpha=checked.alpha)
     if planned != settings:
-        field = "size" if size is not None else "alpha" if effect is None else "effect"
+        given = {"size": size, "effect": effect, "alpha": alpha}
+        field = next(field for field, value in given.items() if value is not None)
         _require_verdict(settings, field)
         if settings.effect is not None or settings.size is not None:
             raise ConflictError(
@@ -99,6 +101,6 @@ def with_end(settings: Settings, effect: float | str | None, size: int | None, a
 
 
 def _require_verdict(settings: Settings, field: str) -> None:
-    if settings.contextual or settings.reuses_positions:
-        which = "a contextual policy" if settings.contextual else "a ranking" if settings.ranks else "the goal track"
+    kinds = {"a contextual policy": settings.contextual, "a ranking": settings.ranks, "the goal track": settings.tracks}
+    if which := next((kind for kind, applies in kinds.items() if applies), None):
         raise InputError.about(field, f"is for a test that ends in a decision, and {which} gives none. Leave it out.")

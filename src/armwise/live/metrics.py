@@ -1,9 +1,10 @@
 """What an experiment can measure, and how a unit's rewards add up to its outcome."""
 
 import math
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from statistics import fmean
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
@@ -64,6 +65,13 @@ class Event(msgspec.Struct, gc=False):
     late: int
     inferred: int
     """Whether it named a user with several decisions, so that this one was credited by a guess."""
+
+
+def events_by_decision(rewards: Iterable[tuple[Any, ...]]) -> defaultdict[int, list[Event]]:
+    events = defaultdict(list)
+    for number, _, *event in rewards:
+        events[number].append(Event(*event))
+    return events
 
 
 class Outcome(NamedTuple):

@@ -33,7 +33,7 @@ class Serving:
         self,
         unit: Id | None = None,
         eligible: Sequence[str] | None = None,
-        context: Any = None,
+        context: object = None,
         request: str | None = None,
     ) -> Decision:
         """Returns the arm for this unit: drawn on its first visit, and the same for as long as it is `sticky`.
@@ -43,7 +43,7 @@ class Serving:
         `eligible` limits the arms for this request. `context` describes the unit to a contextual policy.
         `request` is a random id for this call, for a caller that may give up on it and then call `leave_out`.
         """
-        return self._ask([Decide(self.name, unit, eligible, context, request)])[0]
+        return self._ask([Decide(self.name, unit, _listed(eligible), context, request)])[0]
 
     def decide_many(
         self, units: Iterable[Id | None], eligible: Sequence[str] | None = None, contexts: Iterable[Any] | None = None
@@ -53,7 +53,7 @@ class Serving:
         `contexts` is a list or data frame with one for each.
         """
         units = at_most("units", units)
-        eligible = None if eligible is None else at_most("eligible", eligible)
+        eligible = _listed(eligible)
         if hasattr(contexts, "columns"):
             refuse_beyond("contexts", contexts, MOST_REQUESTS)
             contexts = _records(contexts)
@@ -64,7 +64,7 @@ class Serving:
         self,
         k: int,
         unit: Id | None = None,
-        context: Any = None,
+        context: object = None,
         eligible: Sequence[str] | None = None,
         request: str | None = None,
     ) -> Ranking:
@@ -73,8 +73,7 @@ class Serving:
         `request` is a key for this call, such as a page view's id: a retry with the same unit and key gets the same
         list, and stores nothing more. The experiment needs the policy `contextual`, or a plain one such as `thompson`.
         """
-        eligible = None if eligible is None else at_most("eligible", eligible)
-        return self._ask([Rank(self.name, k, unit, eligible, context, request)])[0]
+        return self._ask([Rank(self.name, k, unit, _listed(eligible), context, request)])[0]
 
     def reward(
         self,
@@ -109,25 +108,22 @@ class Serving:
 
         If some are refused, the rest count and the first error is raised.
         """
-        if (decisions is None) == (units is None):
+        named: tuple[list[Any], list[Any]]
+        if decisions is not None and units is None:
+            ids = list(map(_id_of, at_most("decisions", decisions)))
+            named = ids, [None] * len(ids)
+        elif units is not None and decisions is None:
+            people = at_most("units", units)
+            named = [None] * len(people), people
+        else:
             raise InputError("Rewards need either decisions or units, and not both.")
-        field, named = ("units", units) if decisions is None else ("decisions", decisions)
-        targets: list[Any] = at_most(field, () if named is None else named)
         given = {"values": values, "events": events, "at": at, "arms": arms}
-        rows = zip(targets, *(_one_each(field, items, len(targets)) for field, items in given.items()), strict=True)
-        if decisions is None:
-            return self._ask(
-                [
-                    Reward(self.name, None, value, unit, event, when, metric, arm)
-                    for unit, value, event, when, arm in rows
-                ]
-            )
-        return self._ask(
-            [
-                Reward(self.name, _id_of(each), value, None, event, when, metric, arm)
-                for each, value, event, when, arm in rows
-            ]
-        )
+        columns = (_one_each(field, items, len(named[0])) for field, items in given.items())
+        requests = [
+            Reward(self.name, decision, value, unit, event, when, metric, arm)
+            for decision, unit, value, event, when, arm in zip(*named, *columns, strict=True)
+        ]
+        return self._ask(requests)
 
     def lookup(self, unit: Id) -> Decision | None:
         """Returns the unit's decision, or `None` if it has none. It enrols nobody and writes nothing."""
@@ -157,6 +153,11 @@ class Serving:
 
 def _id_of(decision: str | Decision | Ranking | None) -> str | None:
     return decision.id if isinstance(decision, Decision | Ranking) else decision
+
+
+def _listed(eligible: Iterable[str] | None) -> list[str] | None:
+    """A generator would not do, since the store may have to read the arms more than once."""
+    return None if eligible is None else at_most("eligible", eligible)
 
 
 def _records(frame: Any) -> list[dict[str, Any]]:

@@ -52,10 +52,12 @@ def _entry(operation: Operation, components: dict[str, Any]) -> dict[str, Any]:
         "summary": summary,
         "description": f"{details} {_needs(operation.least_role)}".strip(),
         "security": [{"token": []}] if operation.role else [],
-        "parameters": [NAME] * ("name" in takes) + (_query(takes["query"]) if "query" in takes else []),
+        "parameters": [NAME] if "name" in takes else [],
         "responses": {"200": {"description": "Done.", "content": content}}
         | {status: {"description": meaning, "content": failure} for status, meaning in FAILURES.items()},
     }
+    if "query" in takes:
+        entry["parameters"] += _query(takes["query"])
     if "body" in takes:
         entry["requestBody"] = {"required": True, "content": as_json(takes["body"])}
     return entry

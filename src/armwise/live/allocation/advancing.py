@@ -50,8 +50,8 @@ def open_period(ledger: Ledger) -> Period:
     allocator = allocator_of(ledger)
     if ledger.period is not None and not allocator.period_is_over(ledger):
         return ledger.period
-    plan = allocator.advance(ledger) or allocator.plan_without_results(ledger.stored_decisions)
-    plan = plan or _plan(ledger, allocator)
+    shares = allocator.rolled_out_shares()
+    plan = _plan(ledger, allocator) if shares is None else _rolled_out(ledger, allocator, shares)
     if plan.settings is not None and plan.settings != ledger.settings:
         record_findings(ledger, plan.settings)
     return ledger.start_period(allocator.capacity(plan, ledger.decisions), plan.shares, plan.reserve)
@@ -72,7 +72,22 @@ def is_small(ledger: Ledger) -> bool:
     return len(ledger.names) <= MOST_ARMS_UNDER_LOCK and not ledger.has_more_sums_than(MOST_ROWS_UNDER_LOCK)
 
 
+def _rolled_out(ledger: Ledger, allocator: Allocator, shares: list[float]) -> Plan:
+    """One arm for everybody. Where it is not eligible, the plan that it interrupts chooses among the others."""
+    try:
+        plan = _plan(ledger, allocator)
+    except InputError:  # A roll-out must be served even by a process that lacks the user's own policy.
+        return Plan(shares)
+    # The losers keep their order, behind every contender.
+    ranks = plan.reserve or [0.0] * len(plan.shares)
+    weights = (1e-3 * rank if rank else share for share, rank in zip(plan.shares, ranks, strict=True))
+    reserve = [0.0 if share else weight for share, weight in zip(shares, weights, strict=True)]
+    return Plan(shares, reserve, plan.settings)
+
+
 def _plan(ledger: Ledger, allocator: Allocator) -> Plan:
+    if plan := allocator.quick_plan(ledger):
+        return plan
     allocator.require_warm()
     if is_small(ledger):
         from armwise.live.store.history import History

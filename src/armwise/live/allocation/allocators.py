@@ -23,39 +23,32 @@ if TYPE_CHECKING:
 class Fixed(Allocator):
     """A split that a person has set. A loser keeps its share."""
 
-    label = "fixed split"
-
     def set_by_hand(self) -> list[float]:
-        return restricted(self.settings.shares or [], self.settings.active)
+        return self.rolled_out_shares() or self._split()
 
-    def plan_without_results(self, decisions: int) -> Plan:
-        return Plan(self.set_by_hand())
+    def quick_plan(self, ledger: Ledger) -> Plan:
+        return Plan(self._split())
+
+    def _split(self) -> list[float]:
+        return restricted(self.settings.shares or [], self.settings.active)
 
 
 class Goal(Allocator):
     """Shares from the inference of `analyze`, which knows each goal's rule. Losers share the holdback."""
-
-    @property
-    def label(self) -> str:
-        return f"goal {self.settings.goal}"
 
     def plan(self, history: "History") -> Plan:
         from armwise.live.allocation.evidence import Review
 
         return Review(history).plan()
 
-    def next_shares(self, history: "History") -> None:
-        return None
+    def next_shares(self, history: "History") -> list[float] | None:
+        return self.set_by_hand()
 
 
 class Named(Allocator):
     """One of the simulator's policies, run as it was simulated: no arm is dropped for it."""
 
     drops_losers = False
-
-    @property
-    def label(self) -> str:
-        return str(self.settings.policy)
 
     def plan(self, history: "History") -> Plan:
         from armwise.live.allocation.policy import policy_plan
@@ -73,11 +66,7 @@ class Contextual(Allocator):
 
     drops_losers = False
 
-    @property
-    def label(self) -> str:
-        return str(self.settings.policy)
-
-    def plan_without_results(self, decisions: int) -> Plan:
+    def quick_plan(self, ledger: Ledger) -> Plan:
         return self._equal_split()
 
     def before_requests(self, ledger: Ledger) -> None:
@@ -106,7 +95,6 @@ class Track(Allocator):
     """
 
     drops_losers = False
-    label = "goal track"
     UNBOUNDED = 2**50
     SLOW_SECONDS, FEWEST_UNITS = 3600, 10
     """With little traffic, a reward ends a period that is this old and this large."""
@@ -117,7 +105,7 @@ class Track(Allocator):
     def period_is_over(self, moment: "Ledger | History") -> bool:
         return moment.period is None or moment.period.latest is not None
 
-    def advance(self, ledger: Ledger) -> Plan:
+    def quick_plan(self, ledger: Ledger) -> Plan:
         follower = self._follower(ledger)
         ledger.save()
         follower.advance(ledger)
@@ -160,12 +148,11 @@ class Ranks(Allocator):
 
     drops_losers = False
 
-    @property
-    def label(self) -> str:
-        return str(self.settings.policy)
-
-    def plan_without_results(self, decisions: int) -> Plan:
+    def quick_plan(self, ledger: Ledger) -> Plan:
         return Plan([1.0])
+
+    def rolled_out_shares(self) -> None:
+        return None
 
     def offer(self, ledger: Ledger, label: str, arms: list[int]) -> Offer:
         return Offer("", arms, (), ())
@@ -181,74 +168,14 @@ class Ranks(Allocator):
         return Ranks, (settings.policy, settings.metric) if settings.contextual else super()._kind
 
 
-class RolledOut(Allocator):
-    """One arm for everybody. Where it is not eligible, the allocator that it interrupts chooses among the others."""
-
-    def __init__(self, interrupted: Allocator) -> None:
-        super().__init__(interrupted.settings)
-        self._interrupted, self.drops_losers = interrupted, interrupted.drops_losers
-
-    @property
-    def label(self) -> str:
-        return self._interrupted.label
-
-    def set_by_hand(self) -> list[float]:
-        return [float(name == self.settings.rolled_out) for name in self.settings.names]
-
-    def advance(self, ledger: Ledger) -> Plan | None:
-        plan = self._interrupted.advance(ledger)
-        return plan and self._in_reserve(plan)
-
-    def offer(self, ledger: Ledger, label: str, arms: list[int]) -> Offer:
-        return self._interrupted.offer(ledger, label, arms)
-
-    def capacity(self, plan: Plan, decisions: int) -> int:
-        return self._interrupted.capacity(plan, decisions)
-
-    def period_is_over(self, moment: "Ledger | History") -> bool:
-        return self._interrupted.period_is_over(moment)
-
-    def plan_without_results(self, decisions: int) -> Plan | None:
-        plan = self._interrupted.plan_without_results(decisions)
-        return plan and self._in_reserve(plan)
-
-    def plan(self, history: "History") -> Plan:
-        try:
-            return self._in_reserve(self._interrupted.plan(history))
-        except InputError:  # A roll-out must be served even by a process that lacks the user's own policy.
-            return Plan(self.set_by_hand())
-
-    def before_requests(self, ledger: Ledger) -> None:
-        self._interrupted.before_requests(ledger)
-
-    def after_requests(self, ledger: Ledger, rewarded: bool) -> None:
-        self._interrupted.after_requests(ledger, rewarded)
-
-    def before_withdrawal(self, ledger: Ledger, rows: list[DecisionRow]) -> None:
-        self._interrupted.before_withdrawal(ledger, rows)
-
-    def rehearse(self) -> None:
-        self._interrupted.rehearse()
-
-    def _in_reserve(self, plan: Plan) -> Plan:
-        shares, ranks = self.set_by_hand(), plan.reserve or [0.0] * len(plan.shares)
-        # The losers keep their order, behind every contender.
-        weights = (1e-3 * rank if rank else share for share, rank in zip(plan.shares, ranks, strict=True))
-        reserve = [0.0 if share else weight for share, weight in zip(shares, weights, strict=True)]
-        return Plan(shares, reserve, plan.settings)
-
-
 def allocator_for(settings: Settings) -> Allocator:
     if settings.ranks:
         return Ranks(settings)
     if settings.policy is not None:
-        kind = Contextual if settings.contextual else Named
-        allocator: Allocator = kind(settings)
-    elif settings.tracks:
-        allocator = Track(settings)
-    else:
-        allocator = (Goal if settings.arms[0].share is None else Fixed)(settings)
-    return allocator if settings.rolled_out is None else RolledOut(allocator)
+        return Contextual(settings) if settings.contextual else Named(settings)
+    if settings.tracks:
+        return Track(settings)
+    return Goal(settings) if settings.arms[0].share is None else Fixed(settings)
 
 
 def warm_up(settings: Settings) -> InputError | None:

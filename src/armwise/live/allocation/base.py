@@ -1,7 +1,6 @@
 """The interface of an allocator: it owns its shares, the length of its periods, and what becomes of losers."""
 
 import sys
-from abc import ABC, abstractmethod
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,7 +30,7 @@ class Plan(NamedTuple):
     """The most units that the period should hold."""
 
 
-class Allocator(ABC):
+class Allocator:
     """Sets an experiment's shares under one version of its settings. Making one is cheap, and imports nothing slow."""
 
     drops_losers = True
@@ -41,26 +40,27 @@ class Allocator(ABC):
         self.settings = settings
 
     @property
-    @abstractmethod
     def label(self) -> str:
         """What sets the shares, in a word or two."""
+        return "fixed split" if self.settings.shares else self.settings.policy or f"goal {self.settings.goal}"
+
+    def rolled_out_shares(self) -> list[float] | None:
+        """The shares that take the place of every plan's while an arm is rolled out."""
+        winner = self.settings.rolled_out
+        return None if winner is None else [float(name == winner) for name in self.settings.names]
 
     def set_by_hand(self) -> list[float] | None:
         """The shares, if a person has set them and no result moves them."""
-        return None
-
-    def advance(self, ledger: Ledger) -> Plan | None:
-        """The next period's plan, if it comes from a state that is stored with each period."""
-        return None
+        return self.rolled_out_shares()
 
     def offer(self, ledger: Ledger, label: str, arms: list[int]) -> periods.Offer:
         """The draw among the arms at these positions, in the open period."""
         assert ledger.period is not None
         return ledger.period.offer(label, arms)
 
-    def plan_without_results(self, decisions: int) -> Plan | None:
+    def quick_plan(self, ledger: Ledger) -> Plan | None:
         """The next period's plan, if it needs no look at the history."""
-        return None if decisions else self._equal_split()
+        return None if ledger.stored_decisions else self._equal_split()
 
     def plan(self, history: "History") -> Plan:
         """The next period's plan. This may be slow: a large history is put to it with no lock held."""
@@ -78,13 +78,13 @@ class Allocator(ABC):
         """The shares for a status to show, or `None` if its own analysis finds them."""
         return self.set_by_hand() or self.plan(history).shares
 
-    def before_requests(self, ledger: Ledger) -> None:  # noqa: B027
+    def before_requests(self, ledger: Ledger) -> None:
         """Runs in each transaction, before its requests."""
 
-    def after_requests(self, ledger: Ledger, rewarded: bool) -> None:  # noqa: B027
+    def after_requests(self, ledger: Ledger, rewarded: bool) -> None:
         """Runs in each transaction, once its requests are saved."""
 
-    def before_withdrawal(self, ledger: Ledger, rows: list[DecisionRow]) -> None:  # noqa: B027
+    def before_withdrawal(self, ledger: Ledger, rows: list[DecisionRow]) -> None:
         """Runs before these decisions are taken out of the log."""
 
     def rehearse(self) -> None:

@@ -30,6 +30,11 @@ BYTES_A_DECISION = 2_000
 DECISIONS_A_REWARD = 10
 
 
+def step_size(decisions: int) -> float:
+    """How many decisions a model lets pass between two steps of learning."""
+    return max(min(STEP_SHARE * decisions, LONGEST_STEP), SHORTEST_STEP)
+
+
 def new_model(settings: Settings) -> RewardModel:
     if len(settings.arms) > MOST_ARMS:
         raise InputError.about(
@@ -58,7 +63,8 @@ class Learner:
         self.decisions, gains, stored = models.read_model(ledger)
         self.gains = np.array(msgspec.json.decode(gains), float).reshape(-1, *gain.SHAPE)
         """The sums behind the gain over an equal split, by period."""
-        self.model, self._size = RewardModel.from_bytes(stored) if stored else new_model(settings), len(stored)
+        self.model = RewardModel.from_bytes(stored) if stored else new_model(settings)
+        self._size = len(stored)
         while self.model.n_arms < len(settings.arms):
             self.model.add_arm()
         self._most_values = int((MOST_CELLS / len(settings.arms)) ** 0.5)
@@ -79,8 +85,8 @@ class Learner:
 
     def keep_up(self, ledger: Ledger, rewarded: bool) -> None:
         """Takes and stores a step, if enough has happened since the last."""
-        step = max(min(STEP_SHARE * ledger.decisions, LONGEST_STEP), self._size / BYTES_A_DECISION)
-        due = ledger.decisions - self.decisions >= max(step, SHORTEST_STEP)
+        step = max(step_size(ledger.decisions), self._size / BYTES_A_DECISION)
+        due = ledger.decisions - self.decisions >= step
         if rewarded and not due:
             due = models.count_lessons(ledger) >= max(step / DECISIONS_A_REWARD, SHORTEST_STEP)
         if due:
@@ -105,14 +111,12 @@ class Learner:
         rows += [rewarded[number] for number in lessons]
         self.decisions = ledger.decisions
         if rows:
-            self._learn(rows, np.array([*sums, *lessons.values()], float))
-
-    def _learn(self, rows: list[DecisionRow], sums: NDArray[np.float64]) -> None:
-        """`sums` holds what each row adds to its unit's count, outcome and squared outcome."""
-        self.model.learn(contexts_of(rows), [row.arm for row in rows], *sums.T)
-        self.add_gains(rows, sums)
+            added = np.array([*sums, *lessons.values()], float)
+            self.model.learn(contexts_of(rows), [row.arm for row in rows], *added.T)
+            self.add_gains(rows, added)
 
     def add_gains(self, rows: Sequence[DecisionRow], sums: NDArray[np.float64]) -> None:
+        """`sums` holds what each row adds to its unit's count, outcome and squared outcome."""
         if self.settings.values:
             sums = sums * np.array(self.settings.values)[[row.arm for row in rows], None] ** np.arange(3)
         self.gains = gain.added(self.gains, rows, sums)

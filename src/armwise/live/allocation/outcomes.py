@@ -25,35 +25,17 @@ def sums_of(history: History, arrivals: Arrivals, segmented: bool = False) -> di
     blocks, metric = history.blocks, METRICS[history.settings.metric]
     terms = Terms(history) if history.settings.measures_more else None
     ways = [COUNTED]
-    for at, change in ((1, blocks.late_total), (2, blocks.inferred_total)):
-        ways += [WAYS[at]] * bool(change.any() or (terms and terms.differ(at)))
+    for way, change in ((WITH_LATE, blocks.late_total), (WITHOUT_LINKED, blocks.inferred_total)):
+        if change.any() or (terms and terms.differ(WAYS.index(way))):
+            ways.append(way)
     # A product of the primary metric with another column holds its late rewards as they are.
     weighted = metric.silence_is_zero and not (terms and terms.hold_primary)
     weight = _late_weight(history) if weighted and blocks.late_total.any() else 1.0
-
-    def moments(counts: Counts) -> Array:
-        """[..., way, 3]: the count, the total and the squares. The first two are linear in the counts."""
-        count = history.trials(counts)
-        found = {COUNTED: (count, counts.total, counts.squares)}
-        if WITH_LATE in ways:
-            units = count if metric.silence_is_zero or terms else count + counts.late_answered
-            total = counts.total + weight * counts.late_total
-            # Late refunds, once weighted, could take away more of the squares than there are.
-            squares = counts.squares + np.maximum(counts.late_squares, weight * counts.late_squares)
-            found[WITH_LATE] = units, total, total if metric.binary else np.maximum(squares, ratio(total**2, units))
-        if WITHOUT_LINKED in ways:
-            found[WITHOUT_LINKED] = (
-                count,
-                counts.total - counts.inferred_total,
-                counts.squares - counts.inferred_squares,
-            )
-        return np.moveaxis(np.array([found[way] for way in ways]), (0, 1), (-2, -1))
-
-    period, rows, largest = history.block_periods, moments(blocks), blocks.largest
+    period, rows, largest = history.block_periods, _moments(history, blocks, ways, weight), blocks.largest
     given, mixed, mature = rows, history.mixed[period], history.mature[period]
     if restated := mixed.any() and not history.settings.contextual:
         by_count, information = mixed_scores(history)
-        scores = moments(by_count)
+        scores = _moments(history, by_count, ways, weight)
         source, rows = restate(rows, mixed, mature, scores, information, metric.binary)
         period, largest = period[source], largest[source]
 
@@ -85,6 +67,21 @@ def sums_of(history: History, arrivals: Arrivals, segmented: bool = False) -> di
         return with_terms(primary, Sums(count, total, squares, terms=named, segments=segments), PRIMARY, found)
 
     return {way: completed(at, way) for at, way in enumerate(ways)}
+
+
+def _moments(history: History, counts: Counts, ways: list[str], late_weight: float) -> Array:
+    """[..., way, 3]: the count, the total and the squares. The first two are linear in the counts."""
+    metric, count = METRICS[history.settings.metric], history.trials(counts)
+    found = {COUNTED: (count, counts.total, counts.squares)}
+    if WITH_LATE in ways:
+        units = count if metric.silence_is_zero or history.settings.measures_more else count + counts.late_answered
+        total = counts.total + late_weight * counts.late_total
+        # Late refunds, once weighted, could take away more of the squares than there are.
+        squares = counts.squares + np.maximum(counts.late_squares, late_weight * counts.late_squares)
+        found[WITH_LATE] = units, total, total if metric.binary else np.maximum(squares, ratio(total**2, units))
+    if WITHOUT_LINKED in ways:
+        found[WITHOUT_LINKED] = count, counts.total - counts.inferred_total, counts.squares - counts.inferred_squares
+    return np.moveaxis(np.array([found[way] for way in ways]), (0, 1), (-2, -1))
 
 
 def _late_weight(history: History) -> float:

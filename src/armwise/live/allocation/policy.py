@@ -1,7 +1,6 @@
 """Any of the simulator's policies as the source of an experiment's shares. Importing this loads Numba."""
 
-from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from msgspec.structs import replace
@@ -52,14 +51,14 @@ def policy_plan(history: History) -> Plan:
     running = np.array([arm.state == "active" and (arm.held_back or not arm.dropped) for arm in settings.arms])
     running = running if running.any() else np.array(settings.active)
     policy, size = _stored_policy(settings), capacity(len(running), history.decisions)
-    if isinstance(policy, Forgetful) and (policy.window or policy.discount < 1):
+    if _forgets(policy):
         memory = policy.window or 1 / (1 - policy.discount)
         size = min(size, int(max(memory, SHORTEST_PERIOD, SLOW_GROWTH * history.decisions, capacity(len(running), 0))))
     shares = with_floor(_policy_shares(history, running, size), running, settings.equal_part)
     return Plan(shares.tolist(), longest=size)
 
 
-def _policy_shares(history: History, contending: NDArray[np.bool_], size: int) -> NDArray[np.float64]:
+def _policy_shares(history: History, contending: NDArray[np.bool_], size: int) -> Array:
     """The policy's chances after all the periods so far, for a period of `size` units."""
     settings, blocks = history.settings, history.blocks
     even = ~arrivals_of(history).uneven[history.block_periods]
@@ -82,27 +81,31 @@ def informed_bandit(
 ) -> Bandit:
     """The policy for the arms at these positions, or else for all, having taken in the sums by `[period, arm]`."""
     within = (squares - total**2 / np.maximum(count, 1)).sum() / max(np.maximum(count - 1, 0).sum(), 1)
-    noise = 1.0 if METRICS[settings.metric].binary or within <= 0 else float(within**0.5)
+    binary = METRICS[settings.metric].binary
+    noise = 1.0 if binary or within <= 0 else float(within**0.5)
     if settings.minimize:
-        total, squares = (count - total,) * 2 if METRICS[settings.metric].binary else (-total, squares)
-
-    bandit = None
-    with suppress(InputError):  # Parameters given for each arm fit only the whole set.
+        total, squares = (count - total,) * 2 if binary else (-total, squares)
+    try:
         bandit = _bandit(settings, arms, noise, seed)
-    bandit = bandit or _bandit(settings, list(range(count.shape[1])), noise, seed)
+    except InputError:  # Parameters given for each arm fit only the whole set.
+        bandit = _bandit(settings, list(range(count.shape[1])), noise, seed)
     sums = np.array([count, total, squares])[..., np.array(bandit.arms)]
-    bandit.absorb(*_latest(sums, _memory(bandit.policy), METRICS[settings.metric].binary))
+    bandit.absorb(*_latest(sums, rewards_to_replay(bandit.policy), binary))
     return bandit
 
 
-def _memory(policy: Policy) -> float:
-    """How many rewards to give it. A policy to which their order matters takes them one by one, which has a cost."""
-    if isinstance(policy, Forgetful) and (policy.window or policy.discount < 1):
+def _forgets(policy: Policy) -> TypeGuard[Forgetful]:
+    return isinstance(policy, Forgetful) and bool(policy.window or policy.discount < 1)
+
+
+def rewards_to_replay(policy: Policy) -> float:
+    """It is finite for a policy to which their order matters. That takes them one by one, which has a cost."""
+    if _forgets(policy):
         return max(MOST_REPLAYED, policy.window or 20 / (1 - policy.discount))
     return MOST_REPLAYED if hasattr(policy, "learn") else np.inf
 
 
-def _latest(sums: NDArray[np.float64], most: float, binary: bool) -> NDArray[np.float64]:
+def _latest(sums: Array, most: float, binary: bool) -> Array:
     """Counts, totals and squares by period, cut down to about the latest `most` rewards."""
     count = sums[0]
     sizes = count.sum(axis=1)

@@ -10,15 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armwise.errors import InputError
-from armwise.live.allocation.learner import (
-    DECISIONS_A_REWARD,
-    LONGEST_STEP,
-    SHORTEST_STEP,
-    STEP_SHARE,
-    contexts_of,
-    values_in,
-)
-from armwise.live.allocation.policy import informed_bandit
+from armwise.live.allocation.learner import DECISIONS_A_REWARD, LONGEST_STEP, contexts_of, step_size, values_in
+from armwise.live.allocation.policy import informed_bandit, rewards_to_replay
 from armwise.live.allocation.unlearning import DECISIONS_AT_A_TIME, Drafts, outcome_sums
 from armwise.live.errors import NotWarmError
 from armwise.live.metrics import METRICS
@@ -36,7 +29,6 @@ from armwise.live.store.rankings import place_text, read_place
 from armwise.live.store.seats import TOTALS
 from armwise.models.flexible.layout import MOST_PAIRS
 from armwise.models.reward_model import RewardModel
-from armwise.policies import Forgetful
 
 Draw = Callable[[], float]
 Drawn = tuple[list[int], list[float]]
@@ -91,10 +83,6 @@ def _new_model(settings: Settings) -> RewardModel:
     return RewardModel(str(settings.policy), len(settings.arms), METRICS[settings.metric].binary, features)
 
 
-def _step(decisions: int) -> float:
-    return max(min(STEP_SHARE * decisions, LONGEST_STEP), SHORTEST_STEP)
-
-
 class PlainRanker:
     """Serves one of a few lists that the policy has drawn, or by the floor a random one, so each chance is exact."""
 
@@ -102,12 +90,12 @@ class PlainRanker:
         self.settings, self._looked = settings, (-np.inf, 0.0)
         self._random: np.random.Generator | None = None
 
-    def checked(self, context: Any) -> tuple[Any, str | None]:
+    def checked(self, context: object) -> tuple[object, str | None]:
         return checked(context, usable)
 
     def keep_up(self, ledger: Ledger) -> None:
         decisions, at = self._looked
-        if ledger.decisions - decisions < _step(ledger.decisions) and ledger.now < at + 1:
+        if ledger.decisions - decisions < step_size(ledger.decisions) and ledger.now < at + 1:
             return
         counted = "units" if METRICS[self.settings.metric].silence_is_zero else "answered"
         sql = f"SELECT arm, {counted}, total, squares FROM armwise_sums WHERE experiment = ? AND period = {TOTALS}"
@@ -119,8 +107,7 @@ class PlainRanker:
 
     def inform(self, sums: NDArray[np.float64], seed: int = 0) -> None:
         self._bandit = informed_bandit(self.settings, list(range(sums.shape[2])), sums[0], sums[1], sums[2], seed)
-        policy = self._bandit.policy
-        if hasattr(policy, "learn") or (isinstance(policy, Forgetful) and (policy.window or policy.discount < 1)):
+        if rewards_to_replay(policy := self._bandit.policy) < np.inf:
             raise InputError(f"{policy} needs its rewards in order, and cannot rank live. Use contextual or thompson.")
         self._lists: dict[tuple[int, ...], NDArray[np.int64]] = {}
 
@@ -195,12 +182,13 @@ class ModelRanker:
         if not self._seeded:
             self.model.seed(int(draw() * 2**53))
             self._seeded = True
-        eligible, settings = self._in_stock if offered is self._stock else np.array(offered), self.settings
+        settings = self.settings
+        eligible = self._in_stock if offered is self._stock else np.array(offered)
         return self.model.rank(count, context, eligible, self._values, settings.minimize, settings.equal_part)
 
     def keep_up(self, ledger: Ledger) -> None:
         rewarded = models.count_lessons(ledger) - len(self._lessons)
-        if max(ledger.decisions - self._looked, DECISIONS_A_REWARD * rewarded) < _step(ledger.decisions):
+        if max(ledger.decisions - self._looked, DECISIONS_A_REWARD * rewarded) < step_size(ledger.decisions):
             return
         just_read = self._looked < 0
         self.catch_up(ledger)
@@ -230,7 +218,7 @@ class ModelRanker:
             state.delays = min(state.delays + 1, DELAYS_REMEMBERED)
             state.delay += (min(max(at - fresh[number].at, 0), window) - state.delay) / state.delays
         patience = min(PATIENCE * state.delay, window) if state.delays else window
-        ripe = ledger.now - patience * METRICS[self.settings.metric].silence_is_zero
+        ripe = ledger.now - patience if METRICS[self.settings.metric].silence_is_zero else ledger.now
         while rows := models.decisions_until(ledger, self.decisions, ripe, LONGEST_STEP):
             self._learn(rows, _outcomes(ledger, rows))
             self.decisions = rows[-1].number
@@ -247,11 +235,12 @@ class ModelRanker:
             self.model.learn(contexts, shown[taught], count, total, squares, position[taught])
         if self._values is not None:
             sums = sums * held[:, None] * self._values[shown, None] ** np.arange(3)
-        c = 1 - 1 / (among * np.array([row.probability for row in rows]))
-        # The floor bounds the expected c². The last factor allows for a list's places succeeding or failing together.
-        expected = (1 / floor - 1 if (floor := self.settings.equal_part) else c * c) * (2 * position + 1)
+        # This part of an outcome is gain over a random list.
+        gained = 1 - 1 / (among * np.array([row.probability for row in rows]))
+        # The floor bounds its expected square. The last factor allows for a list's places succeeding together.
+        expected = (1 / floor - 1 if (floor := self.settings.equal_part) else gained**2) * (2 * position + 1)
         stretches = (np.log([row.number for row in rows]) / np.log(STRETCH)).astype(int)
-        self.gains = gain.with_terms(self.gains, stretches, c, expected, sums * (among > 1)[:, None])
+        self.gains = gain.with_terms(self.gains, stretches, gained, expected, sums * (among > 1)[:, None])
 
     def learn_anew(self, ledger: Ledger, until: int, blank: Collection[int]) -> None:
         """Teaches the model the places up to this number, the `blank` ones without their contexts."""

@@ -1,6 +1,5 @@
 """Takes units out of a contextual experiment's stored model. Importing this loads Numba."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from armwise.live.allocation.learner import contexts_of, learner_of, new_model
 from armwise.live.errors import NotWarmError
-from armwise.live.metrics import METRICS, Event, outcome_of
+from armwise.live.metrics import METRICS, events_by_decision, outcome_of
 from armwise.live.requests.units import read_decisions
 from armwise.live.store.counts import WHOLE_STORE, read_counts
 from armwise.live.store.database.base import Row
@@ -99,9 +98,7 @@ def _brought_up_to_date(ledger: Ledger, draft: Draft) -> RewardModel:
 
 def outcome_sums(ledger: Ledger, rows: Sequence[DecisionRow], rewards: Collection[Row]) -> NDArray[np.float64]:
     """Each decision's count, outcome and squared outcome."""
-    metric, events = METRICS[ledger.settings.metric], defaultdict(list)
-    for number, _, *event in rewards:
-        events[number].append(Event(*event))
+    metric, events = METRICS[ledger.settings.metric], events_by_decision(rewards)
     outcomes = (outcome_of(metric, events[row.number]) for row in rows)
     return np.array(
         [(metric.silence_is_zero or each.rewards > 0, each.value, each.value**2) for each in outcomes], float

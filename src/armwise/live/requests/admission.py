@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 
+from armwise.live.batches import at_most
 from armwise.live.checks import identifier
 from armwise.live.errors import ConflictError
 from armwise.live.requests import ids
@@ -33,10 +34,8 @@ class Admission:
             for unit, standing in known.items():
                 if standing.unit in self._expired:
                     known[unit] = standing._replace(decision=None)
-        self.admits_all = settings.traffic == 1 and not settings.archived
-        for each in known.values():
-            if each.forced is not None or each.left_out is not None:
-                self.admits_all = False
+        set_apart = any(each.forced is not None or each.left_out is not None for each in known.values())
+        self.admits_all = settings.traffic == 1 and not settings.archived and not set_apart
         self._served: dict[tuple[Reason, int | None], Decision] = {}
 
     def refusal(self, unit: str | None, draw: Callable[[], float] = float) -> Reason | None:
@@ -59,25 +58,29 @@ class Admission:
 
     def serve(self, unit: str | None, reason: Reason, eligible: Sequence[str] | None) -> Decision:
         """The answer for a unit that is not enrolled."""
-        forced = self.known[unit].forced if unit is not None and reason == "forced" else None
-        if eligible is not None:
-            return self._answer(reason, forced, eligible)
-        if (reason, forced) not in self._served:
-            self._served[reason, forced] = self._answer(reason, forced, None)
-        return self._served[reason, forced]
-
-    def _answer(self, reason: Reason, forced: int | None, eligible: Sequence[str] | None) -> Decision:
         ledger, settings = self._ledger, self._ledger.settings
+        arm = self.forced_arm(unit, reason, eligible)
+        key = reason, arm
+        if eligible is None and key in self._served:
+            return self._served[key]
         available, control = ledger.available(eligible), settings.position(settings.control)
-        arm = control if available[control] else available.index(True)
-        if forced in settings.numbers:
-            # A tester may see a paused arm, since that is how its repair is checked.
-            forced = settings.numbers.index(forced)
-            offered = eligible is None or forced in map(ledger.eligible_position, eligible)
-            arm = forced if offered and settings.arms[forced].state != "retired" else arm
-        elif reason not in ("archived", "forced") and ledger.names[arm] == settings.rolled_out:
+        if arm is None:
+            arm = control if available[control] else available.index(True)
+        if reason not in ("archived", "forced") and ledger.names[arm] == settings.rolled_out:
             reason = "rolled_out"
-        return Decision(ids.decision_id(ledger.id, 0, 0), ledger.names[arm], 1.0, enrolled=False, reason=reason)
+        decision = Decision(ids.decision_id(ledger.id, 0, 0), ledger.names[arm], 1.0, enrolled=False, reason=reason)
+        if eligible is None:
+            self._served[key] = decision
+        return decision
+
+    def forced_arm(self, unit: str | None, reason: Reason, eligible: Sequence[str] | None) -> int | None:
+        """The position of a tester's arm, if it can be shown. A paused one can, so that its repair can be checked."""
+        ledger, settings = self._ledger, self._ledger.settings
+        if unit is None or reason != "forced" or (number := self.known[unit].forced) not in settings.numbers:
+            return None
+        arm = settings.numbers.index(number)
+        offered = eligible is None or arm in map(ledger.eligible_position, at_most("eligible", eligible))
+        return arm if offered and settings.arms[arm].state != "retired" else None
 
     def renewed(self, units: Iterable[str]) -> None:
         """Records that these participants' expired decisions, if they had any, are no longer their latest."""

@@ -28,13 +28,13 @@ def describe(ledger: Ledger, requests: Mapping[int, Decide]) -> dict[int, Descri
     learner = learner_of(ledger) if settings.contextual else None
     check = usable if learner is None else learner.check
     found: dict[int, Described | InputError] = {}
-    personal, unrestricted = [], ledger.available(None)
+    personal = []
     for place, request in requests.items():
         try:
             context, text = checked(request.context, check)
             found[place] = Described(text)
             if learner is not None and settings.rolled_out is None:
-                available = unrestricted if request.eligible is None else ledger.available(request.eligible)
+                available = ledger.unrestricted if request.eligible is None else ledger.available(request.eligible)
                 personal.append((place, text, context, available))
         except InputError as error:
             found[place] = error

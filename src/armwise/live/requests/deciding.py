@@ -1,8 +1,8 @@
 """Decisions: a draw for a new unit, the same answer for one that returns, and a fallback if its arm has gone."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -10,11 +10,12 @@ from armwise.errors import InputError
 from armwise.live.allocation.advancing import allocator_of, open_period
 from armwise.live.allocation.base import require_loaded
 from armwise.live.allocation.periods import Offer, bounds
+from armwise.live.batches import accepted
 from armwise.live.checks import identifier
 from armwise.live.requests import ids
 from armwise.live.requests.admission import Admission
 from armwise.live.requests.messages import Answer, Decide, Decision
-from armwise.live.requests.units import first_draws
+from armwise.live.requests.units import first_draws, unit_of
 from armwise.live.store.database.tables import DECISIONS, FALLBACKS, UNITS, DecisionRow
 from armwise.live.store.ledger import Ledger, Tally
 from armwise.live.store.people import FirstDraw
@@ -22,19 +23,17 @@ from armwise.live.store.people import FirstDraw
 if TYPE_CHECKING:
     from armwise.live.requests.contexts import Described
 
+    _Described = Described | Callable[[Sequence[int], "Draw"], "Pick"] | InputError
+    """What a request's context comes to: its stored form, a function that draws for it, or its fault."""
+
 Draw = Callable[[], float]
 Pick = tuple[int, float, str | None, str | None]
-Chooser = Callable[[Sequence[int], Draw], Pick]
+"""The arm and its probability, then the context and the request's own probabilities as they are stored."""
 
 
 def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answer]:
-    answers: list[Any] = [None] * len(requests)
-    units: dict[int, str | None] = {}
-    for place, request in enumerate(requests):
-        try:
-            units[place] = None if request.unit is None else identifier("unit", request.unit)
-        except InputError as error:
-            answers[place] = error
+    answers: list[Answer] = [None] * len(requests)
+    units = accepted(unit_of, requests, answers)
     admission = Admission(ledger, units.values())
     known = admission.known
     for place, unit in [] if admission.admits_all else list(units.items()):
@@ -45,13 +44,13 @@ def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answe
             except InputError as error:
                 answers[place] = error
 
-    described: Mapping[int, Any] = {}
+    described: Mapping[int, _Described] = {}
     if _any_context(ledger, requests):
         new = {place: requests[place] for place, unit in units.items() if unit not in known or not known[unit].decision}
         described = _describe(ledger, new)
 
     enrolment = _Enrolment(ledger, draw, len(units))
-    returning = []
+    returning = {}
     for place, unit in units.items():
         number = None
         if unit is not None:
@@ -59,7 +58,7 @@ def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answe
                 unit, number, _, _, _ = known[unit]
             number = number or enrolment.numbers.get(unit)
         if number:
-            returning.append((place, number))
+            returning[place] = number
             continue
         try:
             answers[place] = enrolment.enrol(unit, requests[place], described.get(place))
@@ -68,21 +67,25 @@ def decide(ledger: Ledger, requests: Sequence[Decide], draw: Draw) -> list[Answe
     if enrolment.rows:
         enrolment.write()
         admission.renewed(enrolment.numbers)
-
     if returning:
-        firsts = first_draws(ledger, {number for _, number in returning})
-        visits = _Visits(ledger, firsts)
-        for place, number in returning:
-            try:
-                answers[place] = visits.serve(firsts[number], requests[place], draw)
-            except InputError as error:
-                answers[place] = error
-        if visits.new_fallbacks:
-            ledger.connection.put(FALLBACKS, ledger.id, visits.new_fallbacks)
+        _serve_again(ledger, returning, requests, answers, draw)
     return answers
 
 
-def look_up(ledger: Ledger, unit: Any) -> Decision | None:
+def _serve_again(
+    ledger: Ledger, numbers: dict[int, int], requests: Sequence[Decide], answers: list[Answer], draw: Draw
+) -> None:
+    """Answers the requests whose units have a decision already. `numbers` holds those decisions, by place."""
+    visits = _Visits(ledger, {*numbers.values()})
+    for place, number in numbers.items():
+        try:
+            answers[place] = visits.serve(visits.firsts[number], requests[place], draw)
+        except InputError as error:
+            answers[place] = error
+    ledger.connection.put(FALLBACKS, ledger.id, visits.new_fallbacks)
+
+
+def look_up(ledger: Ledger, unit: object) -> Decision | None:
     """What `decide` would answer, if that takes no new draw and the experiment knows the unit."""
     unit = identifier("unit", unit)
     admission = Admission(ledger, [unit])
@@ -92,9 +95,8 @@ def look_up(ledger: Ledger, unit: Any) -> Decision | None:
         return admission.serve(unit, reason, None)
     if (number := standing.decision) is None:
         return None
-    firsts = first_draws(ledger, [number])
-    visits = _Visits(ledger, firsts)
-    return visits.standing(firsts[number], ledger.available(None)) or visits.first(firsts[number])
+    visits = _Visits(ledger, [number])
+    return visits.standing(visits.firsts[number], ledger.unrestricted) or visits.first(visits.firsts[number])
 
 
 def _any_context(ledger: Ledger, requests: Sequence[Decide]) -> bool:
@@ -103,7 +105,7 @@ def _any_context(ledger: Ledger, requests: Sequence[Decide]) -> bool:
     )
 
 
-def _describe(ledger: Ledger, requests: Mapping[int, Decide]) -> Mapping[int, "Described | Chooser | InputError"]:
+def _describe(ledger: Ledger, requests: Mapping[int, Decide]) -> Mapping[int, "_Described"]:
     if ledger.settings.ranks:
         allocator_of(ledger).require_warm()
         from armwise.live.allocation.ranker import first_places
@@ -115,8 +117,7 @@ def _describe(ledger: Ledger, requests: Mapping[int, Decide]) -> Mapping[int, "D
     return describe(ledger, requests)
 
 
-def _pick(offer: Offer, described: "Described | Chooser | InputError | None", draw: Draw) -> Pick:
-    """The arm and its probability, then the context and the request's own probabilities as they are stored."""
+def _pick(offer: Offer, described: "_Described | None", draw: Draw) -> Pick:
     if isinstance(described, InputError):
         raise described
     if callable(described):
@@ -133,23 +134,20 @@ class _Enrolment:
     def __init__(self, ledger: Ledger, draw: Draw, most: int) -> None:
         self.ledger, self.draw, self.tokens = ledger, draw, ids.new_tokens(most)
         self.numbers: dict[str, int] = {}
-        self.rows: list[tuple[Any, ...]] = []
-        self.period_end = 0
+        self.rows: list[tuple[object, ...]] = []
+        self.period = self.period_end = 0
         self.offer: Offer | None = None
-        self.eligible: Any = None
+        self.eligible: Sequence[str] | None = None
         self.tallies: dict[int, Tally] = {}
 
-    def enrol(
-        self, unit: str | None, request: Decide, described: "Described | Chooser | InputError | None"
-    ) -> Decision:
+    def enrol(self, unit: str | None, request: Decide, described: "_Described | None") -> Decision:
         ledger = self.ledger
         token = self.tokens.pop() if request.request is None else ids.request_token(request.request)
         # Time stands still within a transaction, so after the first look only the count can end a period.
         if ledger.decisions >= self.period_end:
             self.offer = None
-            self.period = open_period(ledger)
-            self.period_end = self.period.start + self.period.capacity
-            self.period_number = self.period.number
+            opened = open_period(ledger)
+            self.period, self.period_end = opened.number, opened.start + opened.capacity
         offer = self.offer
         if offer is None or request.eligible is not self.eligible:
             offer = self.offer = ledger.offer(request.eligible, allocator_of(ledger).offer)
@@ -161,7 +159,7 @@ class _Enrolment:
             arm, probability, context, own = _pick(offer, described, self.draw)
         number = ledger.decisions = ledger.decisions + 1
         ledger.latest = ledger.now
-        period = self.period_number
+        period = self.period
         if (tally := self.tallies.get(arm)) is None:
             tally = self.tallies[arm] = ledger.tally(period, offer.label, arm)
         tally.units += 1
@@ -174,7 +172,7 @@ class _Enrolment:
     def write(self) -> None:
         ledger = self.ledger
         ledger.connection.put(DECISIONS, ledger.id, self.rows)
-        if self.rows and ledger.settings.reads_context:
+        if ledger.settings.reads_context:
             require_loaded("armwise.live.requests.terms")
             from armwise.live.requests import terms
 
@@ -185,11 +183,11 @@ class _Enrolment:
 class _Visits:
     """Serves units that already have a decision."""
 
-    def __init__(self, ledger: Ledger, firsts: dict[int, FirstDraw]) -> None:
-        self.ledger, self.firsts = ledger, firsts
-        self.new_fallbacks: list[tuple[Any, ...]] = []
+    def __init__(self, ledger: Ledger, numbers: Collection[int]) -> None:
+        self.ledger = ledger
+        self.firsts = first_draws(ledger, numbers)
+        self.new_fallbacks: list[tuple[object, ...]] = []
         self._fallbacks: dict[int, list[tuple[float, int, float]]] | None = None
-        self._unrestricted = ledger.unrestricted
 
     def first(self, row: FirstDraw) -> Decision:
         ledger, arm = self.ledger, row.arm
@@ -207,9 +205,7 @@ class _Visits:
 
     def serve(self, row: FirstDraw, request: Decide, draw: Draw) -> Decision:
         ledger = self.ledger
-        available = self._unrestricted if request.eligible is None else ledger.available(request.eligible)
-        if available[row.arm]:
-            return self.first(row)
+        available = ledger.unrestricted if request.eligible is None else ledger.available(request.eligible)
         if decision := self.standing(row, available):
             return decision
         described = _describe(ledger, {0: request})[0] if _any_context(ledger, [request]) else None

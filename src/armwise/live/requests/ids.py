@@ -7,7 +7,6 @@ import os
 import re
 from array import array
 from hashlib import blake2b
-from typing import Any
 
 from armwise.live.checks import identifier
 
@@ -40,11 +39,11 @@ def ranking_id(experiment: int, first: int, token: int) -> str:
     return f"r{experiment}-{first}-{token:x}"
 
 
-def parse_ranking(text: Any) -> tuple[int, int, int] | None:
+def parse_ranking(text: object) -> tuple[int, int, int] | None:
     return parse(f"d{text[1:]}") if isinstance(text, str) and text.startswith("r") else None
 
 
-def parse(text: Any) -> tuple[int, int, int] | None:
+def parse(text: object) -> tuple[int, int, int] | None:
     """The experiment, number and token."""
     parts = _ID.fullmatch(text) if isinstance(text, str) else None
     return parts and (int(parts[1]), int(parts[2]), int(parts[3], 16))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from armwise.errors import InputError
 from armwise.live.allocation.advancing import allocator_of
+from armwise.live.batches import accepted
 from armwise.live.checks import identifier
 from armwise.live.metrics import METRICS, outcome_of
 from armwise.live.requests import ids
@@ -22,12 +23,7 @@ from armwise.live.store.people import EXPIRED, STANDINGS, Standing
 def leave_out(ledger: Ledger, requests: Sequence[TimedOut]) -> list[InputError | None]:
     """A unit that was enrolled by an earlier request stays in, since its arm may be why it came back."""
     answers: list[InputError | None] = [None] * len(requests)
-    asked: set[tuple[str, int]] = set()
-    for place, request in enumerate(requests):
-        try:
-            asked.add((identifier("unit", request.unit), ids.request_token(request.request)))
-        except InputError as error:
-            answers[place] = error
+    asked = set(accepted(_unit_and_token, requests, answers).values())
     connection, units = ledger.connection, {unit for unit, _ in asked}
     admission, known = Admission(ledger, units), resolve(ledger, units)
     # A link or a later decision may have come before the report, so all of a unit's decisions are searched.
@@ -64,6 +60,10 @@ def leave_out(ledger: Ledger, requests: Sequence[TimedOut]) -> list[InputError |
     if guessed:
         reward(ledger, guessed)
     return answers
+
+
+def _unit_and_token(request: TimedOut) -> tuple[str, int]:
+    return identifier("unit", request.unit), ids.request_token(request.request)
 
 
 def _guessed(ledger: Ledger, number: int, unit: str) -> Iterator[Reward]:

@@ -3,7 +3,6 @@
 import os
 import reprlib
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,12 +10,13 @@ from msgspec.structs import replace
 from armwise.errors import InputError, whole_number
 from armwise.live.allocation.advancing import open_period
 from armwise.live.allocation.allocators import allocator_for
+from armwise.live.batches import accepted
 from armwise.live.checks import MOST_PLACES, identifier
 from armwise.live.errors import ConflictError, UnknownError
 from armwise.live.requests import ids
 from armwise.live.requests.admission import Admission
 from armwise.live.requests.messages import Answer, Rank, Ranking, Reason, Reward
-from armwise.live.requests.units import read_decisions, resolve
+from armwise.live.requests.units import read_decisions, resolve, unit_of
 from armwise.live.settings import Settings
 from armwise.live.store import rankings, seats
 from armwise.live.store.database.tables import DECISIONS, REWARDS
@@ -41,14 +41,7 @@ def rank(ledger: Ledger, requests: Sequence[Rank], draw: Callable[[], float]) ->
         ranker = ranker_of(ledger, settings)
     except InputError as error:
         return [error] * len(requests)
-    asked: dict[int, _Asked] = {}
-    for place, request in enumerate(requests):
-        try:
-            unit = None if request.unit is None else identifier("unit", request.unit)
-            key = os.urandom(12).hex() if request.request is None else identifier("request", request.request)
-            asked[place] = _Asked(unit, rankings.handle(unit, key), whole_number("k", request.k, 1, MOST_PLACES))
-        except InputError as error:
-            answers[place] = error
+    asked = accepted(_asked, requests, answers)
     admission = Admission(ledger, [each.unit for each in asked.values()])
     keyed = {each.handle for place, each in asked.items() if requests[place].request is not None}
     made = {key: _stored(ledger, *rest) for key, *rest in ledger.connection.find(rankings.RANKINGS, ledger.id, keyed)}
@@ -61,15 +54,12 @@ def rank(ledger: Ledger, requests: Sequence[Rank], draw: Callable[[], float]) ->
                     raise ConflictError.about("request", "was used for a list of another length. Give each its own.")
                 answers[place] = made[handle]
                 continue
-            offered = ledger.offered(requests[place].eligible)
-            if count > len(offered):
-                raise InputError.about(
-                    "k", f"is {count}, but the arms on offer are only {len(offered):,}. Ask for fewer."
-                )
+            offered = _offered(ledger, requests[place].eligible, count)
             reason = None if admission.admits_all else admission.refusal(unit, draw)
             if reason or settings.rolled_out is not None:
-                forced = admission.known[unit].forced if unit is not None and reason == "forced" else None
-                answers[place] = _undrawn(ledger, requests[place], offered, reason or "rolled_out", forced)
+                reason = reason or "rolled_out"
+                forced = admission.forced_arm(unit, reason, requests[place].eligible)
+                answers[place] = _undrawn(ledger, count, offered, reason, forced)
                 continue
             context, text = ranker.checked(requests[place].context)
             arms, chances = ranker.rank(count, context, offered, draw)
@@ -93,6 +83,18 @@ def rank(ledger: Ledger, requests: Sequence[Rank], draw: Callable[[], float]) ->
     strangers = {unit for *_, unit in index if unit is not None and unit not in admission.known}
     ledger.connection.put(rankings.KNOWN_UNITS, ledger.id, [(unit,) for unit in sorted(strangers)])
     return answers
+
+
+def _asked(request: Rank) -> _Asked:
+    unit = unit_of(request)
+    key = os.urandom(12).hex() if request.request is None else identifier("request", request.request)
+    return _Asked(unit, rankings.handle(unit, key), whole_number("k", request.k, 1, MOST_PLACES))
+
+
+def _offered(ledger: Ledger, eligible: Sequence[str] | None, count: int) -> list[int]:
+    if count > len(offered := ledger.offered(eligible)):
+        raise InputError.about("k", f"is {count}, but the arms on offer are only {len(offered):,}. Ask for fewer.")
+    return offered
 
 
 def _ranking_settings(ledger: Ledger) -> Settings:
@@ -122,18 +124,13 @@ def _stored(ledger: Ledger, first: int, places: int) -> Ranking:
     return Ranking(ids.ranking_id(ledger.id, first, rows[0].token), names, [row.probability for row in rows])
 
 
-def _undrawn(ledger: Ledger, request: Rank, offered: Sequence[int], reason: Reason, forced: int | None) -> Ranking:
+def _undrawn(ledger: Ledger, count: int, offered: Sequence[int], reason: Reason, forced: int | None) -> Ranking:
     """The list for a unit that is not enrolled: a forced or rolled-out arm, the control, and the rest in order."""
-    settings = ledger.settings
-    leading = [
-        at for name in (settings.rolled_out, settings.control) if name and (at := ledger.names.index(name)) in offered
-    ]
-    if forced in settings.numbers:
-        # A tester may see a paused arm, since that is how its repair is checked.
-        at = settings.numbers.index(forced)
-        eligible = request.eligible is None or at in map(ledger.eligible_position, request.eligible)
-        leading[:0] = [at] * (eligible and settings.arms[at].state != "retired")
-    names = [ledger.names[arm] for arm in islice(dict.fromkeys([*leading, *offered[: request.k]]), request.k)]
+    leading = [] if forced is None else [forced]
+    for name in (ledger.settings.rolled_out, ledger.settings.control):
+        if name and (arm := ledger.names.index(name)) in offered:
+            leading.append(arm)
+    names = [ledger.names[arm] for arm in dict.fromkeys([*leading, *offered[:count]])][:count]
     return Ranking(ids.ranking_id(ledger.id, 0, 0), names, [1.0] * len(names), False, reason)
 
 
@@ -142,7 +139,7 @@ def place_meant(ledger: Ledger, request: Reward, event: str, at: float) -> tuple
 
     A unit's reward goes to the place that has its event already, or else to the latest that showed it the arm.
     """
-    unit = None if request.unit is None else identifier("unit", request.unit)
+    unit = unit_of(request)
     ranking = ids.parse_ranking(request.decision)
     if request.arm is None:
         if ranking or (unit and rankings.has_rankings(ledger, unit) and not _has_decision(ledger, unit)):

@@ -11,18 +11,14 @@ DECISIONS_AT_A_TIME = 50_000
 
 def recount(ledger: Ledger) -> None:
     """Leaves the sums as they would be, had the window always been as long as it is now."""
-    for metric in range(len(ledger.settings.kinds)):
-        _recount(ledger, metric)
-
-
-def _recount(ledger: Ledger, metric: int) -> None:
     window = ledger.settings.window
-    numbers = log.late_within(ledger.connection, ledger.id, metric, window)
-    for start in range(0, len(numbers), DECISIONS_AT_A_TIME):
-        outcomes = Outcomes(ledger, metric)
-        outcomes.load(numbers[start : start + DECISIONS_AT_A_TIME])
-        for number, events in outcomes.events.items():
-            for name, event in events.items():
-                if event.late and event.at <= outcomes.recipients[number].at + window:
-                    outcomes.put(number, name, replace(event, late=0))
-        outcomes.write()
+    for metric in range(len(ledger.settings.kinds)):
+        numbers = log.late_within(ledger.connection, ledger.id, metric, window)
+        for start in range(0, len(numbers), DECISIONS_AT_A_TIME):
+            outcomes = Outcomes(ledger, metric)
+            outcomes.load(numbers[start : start + DECISIONS_AT_A_TIME])
+            for number, events in outcomes.events.items():
+                for name, event in events.items():
+                    if event.late and event.at <= outcomes.recipients[number].at + window:
+                        outcomes.put(number, name, replace(event, late=0))
+            outcomes.write()

@@ -2,10 +2,11 @@
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -13,6 +14,7 @@ import msgspec
 
 from armwise.errors import InputError, number, suggestion
 from armwise.live.allocation.watch import note_rewards
+from armwise.live.batches import accepted
 from armwise.live.checks import identifier
 from armwise.live.errors import ConflictError, UnknownError
 from armwise.live.metrics import METRICS, Event
@@ -60,11 +62,8 @@ def reward(ledger: Ledger, requests: Sequence[Reward]) -> list[Answer]:
     answers: list[Answer] = [None] * len(requests)
     names, guarded = [*ledger.settings.kinds], ledger.settings.guarded
     places: dict[int, list[int]] = defaultdict(list)
-    for place, request in enumerate(requests):
-        try:
-            places[0 if request.metric is None else _position(ledger, names, request.metric)].append(place)
-        except InputError as error:
-            answers[place] = error
+    for place, metric in accepted(partial(_position, ledger, names), requests, answers).items():
+        places[metric].append(place)
     for metric, chosen in sorted(places.items()):
         given = _reward(ledger, Outcomes(ledger, metric), [requests[place] for place in chosen])
         for place, answer in zip(chosen, given, strict=True):
@@ -74,8 +73,10 @@ def reward(ledger: Ledger, requests: Sequence[Reward]) -> list[Answer]:
     return answers
 
 
-def _position(ledger: Ledger, names: list[str], metric: str) -> int:
+def _position(ledger: Ledger, names: list[str], request: Reward) -> int:
     """The primary metric also answers to its kind, unless another has that name."""
+    if (metric := request.metric) is None:
+        return 0
     if metric in names:
         return names.index(metric)
     if metric == ledger.settings.metric:
@@ -87,31 +88,15 @@ def _position(ledger: Ledger, names: list[str], metric: str) -> int:
 
 def _reward(ledger: Ledger, outcomes: Outcomes, requests: Sequence[Reward]) -> list[Answer]:
     answers: list[Answer] = [None] * len(requests)
-    claims: dict[int, _Claim] = {}
     binary = METRICS[outcomes.kind].binary
-    for place, request in enumerate(requests):
-        try:
-            claims[place] = _check(ledger, outcomes, request, binary)
-        except InputError as error:
-            answers[place] = error
-
+    claims = accepted(partial(_check, ledger, outcomes, binary), requests, answers)
     # Decisions that now last for ever may have expired under an earlier setting.
     expires = ledger.settings.sticks_for is not None or ledger.settings.sticky is not None
-    if named := rewarded_decisions(ledger, {claim.unit for claim in claims.values() if claim.unit is not None}):
-        for claim in claims.values():
-            if claim.unit in named:
-                found, claim.exact = named[claim.unit]
-                claim.number = found or 0
-        if expires:
-            _follow_expiry(ledger, outcomes, [claim for claim in claims.values() if claim.unit in named])
-    converted = set()
-    recipients, unmatched = outcomes.recipients, 0
-    outcomes.load({claim.number for claim in claims.values()})
-    while others := {n for each in recipients.values() if each.linked for n in linked_decisions(each)} - {*recipients}:
-        outcomes.load(others)
+    _load_decisions(ledger, outcomes, claims.values(), expires)
 
+    converted, unmatched = set(), 0
     for place, claim in claims.items():
-        recipient = recipients.get(claim.number)
+        recipient = outcomes.recipients.get(claim.number)
         try:
             if recipient is None or recipient.token == ids.ERASED:
                 if claim.number > ledger.decisions:
@@ -134,6 +119,21 @@ def _reward(ledger: Ledger, outcomes: Outcomes, requests: Sequence[Reward]) -> l
     return answers
 
 
+def _load_decisions(ledger: Ledger, outcomes: Outcomes, claims: Collection[_Claim], expires: bool) -> None:
+    """Finds the decision of each claim that names a unit. Loads every claim's, and those that links join to them."""
+    if named := rewarded_decisions(ledger, {claim.unit for claim in claims if claim.unit is not None}):
+        for claim in claims:
+            if claim.unit in named:
+                found, claim.exact = named[claim.unit]
+                claim.number = found or 0
+        if expires:
+            _follow_expiry(ledger, outcomes, [claim for claim in claims if claim.unit in named])
+    outcomes.load({claim.number for claim in claims})
+    loaded = outcomes.recipients
+    while others := {other for each in loaded.values() if each.linked for other in linked_decisions(each)} - {*loaded}:
+        outcomes.load(others)
+
+
 def _follow_expiry(ledger: Ledger, outcomes: Outcomes, claims: list[_Claim]) -> None:
     reports = [Report(str(each.unit), each.order, each.at, each.number) for each in claims]
     for claim, meant in zip(claims, meant_decisions(ledger, outcomes.position, reports), strict=True):
@@ -144,7 +144,7 @@ def _subject(ledger: Ledger, outcomes: Outcomes) -> str:
     return f"the metric {outcomes.name!r}" if outcomes.position else repr(ledger.name)
 
 
-def _check(ledger: Ledger, outcomes: Outcomes, request: Reward, binary: bool) -> _Claim:
+def _check(ledger: Ledger, outcomes: Outcomes, binary: bool, request: Reward) -> _Claim:
     if (request.decision is None) == (request.unit is None):
         raise InputError("A reward needs either a decision or a unit, and not both.")
     if request.value is None and not binary:
@@ -294,9 +294,10 @@ def _repeat(
     """An event keeps the earliest time that it is given, so a replay with true times mends one that came late."""
     stored = outcomes.events[recipient.number][claim.event]
     if stored.value != claim.value:
+        subject = f"The event {claim.event!r}" if claim.event else "This unit"
         raise ConflictError(
-            f"{f'The event {claim.event!r}' if claim.event else 'This unit'} already has the value "
-            f"{stored.value:.15g}, not {claim.value:.15g}. Give each separate reward its own event."
+            f"{subject} already has the value {stored.value:.15g}, not {claim.value:.15g}. "
+            "Give each separate reward its own event."
         )
     merged = Event(stored.value, min(stored.at, claim.at), int(stored.late and late), int(stored.inferred and inferred))
     if merged != stored:

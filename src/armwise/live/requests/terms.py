@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 
 from armwise.live.layout import layout_of
-from armwise.live.metrics import METRICS, NOTHING, PRIMARY, Event, Outcome, outcome_of
+from armwise.live.metrics import METRICS, NOTHING, PRIMARY, Outcome, events_by_decision, outcome_of
 from armwise.live.settings import LARGEST_VALUE, Settings
 from armwise.live.store.database.tables import TERMS, TRAITS, DecisionRow, TraitsRow, rewards_of
 from armwise.live.store.ledger import Ledger
@@ -79,10 +79,8 @@ def _decisions(ledger: Ledger, numbers: Collection[int]) -> list[TraitsRow]:
 def _outcomes(ledger: Ledger, metrics: Collection[str], numbers: Collection[int]) -> dict[int, dict[str, Outcome]]:
     found: dict[int, dict[str, Outcome]] = defaultdict(dict)
     for position, (name, kind) in enumerate(ledger.settings.kinds.items()):
-        events, wanted = defaultdict(list), numbers if name in metrics else ()
-        for number, _, *event in ledger.connection.find(rewards_of(position), ledger.id, wanted):
-            events[number].append(Event(*event))
-        for number, each in events.items():
+        rewards = ledger.connection.find(rewards_of(position), ledger.id, numbers if name in metrics else ())
+        for number, each in events_by_decision(rewards).items():
             found[number][name] = outcome_of(METRICS[kind], each)
     return found
 

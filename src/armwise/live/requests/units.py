@@ -1,19 +1,25 @@
 """Which participant a unit stands for, once anonymous ids have been linked to users."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 import msgspec
 
 from armwise.errors import InputError
+from armwise.live.batches import accepted
 from armwise.live.checks import identifier
 from armwise.live.errors import ConflictError
-from armwise.live.requests.messages import Link
+from armwise.live.requests.messages import Decide, Link, Rank, Reward
 from armwise.live.store import log
 from armwise.live.store.database.tables import DECISIONS, RECIPIENTS, DecisionRow, Recipient
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.people import EXPIRED, FIRST_DRAWS, STANDINGS, FirstDraw, Standing
 
 _new = tuple.__new__  # Twice as quick as a named tuple's own `_make`.
+
+
+def unit_of(request: Decide | Rank | Reward) -> str | None:
+    return None if request.unit is None else identifier("unit", request.unit)
 
 
 def resolve(ledger: Ledger, units: Collection[str]) -> dict[str, Standing]:
@@ -79,11 +85,7 @@ def first_draws(ledger: Ledger, numbers: Collection[int]) -> dict[int, FirstDraw
 
 def link_all(ledger: Ledger, requests: Sequence[Link]) -> list[InputError | None]:
     answers: list[InputError | None] = [None] * len(requests)
-    for place, request in enumerate(requests):
-        try:
-            _link(ledger, request)
-        except InputError as error:
-            answers[place] = error
+    accepted(partial(_link, ledger), requests, answers)
     return answers
 
 
