@@ -112,3 +112,16 @@ def test_edits_that_make_no_sense_are_refused_and_change_nothing(create):
         with pytest.raises(error, match=message):
             edit()
     assert experiment.describe() == before
+
+
+@pytest.mark.parametrize("rows_under_lock", [1_000, 0])
+def test_a_roll_out_is_served_by_a_process_that_lacks_the_policy(create, traffic, monkeypatch, rows_under_lock):
+    experiment = create(policy="thompson")
+    traffic(experiment, {"a": 0.1, "b": 0.1}, 100)
+    experiment.roll_out("b")
+    monkeypatch.setattr("armwise.live.allocation.policy.registry", {})
+    monkeypatch.setattr("armwise.live.allocation.advancing.MOST_ROWS_UNDER_LOCK", rows_under_lock)
+    assert {decision.arm for decision in experiment.decide_many(range(300))} == {"b"}
+    experiment.roll_out(None)
+    with pytest.raises(ConflictError, match="not defined in this process"):
+        experiment.decide("new")

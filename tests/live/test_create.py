@@ -45,7 +45,7 @@ def test_an_unknown_name_suggests_the_nearest(store, create):
 
 @pytest.mark.parametrize(
     ("given", "seconds"),
-    [("7d", 604_800), ("12 hours", 43_200), ("30min", 1_800), ("1.5", 1.5), (0.2, 0.2), (timedelta(hours=1), 3_600)],
+    [("7d", 604_800), ("12 hours", 43_200), ("30min", 1_800), ("3600", 3600), (7, 7), (timedelta(hours=1), 3_600)],
 )
 def test_a_window_in_its_usual_spellings(create_in_file, given, seconds):
     assert create_in_file(window=given).describe()["window"] == seconds
@@ -89,11 +89,6 @@ def test_a_bad_definition_names_its_cause_and_makes_no_file(tmp_path, bad, messa
 @pytest.mark.parametrize("shares", [[0.33] * 3, "33,33,33", "33.3%,33.3%,33.4%", [33.3, 33.3, 33.3]])
 def test_thirds_may_be_rounded(create_in_file, shares):
     assert create_in_file(["a", "b", "c"], shares=shares).describe()["shares"] == pytest.approx([1 / 3] * 3, abs=1e-3)
-
-
-@pytest.mark.parametrize(("window", "seconds"), [(7, 7), ("7s", 7), ("3600", 3600), ("7d", 604_800)])
-def test_a_window_may_be_given_in_seconds(create_in_file, window, seconds):
-    assert create_in_file(window=window).describe()["window"] == seconds
 
 
 def test_opening_a_missing_store_makes_no_file(tmp_path):

@@ -185,7 +185,7 @@ def test_long_work_for_one_experiment_holds_up_no_other(store, create, monkeypat
 
     monkeypatch.setattr(deciding, "decide", slow_at_first)
     requests = [Decide("slow", "u"), Decide("quick", "u")]
-    answers = store.submit(requests, postpone=True).result()
+    answers = store.submit(requests).result()
     assert [type(answer) for answer in answers] == [NotWarmError, Decision]
     assert store.finish(requests, answers) == store.run(requests)
     assert create(name="quick").describe()["decisions"] == 2

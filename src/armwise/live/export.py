@@ -28,7 +28,7 @@ from armwise.live.store.database.base import Row
 from armwise.live.store.database.tables import DECISIONS, FALLBACKS, REWARDS, SqlTable, rewards_of
 from armwise.live.store.history import History
 from armwise.live.store.ledger import Ledger
-from armwise.live.store.log import rows_between
+from armwise.live.store.log import first_number, rows_between
 from armwise.live.store.rankings import stock_turns
 from armwise.live.store.seats import Roster
 from armwise.live.store.store import Store
@@ -52,13 +52,12 @@ def export(store: Store, name: str, path: str | PathLike[str], excel: bool) -> i
         raise InputError(f"Cannot write {target}. Give the path of a file in an existing folder.")
     history, roster, turns = store.read(name, _outline)
     stored = _settings(history, roster.settings, turns)
-    sql = "SELECT min(number) FROM armwise_decisions WHERE experiment = ?"
-    [(top,)] = store.read(name, lambda ledger: ledger.connection.execute(sql, ledger.id))  # Some may be left out.
+    top = store.read(name, lambda ledger: first_number(ledger.connection, ledger.id))
     step = CELLS_AT_A_TIME // (20 + min(len(roster.positions), 0 if roster.settings.ranks else MOST_ARMS))
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".armwise-") as folder, progress_bar("Exporting") as bar:
         parts = []
         for done in range(0, max(history.decisions, 1), step):
-            read = partial(_read, history, roster, stored, top or 0, done + 1, min(done + step, history.decisions))
+            read = partial(_read, history, roster, stored, top, done + 1, min(done + step, history.decisions))
             parts.append(Path(folder, f"{done}.part"))
             store.read(name, read).write_parquet(parts[-1], compression="lz4")
             bar(done / max(history.decisions, 1))

@@ -15,9 +15,9 @@ from armwise.live.requests.messages import Forgotten, Id, Rebuilt
 from armwise.live.requests.recounting import recount
 from armwise.live.settings import Features, Settings
 from armwise.live.store.ledger import Ledger
+from armwise.live.store.people import forced_numbers
 from armwise.live.store.seats import seated
 from armwise.live.store.store import Store
-from armwise.live.store.testers import forced_numbers
 
 
 class Managing:

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from armwise.live.store.store import Store
 from armwise.service import api, dashboard, demo, openapi, openfeature, tokens
-from armwise.service.endpoint import Endpoint, Operation, Operations, encode
+from armwise.service.endpoint import Endpoint, Operations, encode
 from armwise.service.problems import ErrorReply
 from armwise.service.service import Service
 
@@ -55,7 +55,10 @@ def create_app(service: Service, origins: Sequence[str] = ()) -> ASGIApp:
             task.cancel()
         service.stop_workers()
 
-    routes = [Route(each.path, _endpoint(each, service), methods=[each.method]) for each in OPERATIONS + described]
+    routes = []
+    for each in OPERATIONS + described:
+        kind = _Opened if each.method == "GET" and each.role else Endpoint
+        routes.append(Route(each.path, kind(each, service), methods=[each.method]))
     known = [*routes, *dashboard.routes(service)]
     # A bare router, since every route handles its own errors and Starlette's layers for them are not free.
     router = Router(
@@ -68,10 +71,6 @@ def create_app(service: Service, origins: Sequence[str] = ()) -> ASGIApp:
     return CORSMiddleware(
         plain, origins, allow_methods=["GET", "POST"], allow_headers=["*"], expose_headers=["etag"], max_age=7200
     )
-
-
-def _endpoint(operation: Operation, service: Service) -> Endpoint:
-    return (_Opened if operation.method == "GET" and operation.role else Endpoint)(operation, service)
 
 
 class _Opened(Endpoint):

@@ -4,7 +4,7 @@ import inspect
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -144,10 +144,10 @@ def _decode(decoder: msgspec.json.Decoder[Any], body: bytearray) -> Any:
     try:
         return decoder.decode(body or b"{}")
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise malformed(error, decoder.type) from None
+        raise malformed(error, cast(type[msgspec.Struct], decoder.type)) from None
 
 
-def _convert(fields: Mapping[str, str], shape: Any) -> Any:
+def _convert(fields: Mapping[str, str], shape: type[msgspec.Struct]) -> msgspec.Struct:
     try:
         return msgspec.convert(fields, shape)
     except msgspec.ValidationError as error:

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from armwise.live.experiment import Experiment
-from armwise.live.requests.messages import Rebuilt
 from armwise.live.store.store import Store
 from armwise.naming import options_labelled
 from armwise.report import Result
@@ -46,10 +45,6 @@ def report(store: Store, name: str) -> str:
     from armwise.report.page import as_page
 
     return as_page(Experiment.open(store, name).status().document())
-
-
-def rebuild(store: Store, name: str, check: bool) -> Rebuilt:
-    return Experiment.open(store, name).rebuild(check=check)
 
 
 def export(store: Store, name: str, path: Path, excel: bool) -> None:

@@ -21,9 +21,10 @@ from typing import Any, cast
 from urllib.parse import urlsplit
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from armwise.errors import InputError
-from armwise.live.allocation.allocators import warm_up
+from armwise.live.allocation.advancing import allocator_of
 from armwise.live.store.store import Store
 from armwise.service import tokens
 from armwise.service.app import create_app
@@ -73,18 +74,7 @@ def serve(
             service.tokens.require_strong()
         if demo:
             prepare(service)
-        connections = Connections(create_app(service, origins), allow_connections())
-        config = uvicorn.Config(
-            connections,
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            http=cast(type[asyncio.Protocol], connections.protocol),
-            ws="none",
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        )
+        config = _config(create_app(service, origins))
         _warm_up(opened)
         gc.freeze()  # What is loaded by now lives for ever, and need not be searched for garbage.
         gc.set_threshold(20_000)  # Requests under way hold thousands of objects, and leave almost no cycles.
@@ -98,6 +88,21 @@ def serve(
             uvicorn.Server(config).run([listener])
 
 
+def _config(app: ASGIApp) -> uvicorn.Config:
+    connections = Connections(app, allow_connections())
+    return uvicorn.Config(
+        connections,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        http=cast(type[asyncio.Protocol], connections.protocol),
+        ws="none",
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+
+
 def _kill_workers() -> None:
     for process in multiprocessing.active_children():
         process.kill()  # Nobody is waiting for their jobs any more.
@@ -105,11 +110,10 @@ def _kill_workers() -> None:
 
 def _warm_up(store: Store) -> None:
     """Or every request would wait, at the end of some period, for SciPy to load or a policy to compile."""
-    import_module(
-        "armwise.live.status.result"
-    )  # Now, so that an upgrade on disk cannot mix two releases in this process.
+    # It is imported now, so that an upgrade on disk cannot mix two releases in this process.
+    import_module("armwise.live.status.result")
     for name in store.names():
-        if fault := warm_up(store.read(name, lambda ledger: ledger.settings)):
+        if fault := store.read(name, allocator_of).warm_up():
             log.warning("The experiment %r cannot take new units. %s", name, fault)
 
 

@@ -87,8 +87,7 @@ class Service:
             elif type(answer) is Ranking:
                 self.metrics.rankings[name,] += 1
             elif type(answer) is Receipt:
-                outcome = "repeat" if answer.repeat else "late" if answer.late else "counted"
-                rewards[name, outcome if answer.enrolled else "not_enrolled"] += 1
+                rewards[name, _outcome(answer)] += 1
         return answers
 
     async def _finish(self, name: str, requests: Sequence[Request], answers: list[Answer]) -> list[Answer]:
@@ -143,19 +142,20 @@ class Service:
         self._descriptions.pop(name, None)
 
     async def rebuild(self, name: str, check: bool) -> Rebuilt:
-        return await self._exporter.run(jobs.rebuild, name, check)
+        return await self._exporter.run(Store.rebuild, name, check)
 
     async def status(self, name: str) -> replies.Status:
         await self.last_description(name)  # An unknown name need not wait for another process.
         return cast(replies.Status, await self._analysts.run(jobs.status, name))
 
     async def names(self, archived: bool = False) -> list[str]:
-        return sorted(await asyncio.to_thread(self.store.names, archived=archived))
+        return await asyncio.to_thread(self.store.names, archived)
 
     async def find(self, search: finding.Search) -> finding.Found:
         """One page of the list of experiments."""
         # A search by verdict may judge many experiments, which must not hold up the other pages.
-        workers, verdicts = self._analysts if search.verdict else self._painter, self._verdicts
+        workers = self._analysts if search.verdict else self._painter
+        verdicts = self._verdicts
         found = await workers.run(finding.find, search, dict(verdicts) if search.verdict else {})
         verdicts |= found.checked
         return found
@@ -185,6 +185,14 @@ class Service:
         self.long_jobs.close()
         for workers in self._workers:
             workers.close()
+
+
+def _outcome(receipt: Receipt) -> str:
+    if not receipt.enrolled:
+        return "not_enrolled"
+    if receipt.repeat:
+        return "repeat"
+    return "late" if receipt.late else "counted"
 
 
 def _describe(experiment: Experiment) -> replies.Description:

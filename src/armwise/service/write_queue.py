@@ -63,7 +63,7 @@ class WriteQueue:
             return
         commit: Future[list[Answer]]
         try:
-            commit = self._store.submit(requests, postpone=True)
+            commit = self._store.submit(requests)
         except Exception as error:
             commit = Future()
             commit.set_exception(error)

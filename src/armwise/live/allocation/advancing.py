@@ -3,7 +3,6 @@
 import threading
 import time
 from functools import partial
-from weakref import WeakKeyDictionary
 
 from armwise.errors import InputError
 from armwise.live.allocation.allocators import allocator_for
@@ -11,7 +10,6 @@ from armwise.live.allocation.base import Allocator, Plan
 from armwise.live.allocation.periods import Period
 from armwise.live.errors import NotWarmError
 from armwise.live.settings import Settings
-from armwise.live.store.database import Database
 from armwise.live.store.ledger import Ledger
 
 MOST_ARMS_UNDER_LOCK = 12
@@ -36,13 +34,8 @@ class _Prepared:
         )
 
 
-_prepared: WeakKeyDictionary[Database, dict[int, _Prepared]] = WeakKeyDictionary()
-
-
 def allocator_of(ledger: Ledger) -> Allocator:
-    if not isinstance(allocator := ledger.cache.get("allocator"), Allocator):
-        allocator = ledger.cache["allocator"] = allocator_for(ledger.settings)
-    return allocator
+    return ledger.cached("allocator", lambda _: allocator_for(ledger.settings))
 
 
 def open_period(ledger: Ledger) -> Period:
@@ -95,7 +88,7 @@ def _plan(ledger: Ledger, allocator: Allocator) -> Plan:
         ledger.save()
         return allocator.plan(History(ledger, lean=True))
     # One plan serves all the periods that a batch fills, since no reward arrives in between.
-    prepared = _prepared.setdefault(ledger.database, {}).setdefault(ledger.id, _Prepared())
+    prepared = ledger.lasting("plan", _Prepared)
     if not prepared.serves(ledger.stored_revision):
         raise NotWarmError(partial(_prepare, prepared, ledger, ledger.stored_revision))
     if isinstance(prepared.plan, InputError):

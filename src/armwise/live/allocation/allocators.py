@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from armwise.errors import InputError
 from armwise.live.allocation.base import Allocator, Plan
-from armwise.live.allocation.periods import Offer, Pace, bounds, restricted
+from armwise.live.allocation.periods import Offer, bounds, restricted
 from armwise.live.settings import Settings
 from armwise.live.store.database.tables import DecisionRow
 from armwise.live.store.ledger import Ledger
@@ -122,8 +121,7 @@ class Track(Allocator):
     def after_requests(self, ledger: Ledger, rewarded: bool) -> None:
         if ledger.period is None or self.period_is_over(ledger):
             return
-        if not isinstance(pace := ledger.cache.get("pace"), Pace):
-            pace = ledger.cache["pace"] = read_pace(ledger)
+        pace = ledger.cached("pace", read_pace)
         slow = ledger.now > ledger.period.opened + self.SLOW_SECONDS
         enough = min(pace.at_a_reward, ledger.period.start + self.FEWEST_UNITS) if slow else pace.at_a_reward
         overdue = pace.in_silence is not None and ledger.decisions >= pace.in_silence
@@ -138,9 +136,9 @@ class Track(Allocator):
 
     def _follower(self, ledger: Ledger) -> "Follower":
         self.require_warm()
-        from armwise.live.allocation.follower import follower_of
+        from armwise.live.allocation.follower import Follower
 
-        return follower_of(ledger)
+        return ledger.cached("follower", Follower)
 
 
 class Ranks(Allocator):
@@ -176,8 +174,3 @@ def allocator_for(settings: Settings) -> Allocator:
     if settings.tracks:
         return Track(settings)
     return Goal(settings) if settings.arms[0].share is None else Fixed(settings)
-
-
-def warm_up(settings: Settings) -> InputError | None:
-    """Loads what the end of a period needs, and returns the fault, if any, that would stop it."""
-    return allocator_for(settings).warm_up()

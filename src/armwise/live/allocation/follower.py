@@ -38,12 +38,6 @@ def rehearse() -> None:
     Tracker(["a", "b"]).absorb([9, 9], [1, 2])
 
 
-def follower_of(ledger: Ledger) -> "Follower":
-    if not isinstance(follower := ledger.cache.get("follower"), Follower):
-        follower = ledger.cache["follower"] = Follower(ledger)
-    return follower
-
-
 class Follower:
     """Lasts until the settings change or another process takes a step."""
 

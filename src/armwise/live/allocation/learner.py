@@ -50,9 +50,7 @@ def rehearse(settings: Settings) -> None:
 
 
 def learner_of(ledger: Ledger) -> "Learner":
-    if not isinstance(learner := ledger.cache.get("learner"), Learner):
-        learner = ledger.cache["learner"] = Learner(ledger)
-    return learner
+    return ledger.cached("learner", Learner)
 
 
 class Learner:

@@ -1,8 +1,8 @@
 """What draws the lists of an experiment that ranks: the model of `contextual`, or a plain policy. It loads Numba."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -22,11 +22,11 @@ from armwise.live.settings import Settings
 from armwise.live.status import gain
 from armwise.live.store import models
 from armwise.live.store.counts import WHOLE_STORE, read_counts
-from armwise.live.store.database.tables import REWARDS, DecisionRow
+from armwise.live.store.database.tables import REWARDS, SUMS, DecisionRow
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.log import rows_between
 from armwise.live.store.rankings import place_text, read_place
-from armwise.live.store.seats import TOTALS
+from armwise.live.store.seats import read_totals
 from armwise.models.flexible.layout import MOST_PAIRS
 from armwise.models.reward_model import RewardModel
 
@@ -45,8 +45,7 @@ CANDIDATES, MOST_CACHED = 16, 256
 
 def ranker_of(ledger: Ledger, settings: Settings) -> "ModelRanker | PlainRanker":
     """The ranker, having learnt what is due."""
-    if not isinstance(ranker := ledger.cache.get("ranker"), ModelRanker | PlainRanker):
-        ranker = ledger.cache["ranker"] = ModelRanker(ledger) if settings.contextual else PlainRanker(settings)
+    ranker = ledger.cached("ranker", lambda _: ModelRanker(ledger) if settings.contextual else PlainRanker(settings))
     ranker.keep_up(ledger)
     return ranker
 
@@ -98,9 +97,9 @@ class PlainRanker:
         if ledger.decisions - decisions < step_size(ledger.decisions) and ledger.now < at + 1:
             return
         counted = "units" if METRICS[self.settings.metric].silence_is_zero else "answered"
-        sql = f"SELECT arm, {counted}, total, squares FROM armwise_sums WHERE experiment = ? AND period = {TOTALS}"
+        columns = [list(SUMS.columns).index(name) for name in ("arm", counted, "total", "squares")]
         sums = np.zeros((3, 1, len(ledger.names) + 1))
-        for arm, *row in ledger.connection.execute(sql, ledger.id):
+        for arm, *row in map(itemgetter(*columns), read_totals(ledger.connection, ledger.id)):
             sums[:, 0, arm] = row
         self.inform(sums[..., :-1], ledger.decisions)
         self._looked = ledger.decisions, ledger.now
@@ -262,18 +261,13 @@ def forget_places(ledger: Ledger, blank: frozenset[int], drafts: Drafts) -> None
     """The model keeps some contexts as they are, so it is learnt anew, nearly all of it while no lock is held."""
 
     def draft(now: Ledger) -> models.StoredModel:
-        now.connection.allow_long_statements()
         fresh = ModelRanker(now, models.StoredModel())
         fresh.learn_anew(now, models.read_model(now).decisions, blank)
         return fresh.as_stored()
 
-    def prepare() -> None:
-        with closing(ledger.database.twin()) as twin:
-            drafts[key] = twin.read(lambda reader: draft(Ledger(twin, reader, ledger.name, None).enter(reader, False)))
-
     # A draft holds only until someone else is forgotten, since it may have learnt their contexts.
     if (key := (ledger.id, blank, read_counts(ledger.connection, WHOLE_STORE)["erasures"])) not in drafts:
-        raise NotWarmError(prepare)
+        raise NotWarmError(lambda: drafts.update({key: ledger.read_again(draft, at_length=True)}))
     ranker, fresh = ModelRanker(ledger), ModelRanker(ledger, drafts[key])
     ranker.catch_up(ledger)
     fresh.learn_anew(ledger, ranker.decisions, blank)

@@ -1,7 +1,6 @@
 """Takes units out of a contextual experiment's stored model. Importing this loads Numba."""
 
 from collections.abc import Collection, Sequence
-from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,12 +65,10 @@ def forget_contexts(ledger: Ledger, rows: Sequence[DecisionRow], withdrawn: bool
 
 def _draft(stale: Ledger, blank: Collection[int]) -> Draft:
     def learn(ledger: Ledger) -> Draft:
-        ledger.connection.allow_long_statements()
         model = new_model(ledger.settings)
         return Draft(model, ledger.decisions, _learn_after(ledger, model, 0, blank))
 
-    with closing(stale.database.twin()) as database:
-        return database.read(lambda twin: learn(Ledger(database, twin, stale.name, None).enter(twin, False)))
+    return stale.read_again(learn, at_length=True)
 
 
 def _learn_after(ledger: Ledger, model: RewardModel, known: int, blank: Collection[int] = ()) -> set[Row]:

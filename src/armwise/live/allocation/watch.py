@@ -2,13 +2,11 @@
 
 import math
 from functools import partial
-from weakref import WeakKeyDictionary
 
 from armwise.live.allocation.advancing import is_small, record_findings
 from armwise.live.allocation.base import require_loaded
 from armwise.live.errors import NotWarmError
 from armwise.live.settings import Settings
-from armwise.live.store.database import Database
 from armwise.live.store.ledger import Ledger
 
 PATIENCE = 10.0
@@ -30,19 +28,16 @@ class _Watch:
         return self.unexamined >= (1 if abs(now - self.looked) >= PATIENCE else enough)
 
 
-_watches: WeakKeyDictionary[Database, dict[int, _Watch]] = WeakKeyDictionary()
-
-
 def note_rewards(ledger: Ledger, count: int) -> None:
     """Counts rewards that a guardrail rests on."""
-    watch = _watches.setdefault(ledger.database, {}).setdefault(ledger.id, _Watch())
+    watch = ledger.lasting("watch", _Watch)
     watch.seen += count
     watch.unexamined += count
 
 
 def look_if_due(ledger: Ledger) -> None:
     """Runs once a transaction's requests are saved. A large experiment is looked at with no lock held."""
-    watch = _watches.get(ledger.database, {}).get(ledger.id) if ledger.settings.metrics else None
+    watch = ledger.lasting("watch", _Watch) if ledger.settings.metrics else None
     if watch is None or (watch.prepared is None and not watch.is_due(ledger.now)):
         return
     require_loaded("armwise.live.allocation.evidence")

@@ -8,6 +8,7 @@ from armwise.live.metrics import METRICS, NOTHING, Event, Outcome, outcome_of
 from armwise.live.store import log
 from armwise.live.store.database.tables import RECIPIENTS, Recipient, TraitsRow, rewards_of
 from armwise.live.store.ledger import Ledger, Tally
+from armwise.live.store.segments import drop_empty_segments
 
 
 class Outcomes:
@@ -80,7 +81,7 @@ class Outcomes:
         for (sign, anonymous), numbers in self._wholes.items():
             terms.count_whole(self._ledger, numbers, sign, anonymous)
         if (-1, False) in self._wholes:
-            terms.drop_empty_segments(self._ledger)
+            drop_empty_segments(self._ledger)
 
     def _write_primary(self) -> None:
         ledger = self._ledger

@@ -1,7 +1,6 @@
 """What each decision adds to the sums of the further metrics, the covariates and the segments."""
 
 import math
-import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from armwise.live.metrics import METRICS, NOTHING, PRIMARY, Outcome, events_by_d
 from armwise.live.settings import LARGEST_VALUE, Settings
 from armwise.live.store.database.tables import TERMS, TRAITS, DecisionRow, TraitsRow, rewards_of
 from armwise.live.store.ledger import Ledger
+from armwise.live.store.segments import segment_labels
 from armwise.metrics import known
 from armwise.models.contexts import pairs
 from armwise.sums import Term
@@ -41,18 +41,6 @@ def count_whole(ledger: Ledger, numbers: Collection[int], sign: int, anonymous: 
     for decision in _decisions(ledger, numbers):
         tally.add(decision._replace(context=None) if anonymous else decision, outcomes[decision.number], sign)
     tally.write()
-
-
-def drop_empty_segments(ledger: Ledger) -> None:
-    """Erases the segments that have no unit left, whose names may be a person's. Each keeps its place in the list."""
-    connection, where = ledger.connection, "armwise_terms WHERE experiment = ? AND segment"
-    sql = f"SELECT segment FROM {where} > '' AND term = '' GROUP BY segment HAVING sum(value) = 0"
-    for (label,) in connection.execute(sql, ledger.id) if ledger.settings.segments else ():
-        connection.execute(f"DELETE FROM {where} = ?", ledger.id, label)
-        connection.execute(
-            "UPDATE armwise_terms SET term = ? WHERE experiment = ? AND segment = '' AND period = 0 AND term = ?",
-            *(f"{label.partition('=')[0]}={secrets.token_hex(8)}", ledger.id, label),
-        )
 
 
 def count_change(ledger: Ledger, metric: str, changes: Mapping[TraitsRow, tuple[Outcome, Outcome]]) -> None:
@@ -93,8 +81,7 @@ class Traits:
         self._values: dict[str, set[str]] = {column: set() for column in self._settings.segments}
         self.new: list[str] = []
         """The labels of the segments that no earlier decision was in."""
-        sql = "SELECT term FROM armwise_terms WHERE experiment = ? AND segment = '' AND period = 0"
-        for (label,) in ledger.connection.execute(sql, ledger.id) if self._values else ():
+        for label in segment_labels(ledger) if self._values else ():
             column, _, value = label.partition("=")
             self._values[column].add(value)
 

@@ -21,10 +21,9 @@ from armwise.live.status.measures import words_for
 from armwise.live.status.result import Status
 from armwise.live.store import models
 from armwise.live.store.counts import read_counts
-from armwise.live.store.database.tables import SUMS
 from armwise.live.store.history import Array, Counts, History
 from armwise.live.store.ledger import Ledger
-from armwise.live.store.seats import FORMER, TOTALS
+from armwise.live.store.seats import FORMER, read_totals
 from armwise.records import Gain, MetricResult, SegmentResult, Shift
 from armwise.report import Text
 
@@ -53,8 +52,7 @@ class Totals(History):
         sql = "SELECT at, action, arm FROM armwise_changes WHERE experiment = ? ORDER BY number DESC LIMIT ?"
         self.changes = query(sql, ledger.id, LATEST_EDITS)[::-1]
         sums = np.zeros((len(Counts._fields), 1, len(ledger.names) + 1))
-        sql = f"SELECT {', '.join(SUMS.columns)} FROM armwise_sums WHERE experiment = ? AND period = {TOTALS}"
-        for _, _, arm, *row in query(sql, ledger.id):
+        for _, _, arm, *row in read_totals(ledger.connection, ledger.id):
             sums[:, 0, arm] = row
         self.blocks, self.block_periods, self.mature = Counts(*sums), np.zeros(1, int), np.ones(1, bool)
         self.periods, self.term_rows = [], []

@@ -12,7 +12,7 @@ from armwise.live.requests.units import linked_decisions, read_decisions
 from armwise.live.store import log
 from armwise.live.store.counts import WHOLE_STORE, add_count, read_counts
 from armwise.live.store.database import Connection, Database
-from armwise.live.store.database.tables import UNITS, conversions_of
+from armwise.live.store.database.tables import UNITS, SqlTable, conversions_of
 from armwise.live.store.ledger import Ledger
 from armwise.live.store.people import EXPIRED, STANDINGS, Standing, same_person
 from armwise.live.store.rankings import erase_rankings
@@ -100,8 +100,8 @@ def delete(ledger: Ledger) -> None:
     connection.allow_long_statements()
     for table in connection.table_names():
         if table.startswith("armwise_") and table not in _OF_THE_STORE:
-            scope = UNITS.scope(ledger.id) if table == UNITS.name else {"experiment": ledger.id}
-            connection.execute(f"DELETE FROM {table} WHERE {' = ? AND '.join(scope)} = ?", *scope.values())
+            rows = UNITS if table == UNITS.name else SqlTable(table, {})
+            connection.execute(f"DELETE FROM {table} WHERE {rows.in_scope}", *rows.scope(ledger.id).values())
     connection.execute("DELETE FROM armwise_experiments WHERE id = ?", ledger.id)
     connection.execute("INSERT INTO armwise_deleted VALUES (?, ?, ?)", ledger.id, ledger.name, ledger.now)
     add_count(connection, WHOLE_STORE, "erasures", 1)

@@ -5,7 +5,6 @@ from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from armwise.inference.eligible_sets import most_sets
 from armwise.live.metrics import METRICS
 from armwise.live.store.counts import read_counts
-from armwise.live.store.database import Connection, Database
+from armwise.live.store.database import Connection
 from armwise.live.store.database.base import Row
 from armwise.live.store.database.tables import SUMS, TERMS
 from armwise.live.store.ledger import Ledger
@@ -24,7 +23,6 @@ T = TypeVar("T")
 PAGE = 2_000
 """The sums are read in pages of this many rows, so that no read keeps another waiting."""
 DELAYS = 400
-_memories: WeakKeyDictionary[Database, dict[int, dict[object, object]]] = WeakKeyDictionary()
 
 
 class Counts(NamedTuple):
@@ -82,7 +80,8 @@ class History:
         self.read_whole: Callable[[], History] | None = None
         """Reads what a lean history left out. It works only within the ledger's transaction."""
         if lean and self.settings.measures_more and self.settings.primary_stands_alone:
-            self.settings, self.read_whole = replace(self.settings, metrics=(), segments=()), partial(History, ledger)
+            self.settings = replace(self.settings, metrics=(), segments=())
+            self.read_whole = partial(History, ledger)
         self.decisions, self.latest, self.revision = ledger.decisions, ledger.latest, ledger.stored_revision
         self.period, self.periods = ledger.period, ledger.read_periods()
         self.start = np.array([period.opened for period in self.periods], float)
@@ -107,7 +106,7 @@ class History:
         self._first_page = {number - 1: list(some) for number, some in groupby(rows, itemgetter(0))}
         if self._complete:
             self.term_rows = self._read_terms("= ''", ledger.connection)
-        self.memory = {} if self._complete else _memories.setdefault(self._database, {}).setdefault(self._id, {})
+        self.memory: dict[object, object] = {} if self._complete else ledger.lasting("history", dict)
         """What this process keeps of a large experiment between looks."""
         sql = "SELECT -1 - period, units FROM armwise_sums WHERE experiment = ? AND period < 0"
         self._stamps: dict[int, int] = {} if self._complete else dict(ledger.connection.execute(sql, self._id))
@@ -130,7 +129,7 @@ class History:
 
     def _read(self, after: Row, last_period: int, connection: Connection) -> list[Row]:
         return connection.execute(
-            f"SELECT {', '.join(SUMS.columns)} FROM armwise_sums WHERE experiment = ? AND period <= ? "
+            f"{SUMS.select} WHERE experiment = ? AND period <= ? "
             f"AND (period, eligible, arm) > (?, ?, ?) ORDER BY period, eligible, arm LIMIT {PAGE}",
             *(self._id, last_period, *after[:3]),
         )
@@ -140,18 +139,18 @@ class History:
 
         def page(after: Row, connection: Connection) -> list[Row]:
             return connection.execute(
-                f"SELECT {', '.join(TERMS.columns)} FROM armwise_terms WHERE experiment = ? AND segment {segment} "
+                f"{TERMS.select} WHERE experiment = ? AND segment {segment} "
                 "AND period > 0 AND (segment, period, eligible, arm, term) > (?, ?, ?, ?, ?) "
                 f"ORDER BY segment, period, eligible, arm, term LIMIT {PAGE}",
                 *(self._id, *after[:5]),
             )
 
         rows: list[Row] = []
-        while self.settings.measures_more:
+        has_more = self.settings.measures_more
+        while has_more:
             read = partial(page, rows[-1] if rows else ("", 0, "", 0, ""))
             rows += (more := read(connection) if connection else self._database.read(read))
-            if len(more) < PAGE:
-                break
+            has_more = len(more) == PAGE
         return rows
 
     @cached_property

@@ -58,8 +58,7 @@ class Ledger:
 
     settings: Settings
     period: Period | None
-    cache: dict[str, object]
-    """What an allocator keeps between transactions. It is emptied when the settings or the revision change."""
+    cache: dict[str, Any]
 
     def __init__(self, database: Database, connection: Connection, name: str, clock: Clock | None) -> None:
         found = connection.execute("SELECT id, created FROM armwise_experiments WHERE name = ?", name)
@@ -68,13 +67,14 @@ class Ledger:
         self.id, self.created = found[0]
         self.name, self.database, self._clock = name, database, clock
         self._revision: int | None = None
-        self._offers: dict[Any, Offer] = {}
+        self._offers: dict[tuple[str, ...] | None, Offer] = {}
         self._tallies: dict[tuple[int, str, int], Tally] = {}
         self._lessons: dict[int, Tally] = {}
 
     def enter(self, connection: Connection, lock: bool) -> "Ledger":
         """Catches up with the store. With `lock`, no one else writes to the experiment until the transaction ends."""
-        self.connection, dialect = connection, self.database.dialect
+        self.connection = connection
+        dialect = self.database.dialect
         # The outer query reads the clock only once the inner one has its lock.
         found = connection.execute(
             f"SELECT head.*, {dialect['clock']}, (SELECT version FROM armwise_schema) FROM (SELECT revision, decisions,"
@@ -156,12 +156,24 @@ class Ledger:
         """What the experiment's model has yet to learn of this decision."""
         return self._lessons.setdefault(decision, Tally())
 
-    def read_again(self, work: Callable[["Ledger"], T]) -> T:
+    def cached(self, name: str, make: Callable[["Ledger"], T]) -> T:
+        """What `make` gives, kept until the settings change or another process revises the experiment."""
+        if name not in self.cache:
+            self.cache[name] = make(self)
+        return self.cache[name]
+
+    def lasting(self, name: str, make: Callable[[], T]) -> T:
+        """What `make` gives, kept for as long as the store is open and shared by its threads."""
+        memory, key = self.database.memory, (self.id, name)
+        return memory[key] if key in memory else memory.setdefault(key, make())
+
+    def read_again(self, work: Callable[["Ledger"], T], at_length: bool = False) -> T:
         """Runs `work` on the experiment as it is now, in a transaction of its own that only reads."""
-        database, name, clock = self.database, self.name, self._clock
-        return database.read(
-            lambda connection: work(Ledger(database, connection, name, clock).enter(connection, False))
-        )
+
+        def anew(connection: Connection) -> T:
+            return work(Ledger(self.database, connection, self.name, self._clock).enter(connection, False))
+
+        return self.database.read_at_length(anew) if at_length else self.database.read(anew)
 
     def read_periods(self, only_last: bool = False, after: int = 0) -> list[Period]:
         rows = self.connection.execute(
@@ -201,7 +213,7 @@ class Ledger:
         self.connection.execute(sql, self.id, number, self.decisions, capacity, self.now, split)
         return self.period
 
-    def offer(self, eligible: Any, make: Callable[["Ledger", str, list[int]], Offer]) -> Offer:
+    def offer(self, eligible: Sequence[str] | None, make: Callable[["Ledger", str, list[int]], Offer]) -> Offer:
         key = None if eligible is None else tuple(_eligible(eligible))
         try:
             return self._offers[key]
@@ -212,14 +224,14 @@ class Ledger:
         self._offers[key] = offer
         return offer
 
-    def available(self, eligible: Any) -> list[bool]:
+    def available(self, eligible: Sequence[str] | None) -> list[bool]:
         """For each arm, whether a request with this eligible set may be served it."""
         available = [False] * len(self.names)
         for arm in self._servable(eligible)[1]:
             available[arm] = True
         return available
 
-    def _servable(self, eligible: Any) -> tuple[str, list[int]]:
+    def _servable(self, eligible: Sequence[str] | None) -> tuple[str, list[int]]:
         """The eligible set's label, and the positions of the arms that may be served."""
         settings, active, arms = self.settings, self._active, self.offered(eligible)
         label = "" if len(arms) == len(active) or settings.ranks else periods.eligible_label(arms)
@@ -227,23 +239,21 @@ class Ledger:
             arms = [winner]
         return label, arms
 
-    def offered(self, eligible: Any) -> list[int]:
+    def offered(self, eligible: Sequence[str] | None) -> list[int]:
         """The positions of the arms that are both eligible and active."""
         active = self._active
         if eligible is None:
-            arms = self._stock
-        else:
-            wanted = {
-                active[arm] if type(arm) is str and arm in active else self.eligible_position(arm)
-                for arm in _eligible(eligible)
-            }
-            if not wanted:
-                raise InputError.about("eligible", "is empty. Name at least one arm, or leave it out.")
-            if not (arms := sorted(arm for arm in wanted if arm is not None and self.names[arm] in active)):
-                raise ConflictError(
-                    f"Every arm in {mention('eligible')} is paused or retired. Offer another, or resume one.",
-                    "eligible",
-                )
+            return self._stock
+        wanted = {
+            active[arm] if type(arm) is str and arm in active else self.eligible_position(arm)
+            for arm in _eligible(eligible)
+        }
+        if not wanted:
+            raise InputError.about("eligible", "is empty. Name at least one arm, or leave it out.")
+        if not (arms := sorted(arm for arm in wanted if arm is not None and self.names[arm] in active)):
+            raise ConflictError(
+                f"Every arm in {mention('eligible')} is paused or retired. Offer another, or resume one.", "eligible"
+            )
         return arms
 
     def eligible_position(self, eligible: object) -> int | None:
@@ -276,5 +286,5 @@ def _period(number: int, start: int, capacity: int, opened: float, latest: float
     return Period(number, start, capacity, opened, latest, *(found if isinstance(found[0], list) else [found]))
 
 
-def _eligible(given: Any) -> Sequence[Any]:
+def _eligible(given: Sequence[str]) -> Sequence[str]:
     return given if type(given) in (list, tuple) else at_most("eligible", given)

@@ -20,20 +20,22 @@ _REWARDS_WITH_DECISIONS = (
 
 def rows_between(connection: Connection, table: SqlTable, experiment: int, first: int, last: int) -> list[Row]:
     """The table's rows for the decisions from `first` to `last`, in their order."""
-    scope = table.scope(experiment)
-    return connection.execute(
-        f"SELECT {', '.join(table.columns)} FROM {table.name} "
-        f"WHERE {' = ? AND '.join(scope)} = ? AND {table.key} BETWEEN ? AND ? ORDER BY {table.key}",
-        *(*scope.values(), first, last),
-    )
+    sql = f"{table.select} WHERE {table.in_scope} AND {table.key} BETWEEN ? AND ? ORDER BY {table.key}"
+    return connection.execute(sql, *table.scope(experiment).values(), first, last)
+
+
+def first_number(connection: Connection, experiment: int) -> int:
+    """The number of the log's first decision, or 0. It is above 1 if the earliest units were left out."""
+    sql = "SELECT coalesce(min(number), 0) FROM armwise_decisions WHERE experiment = ?"
+    return connection.execute(sql, experiment)[0][0]
 
 
 def delete_keys(connection: Connection, table: SqlTable, experiment: int, keys: Collection[object]) -> None:
-    scope, listed = table.scope(experiment), list(keys)
+    listed = list(keys)
     for start in range(0, len(listed), 500):
         some = listed[start : start + 500]
-        where = f"{' = ? AND '.join(scope)} = ? AND {table.key} IN ({', '.join('?' * len(some))})"
-        connection.execute(f"DELETE FROM {table.name} WHERE {where}", *scope.values(), *some)
+        sql = f"DELETE FROM {table.name} WHERE {table.in_scope} AND {table.key} IN ({', '.join('?' * len(some))})"
+        connection.execute(sql, *table.scope(experiment).values(), *some)
 
 
 def set_linked(connection: Connection, experiment: int, decision: int, linked: Sequence[int]) -> None:

@@ -10,8 +10,8 @@ from armwise.live.store.database.tables import DECISIONS, LESSONS, DecisionRow, 
 from armwise.live.store.ledger import Ledger
 
 OPENINGS = SqlTable("armwise_periods", {"number": "BIGINT", "opened": "DOUBLE PRECISION"})
-TIMES = SqlTable(DECISIONS.name, {"number": "BIGINT", "at": "DOUBLE PRECISION"})
-_DRAWN = SqlTable(DECISIONS.name, dict.fromkeys(("number", "period", "arm"), "BIGINT"))
+TIMES = DECISIONS.only("number", "at")
+_DRAWN = DECISIONS.only("number", "period", "arm")
 
 
 class StoredModel(NamedTuple):
@@ -46,7 +46,7 @@ def count_lessons(ledger: Ledger) -> int:
 
 def read_lessons(ledger: Ledger) -> dict[int, list[float]]:
     """By decision: what rewards have added to its count, outcome and squared outcome."""
-    sql = f"SELECT {', '.join(LESSONS.columns)} FROM armwise_lessons WHERE experiment = ? ORDER BY decision"
+    sql = f"{LESSONS.select} WHERE experiment = ? ORDER BY decision"
     return {number: sums for number, *sums in ledger.connection.execute(sql, ledger.id)}
 
 
@@ -67,13 +67,12 @@ def units_after(ledger: Ledger, period: int) -> list[Row]:
 
 
 def decisions_after(ledger: Ledger, number: int) -> list[DecisionRow]:
-    columns = ", ".join(DECISIONS.columns)
-    sql = f"SELECT {columns} FROM armwise_decisions WHERE experiment = ? AND number > ? ORDER BY number"
+    sql = f"{DECISIONS.select} WHERE experiment = ? AND number > ? ORDER BY number"
     return list(map(DecisionRow._make, ledger.connection.execute(sql, ledger.id, number)))
 
 
 def decisions_until(ledger: Ledger, after: int, moment: float, most: int) -> list[DecisionRow]:
     """Of the `most` decisions that follow this number, those that were made by this moment."""
-    following = f"SELECT {', '.join(DECISIONS.columns)} FROM armwise_decisions WHERE experiment = ? AND number > ?"
-    sql = f"SELECT * FROM ({following} ORDER BY number LIMIT ?) AS following WHERE at <= ? ORDER BY number"
+    following = f"{DECISIONS.select} WHERE experiment = ? AND number > ? ORDER BY number LIMIT ?"
+    sql = f"SELECT * FROM ({following}) AS following WHERE at <= ? ORDER BY number"
     return list(map(DecisionRow._make, ledger.connection.execute(sql, ledger.id, after, most, moment)))

@@ -30,7 +30,7 @@ class FirstDraw(NamedTuple):
     probability: float
 
 
-FIRST_DRAWS = SqlTable(DECISIONS.name, {column: DECISIONS.columns[column] for column in FirstDraw._fields})
+FIRST_DRAWS = DECISIONS.only(*FirstDraw._fields)
 STANDINGS = SqlTable(
     UNITS.name,
     UNITS.columns | {"forced": "BIGINT", "left_out": "DOUBLE PRECISION"},
@@ -59,3 +59,9 @@ def same_person(connection: Connection, units: Collection[str], experiment: int 
                 if other is not None and other not in found:
                     waiting.add(other)
     return {unit: holders for unit, holders in found.items() if holders}
+
+
+def forced_numbers(connection: Connection, experiment: int) -> dict[str, int]:
+    """The number of the arm that each tester is shown. A linked id goes by its user's, so it is left out."""
+    sql = "SELECT unit, forced FROM armwise_units WHERE experiment = ? AND forced IS NOT NULL AND linked_to IS NULL"
+    return {unit: int(number) for unit, number in sorted(connection.execute(sql, experiment))}

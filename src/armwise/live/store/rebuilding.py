@@ -47,8 +47,7 @@ def rebuild(ledger: Ledger, repair: bool) -> Rebuilt:
     [(largest,)] = connection.execute(sql, ledger.id)
     differences, roster = [], Roster(connection, ledger.id, ledger.settings)
     for table, names in KEYS.items():
-        sql = f"SELECT {', '.join(table.columns)} FROM {table.name} WHERE experiment = ?"
-        stored = _by_key(table, connection.execute(sql, ledger.id))
+        stored = _by_key(table, connection.execute(f"{table.select} WHERE experiment = ?", ledger.id))
         for key in sorted({*stored, *rebuilt[table]}):
             cell, right = dict(zip(names, key, strict=True)), rebuilt[table].get(key, {})
             wrong = list(_compare(roster, cell, stored.get(key, {}), right, largest))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from armwise.live.settings import Arm, Settings
 from armwise.live.store.database import Connection
+from armwise.live.store.database.base import Row
 from armwise.live.store.database.tables import SUMS, SqlTable
 
 TOTALS, FORMER = 0, -1
@@ -18,6 +19,10 @@ _FORMER_ARMS = SqlTable(
     "armwise_former_arms",
     {"name": "TEXT", "number": "BIGINT", "position": "BIGINT", "since": "BIGINT", "value": "DOUBLE PRECISION"},
 )
+
+
+def read_totals(connection: Connection, experiment: int) -> list[Row]:
+    return connection.execute(f"{SUMS.select} WHERE experiment = ? AND period = {TOTALS}", experiment)
 
 
 def is_former(connection: Connection, experiment: int, name: str) -> bool:
@@ -45,9 +50,9 @@ def seated(connection: Connection, experiment: int, settings: Settings, period: 
         return replace(settings, arms=(*arms, new))
     old, arms[position] = arms[position], new
     connection.put(_FORMER_ARMS, experiment, [(old.name, settings.numbers[position], position, old.since, old.value)])
-    where = f"FROM armwise_sums WHERE experiment = ? AND period = {TOTALS} AND eligible = '' AND arm = ?"
-    totals = connection.execute(f"SELECT {', '.join(SUMS.columns)} {where}", experiment, position)
-    connection.execute(f"DELETE {where}", experiment, position)
+    where = f"WHERE experiment = ? AND period = {TOTALS} AND eligible = '' AND arm = ?"
+    totals = connection.execute(f"{SUMS.select} {where}", experiment, position)
+    connection.execute(f"DELETE FROM armwise_sums {where}", experiment, position)
     connection.put(SUMS, experiment, [(TOTALS, "", FORMER, *row[3:]) for row in totals])
     return replace(settings, arms=tuple(arms))
 
@@ -56,7 +61,7 @@ class Roster:
     """Every arm that an experiment has had. Unlike all else, it grows with them, so only whole-log jobs read it."""
 
     def __init__(self, connection: Connection, experiment: int, settings: Settings) -> None:
-        sql = f"SELECT {', '.join(_FORMER_ARMS.columns)} FROM armwise_former_arms WHERE experiment = ?"
+        sql = f"{_FORMER_ARMS.select} WHERE experiment = ?"
         found = {
             number: (position, Arm(name, "retired", value, since=since))
             for name, number, position, since, value in connection.execute(sql, experiment)

@@ -6,7 +6,6 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -63,13 +62,13 @@ class Store:
         """
         return self.finish(requests, self._attempt(requests))
 
-    def submit(self, requests: Sequence[Request], postpone: bool = False) -> Future[list[Answer]]:
+    def submit(self, requests: Sequence[Request]) -> Future[list[Answer]]:
         """Does `run` on the store's own thread. Calls take turns, so gather what arrives meanwhile into the next one.
 
-        With `postpone`, an experiment that needs long work first holds up no other: its requests are left undone,
-        each with a `NotWarmError` as its answer. Pass them to `finish` on another thread.
+        An experiment that needs long work first holds up no other: its requests are left undone, each with a
+        `NotWarmError` as its answer. Pass them to `finish` on another thread.
         """
-        return self._thread.submit(self._attempt if postpone else self.run, requests)
+        return self._thread.submit(self._attempt, requests)
 
     def finish(self, requests: Sequence[Request], answers: list[Answer]) -> list[Answer]:
         """Completes the answers that were postponed. No lock is held during their long work."""
@@ -105,7 +104,7 @@ class Store:
 
         def work(connection: Connection) -> Forgotten:
             def locked(name: str) -> Ledger:
-                ledger = self._ledger(connection, name).enter(connection, True)
+                ledger = self._ledger(connection, name, lock=True)
                 if ledger.settings.contextual:
                     allocator_of(ledger).require_warm()
                 return ledger
@@ -124,15 +123,14 @@ class Store:
         def work(connection: Connection) -> None:
             connection.execute(self._database.dialect["lock_store"])
             if not deletion(connection, experiment_name(name)):
-                erasing.delete(self._ledger(connection, name).enter(connection, True))
+                erasing.delete(self._ledger(connection, name, lock=True))
 
         self._database.write(work)
         erasing.scrub(self._database)
 
     def rebuild(self, name: str, check: bool = False) -> Rebuilt:
         """Compares an experiment's sums with its log. Only a repair, which `check` rules out, holds up writers."""
-        with closing(self._database.twin()) as database:
-            found = database.read(lambda twin: rebuild(self._ledger(twin, name).enter(twin, False), repair=False))
+        found = self._database.read_at_length(lambda reader: rebuild(self._ledger(reader, name), repair=False))
         return found if check or not found.differences else self.write(name, partial(rebuild, repair=True))
 
     def ping(self) -> None:
@@ -179,7 +177,7 @@ class Store:
 
     def read(self, name: str, work: Callable[[Ledger], T]) -> T:
         """Runs `work` on the experiment as it is at one moment."""
-        return self._database.read(lambda connection: work(self._ledger(connection, name).enter(connection, False)))
+        return self._database.read(lambda connection: work(self._ledger(connection, name)))
 
     def read_involving(self, unit: str | int, work: Callable[[Ledger], T]) -> list[T]:
         """Runs `work` on each experiment that knows the unit or has an arm rolled out, in the order of their names."""
@@ -187,7 +185,7 @@ class Store:
 
         def each(connection: Connection) -> list[T]:
             names = experiments_involving(self._database, connection, unit)
-            return [work(self._ledger(connection, name).enter(connection, False)) for name in names]
+            return [work(self._ledger(connection, name)) for name in names]
 
         return self._database.read(each)
 
@@ -195,7 +193,7 @@ class Store:
         """Runs `work` in a transaction of its own, with the experiment locked."""
 
         def locked(connection: Connection) -> T:
-            ledger = self._ledger(connection, name).enter(connection, True)
+            ledger = self._ledger(connection, name, lock=True)
             result = work(ledger)
             ledger.save()
             return result
@@ -209,8 +207,8 @@ class Store:
             except NotWarmError as cold:
                 cold.warm_up()
 
-    def _ledger(self, connection: Connection, name: str) -> Ledger:
-        return Ledger(self._database, connection, experiment_name(name), self._clock)
+    def _ledger(self, connection: Connection, name: str, lock: bool = False) -> Ledger:
+        return Ledger(self._database, connection, experiment_name(name), self._clock).enter(connection, lock)
 
     def _commit(self, requests: Sequence[Request]) -> list[Answer]:
         postponed: dict[str, NotWarmError] = {}
@@ -252,17 +250,14 @@ class Store:
     def _kept_ledger(self, connection: Connection, name: str) -> Ledger | InputError:
         """The experiment, locked."""
         try:
-            ledger = self._ledgers.get(name) or self._ledgers.setdefault(name, self._ledger(connection, name))
-            return ledger.enter(connection, True)
+            if name in self._ledgers:
+                return self._ledgers[name].enter(connection, lock=True)
+            return self._ledgers.setdefault(name, self._ledger(connection, name, lock=True))
         except InputError as error:
             return error
 
     def _serve(
-        self,
-        ledger: Ledger,
-        kinds: dict[type, list[int]],
-        requests: Sequence[Request],
-        answers: list[Answer],
+        self, ledger: Ledger, kinds: dict[type, list[int]], requests: Sequence[Request], answers: list[Answer]
     ) -> None:
         """Fills in the answers to one experiment's requests, whose places `kinds` holds."""
         allocator_of(ledger).before_requests(ledger)

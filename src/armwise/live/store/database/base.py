@@ -6,8 +6,8 @@ import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
-from typing import Any, Protocol, Self, TypeVar
+from contextlib import closing, suppress
+from typing import Any, Protocol, TypeVar
 
 from armwise.errors import InputError
 from armwise.live.errors import NotWarmError, StoreUnavailableError
@@ -69,6 +69,8 @@ class Database(ABC):
     def __init__(self) -> None:
         self._writer, self._reader = _Slot(), _Slot()
         self._closed = False
+        self.memory: dict[tuple[int, str], Any] = {}
+        """What this process keeps of each experiment, by its id and a name. See `Ledger.lasting`."""
         with _registry_lock:
             _registry.add(self)
 
@@ -89,12 +91,18 @@ class Database(ABC):
         """Neither waits for writers nor holds them up."""
         return self._transact(self._reader, work)
 
-    def twin(self) -> Self:
-        """The same database with connections of its own, for work so long that it would hold up other threads."""
+    def read_at_length(self, work: Callable[[Connection], T]) -> T:
+        """Reads on a connection of its own and with no time limit, for work that would hold up other threads."""
+
+        def unlimited(connection: Connection) -> T:
+            connection.allow_long_statements()
+            return work(connection)
+
         twin = copy.copy(self)
         Database.__init__(twin)
         twin._closed = self._closed
-        return twin
+        with closing(twin):
+            return twin.read(unlimited)
 
     def close(self) -> None:
         self._closed = True

@@ -98,7 +98,7 @@ def _find(table: SqlTable) -> str:
     # OFFSET keeps the planner from reading a whole experiment that its statistics still take to be small.
     return (
         "SELECT found.* FROM json_array_elements_text(?::json) AS wanted (key), LATERAL ("
-        f"SELECT {', '.join(table.columns)} FROM {table.name} WHERE {' = ? AND '.join(table.scope(0))} = ? "
+        f"{table.select} WHERE {table.in_scope} "
         f"AND {table.key} = wanted.key::{table.columns[table.key]} OFFSET 0) AS found"
     )
 
@@ -148,7 +148,8 @@ def _settings(schema: str | None, local: bool) -> str:
     }
     if schema:
         settings["search_path"] = Identifier(schema).as_string()
-    return "".join(f"SET {'LOCAL' * local} {name} = {value};" for name, value in settings.items()) + (
+    command = "SET LOCAL" if local else "SET"
+    return "".join(f"{command} {name} = {value};" for name, value in settings.items()) + (
         f"SELECT set_config('synchronous_commit', 'on', {local}) WHERE current_setting('synchronous_commit') = 'off'"
     )
 

@@ -112,7 +112,7 @@ def _select(table: SqlTable, several: bool) -> str:
     source, key = ("json_each(?) AS wanted CROSS JOIN ", "wanted.value") if several else ("", "?")
     return (
         f"SELECT found.{', found.'.join(table.columns)} FROM {source}{table.name} AS found "
-        f"WHERE {table.key} = {key} AND {' = ? AND '.join(table.scope(0))} = ?"
+        f"WHERE {table.key} = {key} AND {table.in_scope}"
     )
 
 

@@ -30,6 +30,20 @@ class SqlTable:
     def key(self) -> str:
         return next(iter(self.columns))
 
+    @property
+    def select(self) -> str:
+        """The start of a query for whole rows."""
+        return f"SELECT {', '.join(self.columns)} FROM {self.name}"
+
+    @property
+    def in_scope(self) -> str:
+        """The condition on the columns of `scope`, with `?` for each of its values."""
+        return " AND ".join(f"{column} = ?" for column in self.scope(0))
+
+    def only(self, *columns: str) -> "SqlTable":
+        """The table with just these columns, for reading."""
+        return SqlTable(self.name, {column: self.columns[column] for column in columns})
+
 
 def _columns(**types: type) -> dict[str, str]:
     return {name: {int: "BIGINT", float: "DOUBLE PRECISION", str: "TEXT"}[kind] for name, kind in types.items()}
@@ -91,7 +105,7 @@ class TraitsRow(NamedTuple):
     context: str | None = None
 
 
-TRAITS = SqlTable("armwise_decisions", _columns(number=int, period=int, eligible=str, arm=int, context=str))
+TRAITS = DECISIONS.only(*TraitsRow._fields)
 TERMS = SqlTable(
     "armwise_terms",
     _columns(segment=str, period=int, eligible=str, arm=int, term=str, value=float, late=float, inferred=float),

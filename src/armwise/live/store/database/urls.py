@@ -67,4 +67,5 @@ def postgres_url(location: str) -> PostgresURL:
         options["host"] = ",".join(host[1] for host in hosts if host)
         options["port"] = ",".join(host[2] or options.get("port", "") for host in hosts if host)
     query = "&".join(f"{key}={value}" for key, value in options.items())
-    return PostgresURL(f"postgresql://{parts[1]}{'?' * bool(query)}{query}", schema and unquote(schema), pooled)
+    address = f"{parts[1]}?{query}" if query else parts[1]
+    return PostgresURL(f"postgresql://{address}", schema and unquote(schema), pooled)
