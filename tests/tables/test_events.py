@@ -169,3 +169,10 @@ def test_each_test_has_its_own_first_exposure():
 def test_bad_input_names_its_cause(did, options, cause):
     with pytest.raises(InputError, match=cause):
         join(did=did, **options)
+
+
+def test_a_unit_with_no_time_of_exposure_is_no_failure_when_periods_are_pooled():
+    exposures = {"user_id": range(40), "arm": ["A", "B"] * 20, "exposed_at": ["2024-03-01 10:00"] * 36 + [None] * 4}
+    events = {"user_id": range(20, 40), "event": ["purchase"] * 20, "timestamp": ["2024-03-02 10:00"] * 20}
+    (sums,) = read_results(exposures, events=events, pooled=True).tests
+    assert (sums.count.tolist(), sums.total.tolist()) == ([[18, 18]], [[8, 8]])

@@ -134,3 +134,54 @@ def test_a_quoted_line_break_among_equal_lines_is_one_row(tmp_path):
     (path := tmp_path / "results.csv").write_text("arm,click,note\n" + "A,0,\nB,1,\n" * 40_000 + 'A,1,"x\nB,1,y"\n')
     (sums,) = read_results(path).tests
     assert (sums.count.tolist(), sums.total.tolist()) == ([[40_001, 40_000]], [[1, 40_000]])
+
+
+def large_csv(tmp_path, **columns):
+    pl.DataFrame({"arm": ["A", "B"] * 50_000, **columns}).write_csv(path := tmp_path / "results.csv")
+    return path
+
+
+def test_rows_that_load_as_one_keep_their_weight_in_every_check(tmp_path):
+    random = np.random.default_rng(0)
+    with pytest.raises(InputError, match="'outcome' is 99, which looks like a code"):
+        read_results(large_csv(tmp_path, outcome=random.choice([0, 1, 99], 100_000, p=[0.8, 0.19, 0.01])))
+    clicks = random.geometric(0.1, 100_000) - 1
+    assert read_results(large_csv(tmp_path, clicks=clicks)).tests[0].total.sum() == clicks.sum()
+    cost = random.choice([-1, 50], 100_000, p=[0.999, 0.001])
+    assert read_results(large_csv(tmp_path, cost=cost)).direction.minimize is None
+
+
+def test_a_condition_on_the_unit_still_merges_its_rows(tmp_path):
+    user = np.arange(100_000) // 20 * 2 + np.arange(100_000) % 2
+    path = large_csv(tmp_path, user_id=user, clicked=(user % 4 == 0) * 1)
+    assert read_results(path, where="user_id!=7").tests[0].count.tolist() == [[5000, 4999]]
+
+
+def test_a_long_column_asks_about_its_decimal_mark_as_a_short_one_does(tmp_path):
+    (path := tmp_path / "results.csv").write_text("arm;revenue\n" + "A;1.234\nB;2.345\n" * 20_000)
+    with pytest.raises(InputError, match="Pass decimal='point', or decimal='comma'"):
+        read_results(path)
+
+
+@pytest.mark.parametrize("form", [pl.Int64, pl.Float64, pl.String, pl.Categorical])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_every_form_of_a_missing_identifier_is_a_unit_of_its_own(form, lazy):
+    user = pl.Series(np.arange(3000) // 3).scatter(range(19, 3000, 20), None)
+    ids = user.cast(form) if form == pl.Int64 else user.cast(pl.String).fill_null("NaN").cast(form)
+    frame = pl.DataFrame({"user_id": ids, "arm": np.arange(3000) // 3 % 2, "clicked": np.arange(3000) % 7 == 0})
+    assert read_results(frame.lazy() if lazy else frame).tests[0].count.sum() == 1000 + 150
+    with pytest.raises(InputError, match="'household' repeat and keep to one arm"):
+        read_results(frame.select("arm", "clicked", household=ids.gather([*[19] * 900, *range(900, 3000)])))
+
+
+def test_nan_pads_a_shorter_arm_and_an_empty_column_is_no_arm():
+    padded = {"A": np.tile([0.0, 1.0], 100), "B": np.append(np.tile([0.0, 1.0], 50), np.full(100, np.nan))}
+    (sums,) = read_results({**padded, "C": np.full(200, np.nan)}).tests
+    assert (sums.arms, sums.count.tolist()) == (("A", "B"), [[200, 100]])
+
+
+def test_iso_dates_with_a_twelve_hour_clock(frame):
+    spelt = frame.with_columns(pl.col("timestamp").dt.strftime("%Y-%m-%d %I:%M %p"))
+    check(read_results(spelt), frame)
+    assert len(read_results(spelt.head(2400)).tests[0].periods) == 24
+    assert read_results(spelt.head(2400).lazy()).tests[0].periods == ("2024-03-01",)

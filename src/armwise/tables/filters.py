@@ -19,12 +19,12 @@ from armwise.tables.columns import names
 from armwise.tables.options import each_of
 from armwise.tables.sources.lazy import among, collected, lazy_table, library, remote_frame, tally
 from armwise.tables.table import SAMPLE, Compact, Plan, Table, kept
+from armwise.tables.values.dates import PLAIN_ISO
 from armwise.tables.values.distinct import Distinct, as_label, is_text
 
 Marks = TypeVar("Marks", NDArray[np.bool_], pl.Expr)
 _CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*)", re.S)
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _STAGE = r"([ _-]?(test|experiment|period|launch|treatment|intervention|exposure))?"
 _BEFORE = re.compile(rf"(pre|before|prior|baseline){_STAGE}", re.I)
 _AFTER = re.compile(rf"(post|after|during|test|experiment|follow[ _-]?up|endline|week ?\d+){_STAGE}", re.I)
@@ -38,6 +38,17 @@ class _Condition:
 
     def __str__(self) -> str:
         return f"{self.column}{self.sign}{self.value}"
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(PLAIN_ISO.fullmatch(self.value))
+
+    def bound(self) -> datetime | float:
+        try:
+            return datetime.fromisoformat(self.value) if self.is_dated else float(self.value)
+        except ValueError:
+            complaint = f"compares with a number or a date such as 2024-03-31; got {self.value!r}."
+            raise InputError.about("where", complaint) from None
 
 
 def ask_about_rows_before_test(table: Table, where: str | Sequence[str] | None, taken: Collection[str | None]) -> None:
@@ -83,7 +94,9 @@ def filtered(table: Table, where: str | Sequence[str] | None, dates: DateOrder |
             return applied(loader(None))
         # A condition sees its cells whole, and they are cut down afterwards.
         columns = {condition.column for condition in conditions}
-        raw = {column: Compact(pl.String(), few=table.sample(column).n_unique() < SAMPLE / 4) for column in columns}
+        # Equal rows may load as one only where the plan allowed it: a unit's rows must stay apart.
+        few = {column: table.has_few_values(column) and (column not in plan or plan[column].few) for column in columns}
+        raw = {column: Compact(pl.String(), few=few[column]) for column in columns}
         loaded = applied(loader({**plan, **raw}))
         return replace(loaded, head=loaded.head.with_columns(kept({c: plan[c] for c in columns if c in plan})))
 
@@ -102,16 +115,17 @@ def _filtered_in_place(
     ex, types = library(frame), frame.collect_schema()
 
     def meets(condition: _Condition) -> pl.Expr:
-        column, sign, value = condition.column, condition.sign, condition.value
-        dated = types[column].is_temporal() and _ISO_DATE.fullmatch(value)
-        if not (dated or (types[column].is_numeric() and re.fullmatch(r"[-+]?\d*\.?\d+", value))):
+        column = condition.column
+        if types[column].is_temporal() and condition.is_dated:
+            cells = ex.col(column).cast(ex.Datetime)
+            cells = cells if ":" in condition.value else cells.dt.truncate("1d")
+        elif types[column].is_numeric() and re.fullmatch(r"[-+]?\d*\.?\d+", condition.value):
+            cells = ex.col(column).cast(ex.Float64).fill_nan(None)
+        else:
             labels = tally(frame, [column], table)
             return among(frame, column, labels.frame[column].filter(_meets(labels, condition, dates)).to_list())
-        cells = ex.col(column).cast(ex.Datetime if dated else ex.Float64)
-        cells = cells.fill_nan(None) if not dated else cells if ":" in value else cells.dt.truncate("1d")
-        bound = datetime.fromisoformat(value) if dated else float(value)
-        found = ~cells.is_null() & _COMPARE[sign.removeprefix("!")](cells, bound)
-        return ~found if sign == "!=" else found
+        found = ~cells.is_null() & _COMPARE[condition.sign.removeprefix("!")](cells, condition.bound())
+        return ~found if condition.sign == "!=" else found
 
     shown, kept_rows = names.listed(conditions), frame.filter(*_alternatives(conditions, meets))
     if not collected(kept_rows.head(1)).height:
@@ -145,29 +159,20 @@ def _alternatives(conditions: list[_Condition], meets: Callable[[_Condition], Ma
 
 
 def _meets(table: Table, condition: _Condition, dates: DateOrder | None) -> NDArray[np.bool_]:
-    column, sign, value = condition.column, condition.sign, condition.value
-    if sign == "!=":
-        return ~_equals(table, condition, dates)
-    return _equals(table, condition, dates) if sign == "=" else _compared(table, column, sign, value, dates)
+    compare = _COMPARE[condition.sign.removeprefix("!")]
+    if condition.is_dated:
+        bound, times = np.array(condition.bound(), "datetime64[us]"), table.times(condition.column, dates)
+        # A date stands for its whole day.
+        found = compare(times if ":" in condition.value else times.astype("datetime64[D]"), bound)
+    elif condition.sign in ("=", "!="):
+        found = _has_label(table, condition)
+    else:
+        limit = condition.bound()
+        found = compare(table.numbers(condition.column, blanks=True), limit)
+    return np.asarray(~found if condition.sign == "!=" else found)
 
 
-def _compared(table: Table, column: str, sign: str, value: str, dates: DateOrder | None) -> NDArray[np.bool_]:
-    try:
-        bound = np.datetime64(datetime.fromisoformat(value)) if _ISO_DATE.fullmatch(value) else float(value)
-    except ValueError:
-        raise InputError.about(
-            "where", f"compares with a number or a date such as 2024-03-31; got {value!r}."
-        ) from None
-    if isinstance(bound, float):
-        return np.asarray(_COMPARE[sign](table.numbers(column, blanks=True), bound))
-    times = table.times(column, dates)
-    # A date stands for its whole day.
-    return np.asarray(_COMPARE[sign](times if ":" in value else times.astype("datetime64[D]"), bound))
-
-
-def _equals(table: Table, condition: _Condition, dates: DateOrder | None) -> NDArray[np.bool_]:
-    if _ISO_DATE.fullmatch(condition.value):
-        return _compared(table, condition.column, "=", condition.value, dates)
+def _has_label(table: Table, condition: _Condition) -> NDArray[np.bool_]:
     with table.reading(condition.column):
         distinct = Distinct.of(table.frame[condition.column])
     texts = [as_label(value) for value in distinct.values]

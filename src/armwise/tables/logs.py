@@ -7,22 +7,19 @@ import polars as pl
 
 from armwise.errors import Choice, InputError, Question
 from armwise.metrics import Metric, Metrics
-from armwise.naming import mention
-from armwise.tables.aggregate.decisions import read_decisions
+from armwise.tables.aggregate import keys, membership, units
 from armwise.tables.aggregate.repeats import drop_before_exposure, merge_repeats
 from armwise.tables.aggregate.rows import Rows
-from armwise.tables.aggregate.units import refuse_rounded_ids
 from armwise.tables.columns import names
 from armwise.tables.columns.contents import holds_dates
 from armwise.tables.columns.direction import Direction
 from armwise.tables.columns.finding import find_arm, find_outcome, free_columns, named_arm
 from armwise.tables.columns.roles import Roles, find_events, find_period
-from armwise.tables.columns.units import find_unit
+from armwise.tables.columns.units import check_unit, find_unit
 from armwise.tables.options import Options
 from armwise.tables.sources.vowpal_wabbit import VowpalWabbitLog
 from armwise.tables.table import Compact, Plan, Table
 from armwise.tables.values.distinct import categories
-from armwise.tables.values.numbers import is_plain
 
 
 @dataclass(frozen=True)
@@ -51,12 +48,7 @@ def log_roles(table: Table, options: Options, context: Sequence[str], others: Se
     if isinstance(table, VowpalWabbitLog):
         free = [column for column in free if not column.startswith("_label")]  # These restate the arm.
     roles.unit = find_unit(table, options, arm, free) or next(iter(sessions), None)
-    if roles.unit:
-        refuse_rounded_ids(table, roles.unit)
-    elif options.aggregate:
-        raise InputError.about(
-            "aggregate", f"joins the rows of one unit, and no column identifies one. Name it with {mention('unit')}."
-        )
+    check_unit(table, roles.unit, options)
     period = find_period(table, replace(options, pooled=True), free)
     roles.period = period if period and (holds_dates(table, period, True) or table.is_numeric(period)) else None
     find_events(table, roles, [column for column in free if column not in (roles.period, roles.unit)])
@@ -67,13 +59,7 @@ def log_roles(table: Table, options: Options, context: Sequence[str], others: Se
 
 def column_plan(table: Table, numeric: Sequence[str] = (), labels: Sequence[str] = ()) -> Plan:
     """How to load these columns of a large file. A `numeric` one that turns out to hold text stays text."""
-    plan = {column: Compact(pl.String()) for column in numeric}
-    # Where 1.234 may be a thousand, the text is kept.
-    if table.loader and table.separator == "," and table.decimal != "comma":
-        for column in numeric:
-            sample = table.sample(column)
-            if sample.dtype == pl.String and sample.count() and is_plain(sample):
-                plan[column] = Compact(pl.Float64())
+    plan = {column: Compact(pl.Float64() if table.loads_as_numbers(column) else pl.String()) for column in numeric}
     return plan | {column: Compact(categories()) for column in labels}
 
 
@@ -81,9 +67,13 @@ def read_log(table: Table, roles: Roles, options: Options, further: Plan) -> Dec
     """Of a large file, only the columns with roles and the `further` ones are loaded."""
     texts = filter(None, (roles.unit, roles.period, roles.event, roles.event_time, roles.reward))
     plan = {column: Compact(pl.String()) for column in texts} | {**further}
-    plan |= column_plan(table, [roles.reward] * (options.success is None), [roles.arm])
-    rows = Rows(loaded := table.loader(plan) if table.loader else table)
-    _, direction = read_decisions(rows, roles.arm, roles.reward, options)
+    plan |= column_plan(table, [roles.reward] if options.success is None else [], [roles.arm])
+    rows = Rows(loaded := table.load(plan))
+    single = Roles(roles.arm, roles.reward)  # Each row is read as a decision of its own.
+    keys.read_arms(rows, single, options)
+    membership.settle(rows, options, planned_split=False)
+    rows.drop_unused("arm")
+    direction = units.read_direction(rows, single, options, units.read_outcomes(rows, single, options))
     if isinstance(table, VowpalWabbitLog) and roles.reward == table.columns[1]:
         direction = Direction(roles.reward, minimize=True)
     if roles.period and holds_dates(table, roles.period, True):

@@ -35,7 +35,7 @@ from armwise.tables.columns.direction import direction_of
 from armwise.tables.columns.names import EACH_COLUMN, counted, listed
 from armwise.tables.columns.roles import Roles, counts_people, dates_conversions, find_roles
 from armwise.tables.columns.shapes import with_arm_column
-from armwise.tables.columns.units import fingerprint, with_joined_unit
+from armwise.tables.columns.units import as_fingerprints, check_unit, with_joined_unit
 from armwise.tables.export import is_export, read_export
 from armwise.tables.filters import ask_about_rows_before_test, filtered
 from armwise.tables.options import NAMES, FullReading, Options, split_by_column
@@ -44,7 +44,6 @@ from armwise.tables.sources.opening import read_tables
 from armwise.tables.sums import Layout, Results
 from armwise.tables.table import SAMPLE, Compact, Plan, Table
 from armwise.tables.values.distinct import categories
-from armwise.tables.values.numbers import is_plain
 
 _OF_EVENTS = ("window", "event_unit", "event_time", "event_name")
 
@@ -79,8 +78,6 @@ def _options(given: dict[str, Any], with_events: bool) -> Options:
             raise InputError.about(option, f"applies to a second table, of events. Name it with {mention('events')}.")
     given = split_by_column(given)
     if (window := given.get("window")) is not None:
-        if isinstance(window, str) and window.strip().replace(".", "").isdecimal():
-            raise InputError.about("window", f"needs its unit of time, as in {window.strip()}d or {window.strip()}h.")
         given["window"] = seconds(window, "window")
     if (cap := given.get("cap")) is not None:
         given["cap"] = fraction("cap", cap)
@@ -149,15 +146,10 @@ def _read(tables: list[Table], events: Table | None, options: Options) -> Result
     columns = table.columns
     if roles.per_unit and not (roles.period or options.period or pooled):
         table, roles.period = sequence.with_runs_of_rows(table, roles.arm)
-    if roles.unit:
-        units.refuse_rounded_ids(table, roles.unit)
+    check_unit(table, roles.unit if roles.per_unit or not options.aggregate else None, options)
     if roles.per_unit and cumulative:
         raise InputError.about(
             "cumulative", f"needs a column of trials. {table.name} has {listed(columns)}; pass {mention('trials')}."
-        )
-    if options.aggregate and not (roles.per_unit and roles.unit):
-        raise InputError.about(
-            "aggregate", f"joins the rows of one unit, and no column identifies one. Name it with {mention('unit')}."
         )
     if not (roles.per_unit and (read := read_in_place(table, roles, options, metrics))):
         rows = Rows(table.loader(_plan(table, roles, options, metrics)) if table.loader else table)
@@ -231,16 +223,14 @@ def _plan(table: Table, roles: Roles, options: Options, metrics: Metrics) -> Pla
     plan = {column: Compact(categories()) for column in wanted}
     if not roles.per_unit:
         return {column: Compact(pl.String()) for column in table.columns if column in plan or not table.files} | plan
-    # Where 1.234 may be a thousand, the text is kept.
-    for column in measures.measured(metrics) if table.separator == "," and table.decimal != "comma" else ():
-        sample = table.sample(column)
-        if sample.dtype == pl.String and is_plain(sample) and (options.success is None or column != roles.reward):
+    for column in measures.measured(metrics):
+        if table.loads_as_numbers(column) and (options.success is None or column != roles.reward):
             plan[column] = Compact(pl.Float64())
     if not (roles.frequency or table.files or options.cap or remote_frame(table) is not None):
-        plan = {column: replace(plan[column], few=table.sample(column).n_unique() < SAMPLE / 4) for column in plan}
+        plan = {column: replace(plan[column], few=table.has_few_values(column)) for column in plan}
     if roles.unit:
         ids = table.sample(roles.unit).drop_nulls()
-        plan[roles.unit] = Compact(pl.String(), fingerprint, identifier=ids.n_unique() == len(ids))
+        plan[roles.unit] = replace(as_fingerprints(table, roles.unit), identifier=ids.n_unique() == len(ids))
     if roles.period and (roles.event or roles.event_time or options.aggregate == "last"):
         plan[roles.period] = Compact(pl.String())  # The order of a unit's rows needs their exact times.
     elif roles.period and (cut := to_hours(table.sample(roles.period))):

@@ -68,7 +68,11 @@ class Table:
 
     @cached_property
     def whole(self) -> "Table":
-        return self.loader(None) if self.loader else self
+        return self.load(None)
+
+    def load(self, plan: Plan | None) -> "Table":
+        """Every row. Of a large file, only the columns in the `plan` are read, and in the forms that it gives."""
+        return self.loader(plan) if self.loader else self
 
     @cached_property
     def overview(self) -> pl.DataFrame:
@@ -97,6 +101,9 @@ class Table:
         cells = self.head.get_column(column)
         return cells if len(cells) <= SAMPLE else cells.head(SAMPLE)
 
+    def has_few_values(self, column: str) -> bool:
+        return self.sample(column).n_unique() < SAMPLE / 4
+
     def row(self, position: int) -> str:
         if not self.numbered:
             return "some row"
@@ -111,7 +118,10 @@ class Table:
 
     def first(self, marked: NDArray[np.bool_]) -> str:
         """The end of a sentence about some rows: ` (first: row 17)`."""
-        return f" ({'first: ' * (self.count(marked) > 1)}{self.row(int(marked.argmax()))})" if self.numbered else ""
+        if not self.numbered:
+            return ""
+        row = self.row(int(marked.argmax()))
+        return f" (first: {row})" if self.count(marked) > 1 else f" ({row})"
 
     def error(self, position: int, problem: str, *choices: Choice) -> InputError:
         message = f"In {self.place(position)}: {problem}"
@@ -149,9 +159,15 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most of the first cells are numbers. `numbers` then names any that is not."""
+        return self._is_plain(column) or share_of_numbers(self.sample(column)) > 0.5
+
+    def loads_as_numbers(self, column: str) -> bool:
+        """Whether a large file's column may be parsed as it is loaded. Where 1.234 may be a thousand, it may not."""
+        return self.separator == "," and self.decimal != "comma" and self._is_plain(column)
+
+    def _is_plain(self, column: str) -> bool:
         cells = self.sample(column)
-        plain = cells.dtype == pl.String and cells.null_count() < len(cells) and is_plain(cells)
-        return plain or share_of_numbers(cells) > 0.5
+        return cells.dtype == pl.String and cells.count() > 0 and is_plain(cells)
 
     def numbers(self, column: str, blanks: bool = False, *, whole: bool = False) -> Floats:
         """A column as numbers. A blank is an error, or NaN with `blanks`. `whole` reads 1.200 as 1200."""
@@ -227,10 +243,12 @@ class Table:
         """The decimal mark, for a column whose marks all stand before three digits, as in `text`."""
         as_thousands: DecimalMark = "comma" if "." in text else "point"
         mark = as_thousands if whole and not text.endswith("000") else self._shown_mark
-        if mark is None and "." in text:
-            mark = "comma" if whole and self.separator == ";" else None if whole or self.separator == ";" else "point"
-        elif mark is None and (whole or self.separator in (",", None)):
-            mark = "point"
+        if mark is None and whole:
+            # No count has a fraction, but only the file's separator vouches for a point between thousands.
+            mark = as_thousands if "," in text or self.separator == ";" else None
+        elif mark is None:
+            usual = self.separator != ";" if "." in text else self.separator in (",", None)
+            mark = "point" if usual else None
         if mark == as_thousands or (mark and "," in text):
             value = text.replace(".", "").replace(",", "" if mark == as_thousands else ".")
             self.note(f"In {column!r}, read {text} as {value}.")

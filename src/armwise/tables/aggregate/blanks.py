@@ -46,8 +46,7 @@ def _doubt(rows: Rows, values: Floats, blank: np.ndarray, column: str, trials: F
     if not (binary or adds_up or (trials is not None and not names.mentions(column, (*names.MEAN, *names.RATINGS)))):
         return None  # A rating or a measurement is never zero for being absent.
     filled = np.where(blank, 0, values)
-    weights = rows.values.get("frequency", rows.table.copies)
-    weights = np.ones(len(values)) if weights is None else weights
+    weights = np.ones(len(values)) if rows.weights is None or trials is not None else rows.weights
     units = weights if trials is None else trials
     if trials is not None:
         if known.max() <= 1 and (known % 1).any():

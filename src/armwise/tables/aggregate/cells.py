@@ -108,8 +108,9 @@ def sum_units(rows: Rows, binary: bool, metrics: Metrics | None = None, cap: flo
     columns = {name: rows[name] for name in (*keys, *held.values())}
     values = {column: pl.col(name).fill_nan(None) if column in blank else pl.col(name) for column, name in held.items()}
     weight = None
-    if (weights := rows.values.get("frequency", rows.table.copies)) is not None:
-        columns["weight"], weight = weights.astype(float), pl.col("weight")
+    if rows.weights is not None:
+        columns["weight"] = rows.weights.astype(float)
+        weight = pl.col("weight")
         values[primary] = pl.when(weight > 0).then(values[primary])
     frame = pl.LazyFrame(columns)
     if cap is not None:

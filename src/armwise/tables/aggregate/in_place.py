@@ -13,6 +13,7 @@ from armwise.metrics import Metrics, known
 from armwise.tables.aggregate import keys, measures, membership, units
 from armwise.tables.aggregate.blanks import settle_blanks
 from armwise.tables.aggregate.cells import Cells, cells_of
+from armwise.tables.aggregate.periods import ISO_HOUR, ISO_LENGTH, TWELVE_HOUR
 from armwise.tables.aggregate.repeats import has_repeats, merge_in_place
 from armwise.tables.aggregate.rows import Rows
 from armwise.tables.aggregate.summing import UNITS, Summed, capped, summed, terms_of
@@ -205,8 +206,8 @@ def _coarse(frame: pl.LazyFrame, table: Table, column: str, hourly: bool) -> pl.
     if dtype == ex.Datetime:
         local = cells.dt.replace_time_zone(None) if getattr(dtype, "time_zone", None) else cells
         return local.dt.truncate("1h") if hourly else local.dt.date()
-    if len(first) and dtype == ex.String and first.str.contains(r"^\d{4}-\d\d-\d\d[T ]\d\d:").all():
-        return cells.str.slice(0, 14 if hourly else 10)
+    if len(first) and dtype == ex.String and first.str.contains(ISO_HOUR.pattern).all():
+        return cells.str.slice(0, ISO_LENGTH if hourly and not first.str.contains(TWELVE_HOUR).any() else 10)
     if len(first) and dtype.is_numeric() and (scale := epoch_scale(float(first[0]))):
         length = 3600 if hourly else 86_400
         return (cells.cast(ex.Float64) / (length * scale)).floor() * length
@@ -257,24 +258,23 @@ def _summed(
 def _refuse_codes(frame: pl.LazyFrame, table: Table, roles: Roles, options: Options, result: Summed) -> None:
     """Where a column's extremes could be codes, such as 99 for unknown, its values are checked as a file's are."""
     for column in result.low.keys() - {_ROW}:
-        low, primary = np.fmin.reduce(result.low[column]), column == roles.reward
-        if not (
-            low in measures.CODES_AMONG_NUMBERS or (primary and units.may_be_coded(column, low, result.high[column]))
-        ):
+        low = np.fmin.reduce(result.low[column])
+        coded = column == roles.reward and units.may_be_coded(column, low, np.fmax.reduce(result.high[column]))
+        if not (coded or low in measures.CODES_AMONG_NUMBERS):
             continue
         if not is_remote(frame):
             raise _NeedsRows
-        if table.sample(column).n_unique() <= 30 or (low < 0 and table.sample(column).dtype.is_numeric()):
-            some = frame if table.sample(column).n_unique() <= 30 else frame.filter(library(frame).col(column) < 0)
-            found = tally(some, [column], replace(table, notes=[]))
-            each = np.repeat(np.arange(len(found)), np.minimum(found.copies, 101))  # type: ignore[arg-type]
-            found = replace(found, head=found.head[each], rows=range(len(each)), copies=None)
-            if primary:
-                units.read_outcomes(
-                    Rows(found), Roles(roles.arm, column, unit=roles.unit), replace(options, blank="zero")
-                )
-            else:
-                measures.values_of(found, column)
+        if table.sample(column).n_unique() <= 30:
+            some = frame
+        elif low < 0 and table.sample(column).dtype.is_numeric():
+            some = frame.filter(library(frame).col(column) < 0)
+        else:
+            continue
+        found = tally(some, [column], replace(table, notes=[]))
+        if column == roles.reward:
+            units.read_outcomes(Rows(found), Roles(roles.arm, column, unit=roles.unit), replace(options, blank="zero"))
+        else:
+            measures.values_of(found, column)
 
 
 def _as_rows(

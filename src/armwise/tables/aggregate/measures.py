@@ -176,11 +176,10 @@ def offsets(values: Mapping[str, Floats], metrics: Metrics, options: Options) ->
 
 def read_segments(rows: Rows, metrics: Metrics) -> None:
     """Gives each row its value of each segment column. The commonest values come first."""
-    weights = rows.values.get("count", rows.values.get("frequency", rows.table.copies))
     for column in metrics.segments:
         labels, codes = rows.table.labels(column, blank=("", "null", "nan", "<na>", "\\n", "(blank)"))
         labels = ["(blank)", *map(as_label, labels)]
-        sizes = np.bincount(codes + 1, weights, len(labels))
+        sizes = np.bincount(codes + 1, rows.weights, len(labels))
         order = sorted(np.flatnonzero(sizes).tolist(), key=lambda at: (-sizes[at], labels[at]))
         if len(order) > MOST_SEGMENTS:
             if 2 * sizes[order[MOST_SEGMENTS:]].sum() > sizes.sum():

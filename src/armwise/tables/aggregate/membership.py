@@ -68,8 +68,7 @@ def settle(rows: Rows, options: Options, *, planned_split: bool, people: bool = 
     Where trials are not `people`, a platform sets the sizes, and they count only beside a control.
     """
     labels = rows.labels["arm"]
-    weights = rows.values.get("count", rows.values.get("frequency", rows.table.copies))
-    sizes = added(rows["arm"], weights, len(labels))
+    sizes = added(rows["arm"], rows.weights, len(labels))
     totals = added(rows["arm"], rows["reward"], len(labels)) if "count" in rows.values else None
     arms = ArmNames(labels)
     vouched = {arms.find(name) for name in options.known_arms}
@@ -83,9 +82,7 @@ def settle(rows: Rows, options: Options, *, planned_split: bool, people: bool = 
     excluded, others_stay = excluded_arms(rows, options)
     if others_stay or np.count_nonzero(sizes) < 3:
         return  # Of two labels, both must be arms.
-    suspects = _reasons_to_exclude(
-        labels, sizes, totals, people, lambda at: planned_split and _is_steady(rows, weights, at)
-    )
+    suspects = _reasons_to_exclude(labels, sizes, totals, people, lambda at: planned_split and _is_steady(rows, at))
     if suspects := {at: doubt for at, doubt in suspects.items() if at not in vouched}:
         before = [labels[at] for at in excluded]
         reasons = ", and ".join(f"{labels[at]!r} {doubt}" for at, doubt in suspects.items())
@@ -150,10 +147,10 @@ def _stands_out(size: float, others: Floats) -> bool:
     return bool(even and not 1 / _ODD_SIZE < size / others.mean() < _ODD_SIZE)
 
 
-def _is_steady(rows: Rows, weights: np.ndarray | None, arm: int) -> bool:
+def _is_steady(rows: Rows, arm: int) -> bool:
     """Whether the arm's odds were the same early and late, unlike those of a bandit's arm or of a latecomer."""
     if "period" not in rows.values or not rows["period"].any():
         return True
     early = rows["period"] < max(1, len(rows.labels["period"]) // 4)
-    others_late, own_late, others_early, own_early = np.bincount(2 * early + (rows["arm"] == arm), weights, 4)
+    others_late, own_late, others_early, own_early = np.bincount(2 * early + (rows["arm"] == arm), rows.weights, 4)
     return bool(own_late * others_early / 1.3 < own_early * others_late < 1.3 * own_late * others_early)

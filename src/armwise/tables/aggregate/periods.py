@@ -20,7 +20,9 @@ from armwise.tables.values.dates import NO_YEAR, epoch_scale, from_number, looks
 from armwise.tables.values.distinct import NO_LABEL, CellError, Codes, Distinct, as_label
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_ISO_HOUR, _ISO_LENGTH = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:"), 14
+ISO_HOUR = re.compile(r"^\d{4}-\d\d-\d\d[T ]\d\d:")
+ISO_LENGTH = len("2024-03-31 14:")
+TWELVE_HOUR = r"\d ?[AaPp]\.?[Mm]"
 _HOUR = timedelta(hours=1)
 _ROWS_AN_HOUR = 100
 _MOST_RUNS = 50
@@ -46,8 +48,8 @@ def to_hours(sample: pl.Series) -> Callable[[pl.Expr], pl.Expr] | None:
         return lambda cells: cells.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False) // (3600 * scale) * 3600
     if sample.dtype != pl.String or not any(":" in text and looks_like_date(text) for text in texts):
         return None
-    if all(map(_ISO_HOUR.match, texts)):
-        return lambda cells: cells.str.slice(0, _ISO_LENGTH)
+    if all(ISO_HOUR.match(text) and not re.search(TWELVE_HOUR, text) for text in texts):
+        return lambda cells: cells.str.slice(0, ISO_LENGTH)
     if all(re.fullmatch(r"[^:]*(:[\d:.]+(Z| UTC)?)?", text) for text in texts):
         return lambda cells: cells.str.slice(0, cells.str.find(":", literal=True) + 1)
     return lambda cells: cells.str.replace(r":\d\d(:\d\d([.,]\d+)?)?", ":00")
@@ -99,9 +101,9 @@ def read_periods(rows: Rows, column: str, order: DateOrder | None, per_unit: boo
 
 def _refuse_cut_dates(distinct: Distinct) -> None:
     """Among ISO timestamps, `December 1, 2024` was cut to their length, and would be read as 2020."""
-    cut = [at for at, value in enumerate(distinct.values) if isinstance(value, str) and len(value) == _ISO_LENGTH]
+    cut = [at for at, value in enumerate(distinct.values) if isinstance(value, str) and len(value) == ISO_LENGTH]
     odd = [at for at in cut if ":" not in distinct.values[at]]
-    if odd and any(_ISO_HOUR.match(distinct.values[at]) for at in cut):
+    if odd and any(ISO_HOUR.match(distinct.values[at]) for at in cut):
         raise CellError(distinct.position(odd[0]), "is spelt unlike the rows above. Write it as in 2024-03-31 14:05.")
 
 

@@ -20,20 +20,20 @@ from armwise.tables.columns import names
 from armwise.tables.columns.contents import holds_dates
 from armwise.tables.columns.names import counted
 from armwise.tables.columns.roles import Roles
-from armwise.tables.columns.units import fingerprint
 from armwise.tables.options import Options
 from armwise.tables.sources.lazy import among, collected, facts, is_remote, library, refuse_unordered_times, tally
 from armwise.tables.table import Table
-from armwise.tables.values.distinct import NO_LABEL, Distinct, as_label, is_text
+from armwise.tables.values.distinct import PLACEHOLDERS, Distinct, as_label, fingerprint, repeated
 
 _UNIT, _TEST, _ARM, _PLACE, _ORDER = (f"armwise_own_{name}" for name in ("unit", "test", "arm", "place", "order"))
-PLACEHOLDERS = [form for word in sorted(NO_LABEL) for form in (word, word.upper(), word.title())] + ["NaN", "None"]
 
 
 def identified(frame: pl.LazyFrame, unit: str) -> pl.Expr:
     """Whether the row has an identifier, and no placeholder for one."""
-    text = frame.collect_schema()[unit] == library(frame).String
-    return ~among(frame, unit, [None, *(PLACEHOLDERS if text else ())])
+    ex, dtype = library(frame), frame.collect_schema()[unit]
+    if dtype.is_float():
+        return ~ex.col(unit).fill_nan(None).is_null()
+    return ~among(frame, unit, [None, *(PLACEHOLDERS if dtype == ex.String else ())])
 
 
 def has_repeats(frame: pl.LazyFrame, unit: str) -> bool:
@@ -42,27 +42,20 @@ def has_repeats(frame: pl.LazyFrame, unit: str) -> bool:
         ex = library(frame)
         each = frame.filter(identified(frame, unit)).group_by(unit).agg(ex.len().alias(merging.ROWS))
         return (facts(each, ex.col(merging.ROWS).max())[0] or 0) > 1
-    cells = pl.col(unit) if frame.collect_schema()[unit] in (pl.Int32, pl.UInt32, pl.Int64) else pl.col(unit).hash()
-    ids = frame.select(unit).drop_nulls().select(cells).collect(engine="streaming").to_series()
-    low, high = cast(tuple[int, int], (ids.min(), ids.max())) if len(ids) else (0, 0)
-    if high - low < 8 * len(ids):  # Ticking off dense numbers is quicker than sorting them.
-        seen = np.zeros(high - low + 1, bool)
-        for part in ids.get_chunks():
-            seen[part.to_numpy() - low] = True
-        return bool(np.count_nonzero(seen) < len(ids))
-    ordered = ids.to_numpy(writable=True)
-    ordered.sort()
-    return bool((ordered[1:] == ordered[:-1]).any())
+    ids = collected(frame.select(fingerprint(pl.col(unit), frame.collect_schema()[unit])).drop_nulls()).to_series()
+    if len(ids) and ids.dtype in (pl.Int32, pl.UInt32, pl.Int64):
+        low, high = cast(tuple[int, int], (ids.min(), ids.max()))
+        if high - low < 8 * len(ids):  # Ticking off dense numbers is quicker than sorting them.
+            seen = np.zeros(high - low + 1, bool)
+            for part in ids.get_chunks():
+                seen[part.to_numpy() - low] = True
+            return bool(np.count_nonzero(seen) < len(ids))
+    return len(repeated(ids)) > 0
 
 
 def _identifiers(rows: Rows, unit: str) -> pl.Series:
-    """A number for each row's unit. Placeholders for a missing identifier are null, and not one unit."""
-    cells = rows.table.frame[unit]
-    ids = cells if cells.dtype.is_integer() else cells.to_frame().select(fingerprint(pl.first())).to_series()
-    if not (is_text(cells) or cells.dtype == pl.UInt64):
-        return ids
-    placeholder = ids.is_in(pl.Series(PLACEHOLDERS).hash().implode())
-    return ids.set(placeholder.fill_null(False), None) if placeholder.any() else ids
+    frame = rows.table.frame
+    return frame.select(fingerprint(pl.col(unit), frame.schema[unit])).to_series()
 
 
 def _times(rows: Rows, column: str | None, period: str | None, options: Options) -> NDArray[np.int64]:
@@ -119,10 +112,7 @@ def merge_repeats(rows: Rows, roles: Roles, options: Options, outcome_name: str,
     assert roles.unit
     table, unit, size = rows.table, roles.unit, len(rows.table)
     ids = _identifiers(rows, unit)
-    ordered = np.sort(ids.drop_nulls().to_numpy())
-    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
-    del ordered
-    if not len(repeats):
+    if not len(repeats := repeated(ids)):
         return False
     at = np.flatnonzero(ids.is_in(pl.Series(repeats).cast(ids.dtype).implode()).fill_null(False).to_numpy())
     held = {column: "outcome" if column == roles.reward else column_key(column) for column in metrics.columns}

@@ -39,6 +39,11 @@ class Rows:
     def __setitem__(self, name: str, values: NDArray[Any]) -> None:
         self.values[name] = values
 
+    @property
+    def weights(self) -> NDArray[Any] | None:
+        """How many units each row stands for, or None if each is one."""
+        return self.values.get("count", self.values.get("frequency", self.table.copies))
+
     def label(self, key: str, labels: list[str], codes: Codes) -> None:
         self.labels[key], self.values[key] = labels, codes
 

@@ -1,7 +1,6 @@
 """Tables with a row for each unit: its outcome, and what that outcome is called."""
 
 import numpy as np
-import polars as pl
 
 from armwise.errors import Choice, InputError, Question
 from armwise.naming import mention
@@ -15,7 +14,6 @@ from armwise.tables.columns.names import EACH_COLUMN, is_named
 from armwise.tables.columns.roles import Roles
 from armwise.tables.options import Options, is_none
 from armwise.tables.sums import Kind
-from armwise.tables.table import Table
 from armwise.tables.values.distinct import as_label, is_text
 from armwise.tables.values.numbers import Floats
 
@@ -37,12 +35,11 @@ def read_outcomes(rows: Rows, roles: Roles, options: Options) -> Kind:
     settle_blanks(rows, "outcome", roles.reward, options)
     outcome = rows["outcome"]
     some = outcome[outcome != 0]
-    binary, money = bool((some == 1).all()), names.mentions(roles.reward, names.MONEY)
-    if binary:
+    if (some == 1).all():
         return "binary"
-    if not money and before >= 20:
+    if before >= 20 and not names.mentions(roles.reward, names.MONEY):
         _refuse_codes(rows, roles, some)
-    if is_named(roles.reward, names.FLAGS) and not is_named(roles.reward, _NOT_FLAGS) and before > 100:
+    if _is_flag(roles.reward) and before > 100:
         advice = f"Correct it; or, if two other codes are used, name the one for success with {mention('success')}."
         rows.refuse((outcome != 0) & (outcome != 1), f"{roles.reward!r} is {{}}, not 0 or 1. {advice}", outcome)
     return kind_of(some, roles.reward)
@@ -60,21 +57,23 @@ def read_direction(rows: Rows, roles: Roles, options: Options, kind: Kind) -> Di
     outcome, label = rows["outcome"], options.success
     if label is None and kind == "binary" and outcome[first := int(outcome.argmax())]:
         label = rows.table.frame[roles.reward][first]
-    if (
-        kind != "binary"
-        and is_named(roles.reward, ("spend",))
-        and rows.table.count(outcome != 0) < rows.table.count() / 2
-    ):
+    spend = kind != "binary" and is_named(roles.reward, ("spend",))
+    if spend and rows.table.count(outcome != 0) < rows.table.count() / 2:
         return Direction(roles.reward, False)  # What most units have none of is a customer's spend, not a budget.
     column = None if roles.reward == EACH_COLUMN else roles.reward
     label = None if label is None else as_label(label)
-    return direction_of(column, label, options.success is not None, kind != "binary" and bool(outcome.sum() < 0))
+    negative = kind != "binary" and (outcome.sum() if rows.weights is None else outcome @ rows.weights) < 0
+    return direction_of(column, label, options.success is not None, bool(negative))
 
 
-def may_be_coded(column: str, low: float, highs: Floats) -> bool:
+def may_be_coded(column: str, low: float, high: float) -> bool:
     """Whether outcomes with these extremes could hold what `read_outcomes` refuses."""
-    high, flag = np.fmax.reduce(highs), is_named(column, names.FLAGS) and not is_named(column, _NOT_FLAGS)
-    return bool((low, high) == (1, 2) or {low, high} & {*_CODES_AMONG_FLAGS} or (flag and (low < 0 or high > 1)))
+    beyond_flag = _is_flag(column) and (low < 0 or high > 1)
+    return bool((low, high) == (1, 2) or {low, high} & {*_CODES_AMONG_FLAGS} or beyond_flag)
+
+
+def _is_flag(column: str) -> bool:
+    return is_named(column, names.FLAGS) and not is_named(column, _NOT_FLAGS)
 
 
 def _refuse_events(rows: Rows, roles: Roles) -> None:
@@ -100,24 +99,13 @@ def _refuse_codes(rows: Rows, roles: Roles, some: Floats) -> None:
             Choice("success", "1"),
             Choice("success", "2"),
         )
-    if len(some) < len(outcome) and len(others) <= len(some) - 3 and np.isin(others, _CODES_AMONG_FLAGS).all():
+    if len(some) < len(outcome) and rows.table.count(outcome == 1) >= 3 and np.isin(others, _CODES_AMONG_FLAGS).all():
         codes = others
     else:
         codes = negative if np.isin(negative := others[others < 0], CODES_AMONG_NUMBERS).all() else others[:0]
     if len(codes):
         problem = f"{name!r} is {{}}, which looks like a code for an unknown outcome. Leave such cells blank."
         rows.refuse(np.isin(outcome, codes), problem, outcome)
-
-
-def refuse_rounded_ids(table: Table, column: str) -> None:
-    """A spreadsheet saves a long number as 1.23457E+18, which makes one unit of many."""
-    cells = table.sample(column)
-    if cells.dtype == pl.String and (rounded := cells.str.contains(r"^\d[.,]\d{1,5}E\+\d\d$")).any():
-        at = rounded.arg_true()[0]
-        raise InputError(
-            f"In {table.name}, a spreadsheet has rounded {column!r} to values such as {cells[at]}. Use the original "
-            f"export, or pass {mention('unit', 'none')} if each row is a different unit."
-        )
 
 
 def refuse_totals(rows: Rows, cells: Cells, roles: Roles, options: Options, columns: list[str]) -> None:
@@ -128,6 +116,8 @@ def refuse_totals(rows: Rows, cells: Cells, roles: Roles, options: Options, colu
     alone = cells.count.max() == 1 and (totalled or "period" not in rows.values)
     # Counts of successes that are never 0 or 1 belong to groups, such as a row for each arm and device.
     grouped_rows = is_named(roles.reward, names.SUCCESSES) and np.quantile(rows["outcome"][:1000], 0.1) > 5
+    if grouped_rows and rows.table.copies is not None:  # A few of these rows may stand for most units.
+        grouped_rows = rows.table.count(rows["outcome"] <= 5) < rows.table.count() / 10
     if alone or grouped_rows:
         others = [column for column in columns if column not in roles.columns().values()]
         raise Question(

@@ -23,7 +23,7 @@ def varies(table: Table, column: str) -> bool:
     """Whether the column has more than one value. A file that is sorted by it shows that only further down."""
     if table.sample(column).drop_nulls().n_unique() > 1 or table.overview[column].drop_nulls().n_unique() > 1:
         return True
-    loaded = table.loader({column: Compact(categories(), few=True)}) if table.loader else table
+    loaded = table.load({column: Compact(categories(), few=True)})
     return loaded.head[column].drop_nulls().n_unique() > 1
 
 

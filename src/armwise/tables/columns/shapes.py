@@ -140,6 +140,7 @@ def _from_arm_columns(table: Table, options: Options, free: list[str]) -> Table 
         and not (is_id(column) and (column != "1" or _counts_up(table, column)))
         and not _counts_up(table, column)
         and holds_outcomes(table, column)
+        and table.sample(column).count()
     ]
     if len(arms) < 2:
         return None

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
-from armwise.errors import Choice, Question
+from armwise.errors import Choice, InputError, Question
+from armwise.naming import mention
 from armwise.tables.columns import names
 from armwise.tables.columns.contents import holds_dates, is_id
 from armwise.tables.columns.finding import given_column
@@ -13,7 +15,7 @@ from armwise.tables.columns.names import is_named, named
 from armwise.tables.options import Options
 from armwise.tables.sources.lazy import lazy_table, library, remote_frame
 from armwise.tables.table import Compact, Table
-from armwise.tables.values.distinct import NO_LABEL, is_text
+from armwise.tables.values.distinct import categories, fingerprint, is_text
 
 _FEWEST_IN_AN_ARM = 3
 _BEYOND_CHANCE = 10  # Repeats that would have fallen in another arm, had rows been assigned one by one.
@@ -57,13 +59,15 @@ def find_unit(table: Table, options: Options, arm: str, free: Sequence[str]) -> 
         head = head.with_columns(pl.struct(arm, given_column(table, options.by)).hash().alias(arm))
     others = [column for column in free[:50] if column != unit and _may_identify(table, column)]
     # In a large file that is shuffled, the first rows may repeat no identifier.
-    partial = bool(table.loader) or table.head.height > head.height
+    unseen_rows = bool(table.loader) or table.head.height > head.height
     suspects = [
-        c for c in others if keeps_to_arms(head, arm, c, screening=partial) or (partial and not unit and is_id(c))
+        column
+        for column in others
+        if keeps_to_arms(head, arm, column, screening=unseen_rows) or (unseen_rows and not unit and is_id(column))
     ]
-    if suspects and partial:
-        needed = [arm, *suspects, *filter(None, [unit])]
-        head = (table.loader(dict.fromkeys(needed, Compact(pl.String(), fingerprint))) if table.loader else table).head
+    if suspects and unseen_rows:
+        ids = {column: as_fingerprints(table, column) for column in filter(None, [*suspects, unit])}
+        head = table.load({arm: Compact(categories()), **ids}).head
         suspects = [column for column in suspects if keeps_to_arms(head, arm, column)]
     if unit:  # What was measured once for each unit repeats with it. Only a group of units is a rival.
         units = head[unit].n_unique()
@@ -80,9 +84,24 @@ def find_unit(table: Table, options: Options, arm: str, free: Sequence[str]) -> 
     )
 
 
-def fingerprint(cells: pl.Expr) -> pl.Expr:
-    """A 64-bit number for each identifier, and null for a blank. Ten million collide once in 400,000 files."""
-    return pl.when(cells.is_not_null()).then(cells.hash())
+def check_unit(table: Table, unit: str | None, options: Options) -> None:
+    """Stops where `aggregate` has no unit, or a spreadsheet has made one unit of many by saving ids as 1.23457E+18."""
+    if unit is None:
+        if options.aggregate:
+            complaint = f"joins the rows of one unit, and no column identifies one. Name it with {mention('unit')}."
+            raise InputError.about("aggregate", complaint)
+        return
+    cells = table.sample(unit)
+    if cells.dtype == pl.String and len(rounded := cells.filter(cells.str.contains(r"^\d[.,]\d{1,5}E\+\d\d$"))):
+        raise InputError(
+            f"In {table.name}, a spreadsheet has rounded {unit!r} to values such as {rounded[0]}. Use the original "
+            f"export, or pass {mention('unit', 'none')} if each row is a different unit."
+        )
+
+
+def as_fingerprints(table: Table, column: str) -> Compact:
+    """How to load a column of identifiers."""
+    return Compact(pl.String(), partial(fingerprint, dtype=table.head.schema[column]))
 
 
 def _may_identify(table: Table, column: str) -> bool:
@@ -104,9 +123,7 @@ def keeps_to_arms(frame: pl.DataFrame, arm: str, column: str, screening: bool = 
 
     The first rows of a sorted file may hold one arm only, so `screening` asks for no proof against chance.
     """
-    pairs = frame.select(arm=arm, value=column).drop_nulls()
-    if is_text(pairs["value"]):
-        pairs = pairs.filter(~pl.col("value").is_in(list(NO_LABEL)) if pairs["value"].dtype == pl.String else True)
+    pairs = frame.select(arm=arm, value=fingerprint(pl.col(column), frame.schema[column])).drop_nulls()
     values = pairs["value"].n_unique()
     repeats, sizes = pairs.height - values, pairs["arm"].unique_counts()
     if not repeats or values < _FEWEST_IN_AN_ARM * len(sizes):

@@ -101,7 +101,7 @@ def joined(exposures: Table, arm: str, events: Table, options: Options) -> tuple
     match_ids(seen, did)
     if kind:
         _refuse_mixed_amounts(did, kind, wanted, metrics)
-    crossing = merging.Crossing.of(units := _first_exposures(seen, keys, arm, traits))
+    crossing = merging.Crossing.of(units := _first_exposures(seen, keys, arm, traits, bool(clock and options.pooled)))
     crossing.refuse(table, unit, options)
     units = crossing.left_out(units, table, unit)
     values = _values(did, kind, spellings, wanted)
@@ -174,7 +174,7 @@ def _spellings(events: Table, kind: str | None) -> dict[str, list[object]]:
     if kind is None:
         return {}
     if (frame := remote_frame(events)) is None:
-        frame = (events.loader({kind: Compact(categories(), few=True)}) if events.loader else events).head.lazy()
+        frame = events.load({kind: Compact(categories(), few=True)}).head.lazy()
     found: dict[str, list[object]] = {}
     for cell in tally(frame, [kind], events).frame[kind].drop_nulls():
         found.setdefault(as_label(cell).casefold(), []).append(cell)
@@ -218,12 +218,16 @@ def _refuse_mixed_amounts(did: Side, kind: str, wanted: Mapping[str, Measure], m
                 raise Question(doubt, *choices, Choice("reward", f"{ALL}.{name}", "for all"))
 
 
-def _first_exposures(seen: Side, keys: Sequence[str], arm: str, traits: Sequence[str]) -> pl.LazyFrame:
+def _first_exposures(
+    seen: Side, keys: Sequence[str], arm: str, traits: Sequence[str], drop_untimed: bool
+) -> pl.LazyFrame:
     ex, frame, table = library(seen.frame), seen.frame, seen.table
     labels = tally(frame, [arm], table).frame[arm].to_list()
     # A row that names no arm is no exposure. A label such as `null` may be an arm, and is asked about later.
     armless = among(frame, arm, [cell for cell in labels if as_label(cell).casefold() in NO_ARM - {"null"}])
     wrong = {"no arm is named": armless, f"{seen.unit!r} is blank": ex.col(seen.unit).is_null()}
+    if drop_untimed:  # None of their events can count. Unless periods are pooled, the reader leaves them out later.
+        wrong[f"{seen.time!r} is blank"] = ex.col(seen.time).is_null()
     rows, *numbers = facts(frame, ex.len(), *(as_number(frame, marked).sum() for marked in wrong.values()))
     for (reason, marked), number in zip(wrong.items(), numbers, strict=True):
         if number == rows:

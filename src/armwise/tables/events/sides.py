@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from armwise.errors import InputError
-from armwise.tables.aggregate import in_place, measures, repeats, units
+from armwise.tables.aggregate import in_place, measures, repeats
+from armwise.tables.columns.units import check_unit
 from armwise.tables.events.columns import has_clock, holds_times
 from armwise.tables.options import Options
 from armwise.tables.sources.lazy import (
@@ -39,11 +40,11 @@ class Side:
 
     @classmethod
     def of(cls, table: Table, unit: str, time: str | None, others: Collection[str]) -> "Side":
-        units.refuse_rounded_ids(table, unit)
+        check_unit(table, unit, Options())
         exact = [unit, *filter(None, [time])]
         plan = {column: Compact(categories()) for column in others} | dict.fromkeys(exact, Compact(pl.String()))
         if (frame := remote_frame(table)) is None:
-            table = table.loader(plan) if table.loader else table
+            table = table.load(plan)
             frame = table.frame.lazy().cast({c: pl.String for c in plan if is_text(table.frame[c])})
         return cls(table, frame.select(*plan), unit, time)
 
@@ -53,7 +54,7 @@ class Side:
         else:
             cells, _ = in_place.numbers(self.frame, self.table, column, None)
             cells = cells.fill_nan(None) if self.table.sample(column).dtype.is_float() else cells
-        self.frame = self.frame.with_columns(cells.alias(column))
+        self.set(column, cells)
 
     def set(self, column: str, cells: pl.Expr) -> None:
         self.frame = self.frame.with_columns(cells.alias(column))

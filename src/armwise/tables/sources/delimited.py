@@ -15,7 +15,7 @@ import polars as pl
 from armwise.errors import InputError
 from armwise.tables.columns.names import counted
 from armwise.tables.sources.header import ROWS_SEARCHED, Header, find_header
-from armwise.tables.sources.scanning import scanned
+from armwise.tables.sources.scanning import opened, scanned
 from armwise.tables.sources.tidy import TOTAL, tidy
 from armwise.tables.table import SAMPLE, Plan, Table, kept
 
@@ -59,7 +59,7 @@ def read_delimited(top: str, rest: Path | bytes | None, blank: Table, header: bo
 def _further_rows(source: Path | bytes, start: int, separator: str, header: Header) -> pl.DataFrame:
     """A run of rows from each part of the file after `start`. Lines that are no whole row are passed over."""
     rows = []
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+    with opened(source) as file:
         length = max(file.seek(0, io.SEEK_END) - start, 0) // _PARTS
         for part in range(_PARTS):
             file.seek(start + part * length)
@@ -117,7 +117,6 @@ def _frame(rows: list[list[str]], titles: list[str]) -> pl.DataFrame:
 def _load(source: Path | bytes, blank: Table, header: Header, plan: Plan | None, sample: pl.DataFrame) -> Table:
     if (table := scanned(source, blank, header, plan, sample)) is not None:
         return tidy(table, complete=plan is None)
-    data = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
-    with io.TextIOWrapper(data, "utf-8-sig", "replace", newline="") as lines:
+    with io.TextIOWrapper(opened(source), "utf-8-sig", "replace", newline="") as lines:
         table = tidy(_parse(lines, blank, header))
     return replace(table, head=table.head.select(kept(plan))) if plan else table

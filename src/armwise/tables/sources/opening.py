@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import charset_normalizer
 import polars as pl
@@ -24,9 +24,10 @@ from armwise.tables.columns.names import listed
 from armwise.tables.sources.delimited import read_delimited
 from armwise.tables.sources.frames import as_frame, flat, in_seconds
 from armwise.tables.sources.lazy import Scan, is_lazy, open_lazy
+from armwise.tables.sources.scanning import opened
 from armwise.tables.sources.tidy import tidy
 from armwise.tables.sources.vowpal_wabbit import is_vowpal_wabbit, read_vowpal_wabbit
-from armwise.tables.table import Plan, Table
+from armwise.tables.table import SAMPLE, Plan, Table
 
 MOST_UNPACKED = 2**31
 _SMALL = 2**18
@@ -51,7 +52,7 @@ def read_table(
     """
     if is_lazy(source) and hasattr(source, "__arrow_c_stream__"):
         source = as_frame(source)  # Whoever reads one table needs its rows.
-    (table,) = _tables(source, sheet, decimal, header, None)
+    (table,) = read_tables(source, sheet=sheet, decimal=decimal, header=header, arm="arm")  # Its sheets are no arms.
     return table
 
 
@@ -60,6 +61,7 @@ def read_tables(
     *,
     sheet: str | None = None,
     decimal: DecimalMark | None = None,
+    header: bool | None = None,
     arm: str | None = None,
     most_unpacked: int | None = None,
 ) -> list[Table]:
@@ -68,20 +70,6 @@ def read_tables(
     `arm` is the user's option: a column says that the sheets are not arms, and `"none"` that they are.
     `most_unpacked` lowers the limit on the bytes that a compressed file may unpack to.
     """
-    sheets_are_arms: Literal["perhaps", "surely"] | None = "perhaps"
-    if arm is not None:
-        sheets_are_arms = "surely" if arm.lower() == "none" else None
-    return _tables(source, sheet, decimal, None, sheets_are_arms, most_unpacked)
-
-
-def _tables(
-    source: Any,
-    sheet: str | None,
-    decimal: DecimalMark | None,
-    header: bool | None,
-    sheets_are_arms: Literal["perhaps", "surely"] | None,
-    most_unpacked: int | None = None,
-) -> list[Table]:
     if decimal is not None:
         one_of("decimal mark", decimal, ("point", "comma"))
     if isinstance(source, Table):
@@ -96,7 +84,7 @@ def _tables(
     if _bytes(content, 4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from armwise.tables.sources.workbook import read_workbook
 
-        return read_workbook(_bytes(content), blank, header, sheet, sheets_are_arms)
+        return read_workbook(_bytes(content), blank, header, sheet, arm)
     return [_read(content, blank, header)]
 
 
@@ -121,10 +109,8 @@ def _open(source: Any) -> tuple[str, Path | bytes]:
         raise InputError(f"Cannot read {name}: {error.strerror}. Give the path of a readable file.") from None
 
 
-def _bytes(content: Path | bytes, most: int | None = None) -> bytes:
-    if isinstance(content, bytes):
-        return content[:most]
-    with content.open("rb") as file:
+def _bytes(content: Path | bytes, most: int = -1) -> bytes:
+    with opened(content) as file:
         return file.read(most)
 
 
@@ -180,6 +166,10 @@ def _unpacked(content: Path | bytes, name: str, most: int) -> Path | bytes:
 
 
 def _from_frame(frame: pl.DataFrame, blank: Table) -> Table:
+    # pandas writes NaN for a blank. Columns are recognised by their ends, so only those are worth a search.
+    floats = [cells for cells in frame if cells.dtype.is_float()]
+    gaps = [cells for cells in floats if cells.head(SAMPLE).is_nan().any() or cells.tail(1).is_nan().any()]
+    frame = frame.with_columns(cells.fill_nan(None) for cells in gaps)
     return tidy(replace(blank, head=in_seconds(frame, blank), rows=range(1, frame.height + 1)))
 
 
@@ -190,7 +180,7 @@ def _damaged(name: str, form: str, error: Exception) -> InputError:
 def _read_parquet(content: Path | bytes, blank: Table) -> Table:
     def load(plan: Plan | None) -> Table:
         with _as_parquet(blank.name):
-            return table.loader(plan) if table.loader else table
+            return table.load(plan)
 
     with _as_parquet(blank.name):
         table = open_lazy(pl.scan_parquet(content, glob=False), blank)

@@ -6,14 +6,13 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import numpy as np
 import polars as pl
 
 from armwise.tables.sources.header import Header
 from armwise.tables.table import Plan, Table, kept
-from armwise.tables.values.distinct import categories
+from armwise.tables.values.distinct import categories, repeated
 
 # No header can hold these names.
 _SURPLUS, _ROW, _COPIES = "\nsurplus", "\nrow", "\ncopies"
@@ -25,11 +24,15 @@ _RAGGED: dict[str, Any] = {
 }
 
 
+def opened(source: Path | bytes) -> BinaryIO:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
 def scanned(
     source: Path | bytes, blank: Table, header: Header, plan: Plan | None, sample: pl.DataFrame
 ) -> Table | None:
     """The table, or None where the file is irregular and needs the slower, more careful parser."""
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+    with opened(source) as file:
         if re.search(rb'[,;] "[^"]', file.read(4096)):
             return None  # Polars keeps the quotes of a cell that follows a space.
     separator = blank.separator or ","
@@ -109,9 +112,6 @@ def _equal_rows(scan: pl.LazyFrame, header: Header, plan: Plan) -> pl.DataFrame 
     queries = [_tally(scan.with_row_index(_ROW, header.body + 1), columns)]
     queries += [scan.select(column).drop_nulls() for column in identifiers]
     frame, *others = pl.collect_all(queries, engine="streaming")
-    for ids in others:
-        ordered = ids.to_series().to_numpy(writable=True)
-        ordered.sort()
-        if np.any(ordered[1:] == ordered[:-1]):
-            return None
+    if any(len(repeated(ids.to_series())) for ids in others):
+        return None
     return frame

@@ -10,6 +10,7 @@ import polars as pl
 from armwise.errors import Choice, InputError, Question, suggestion
 from armwise.tables.columns import names
 from armwise.tables.columns.names import key, listed
+from armwise.tables.options import is_none
 from armwise.tables.sources.frames import in_seconds
 from armwise.tables.sources.header import ROWS_SEARCHED, Header, find_header
 from armwise.tables.sources.tidy import tidy
@@ -22,14 +23,8 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # It would pri
 _FIRST_DAYS = r"^(1899|1900|1904)-\d\d-\d\d \d\d:"
 
 
-def read_workbook(
-    data: bytes,
-    blank: Table,
-    header: bool | None,
-    sheet: str | None,
-    sheets_are_arms: Literal["perhaps", "surely"] | None,
-) -> list[Table]:
-    """The named sheet, or the only one with a table; or, where `sheets_are_arms` allows, one for each arm."""
+def read_workbook(data: bytes, blank: Table, header: bool | None, sheet: str | None, arm: str | None) -> list[Table]:
+    """The named sheet, or the only one with a table; or, unless `arm` names a column, one for each arm."""
     try:
         book = fastexcel.read_excel(data)
         found = _sheets_with_tables(book, header) if sheet is None else _named_sheet(book, sheet, header, blank.name)
@@ -40,13 +35,14 @@ def read_workbook(
             if len(book.sheet_names) > 1:
                 blank.note(f"Read sheet {sheet!r}.")
             return [_read_sheet(book, sheet, own, blank)]
-        alike = sheets_are_arms and len({frozenset(map(key, own.columns)) for own in found.values()}) == 1
+        headers = {frozenset(map(key, own.columns)) for own in found.values()}
+        alike = len(headers) == 1 and (arm is None or is_none(arm))
         if alike:
             tables = [
                 _read_sheet(book, sheet, own, replace(blank, name=f"{blank.name}/{sheet}", notes=[]))
                 for sheet, own in found.items()
             ]
-            if sheets_are_arms == "surely" or all(map(_holds_one_arm, tables)):
+            if is_none(arm) or all(map(_holds_one_arm, tables)):
                 return tables
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]

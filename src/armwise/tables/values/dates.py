@@ -14,6 +14,7 @@ from armwise.tables.columns.names import quoted
 from armwise.tables.values.distinct import CellError, as_label
 
 NO_YEAR = 4  # A leap year that no file means. Dates written without a year get it, or the next.
+PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+,? )?(\d{1,2})([./-]) ?(\d{1,2})(?![\d:])")
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -92,7 +93,7 @@ def _moment(value: date) -> datetime:
 @lru_cache(maxsize=4096)
 def _parse(text: str, day_first: bool) -> datetime | None:
     try:
-        if _ISO.match(text) and len(text) in (10, 16, 19):
+        if PLAIN_ISO.fullmatch(text):
             return datetime.fromisoformat(text)
         from dateutil import parser
 
@@ -109,8 +110,10 @@ def _parse(text: str, day_first: bool) -> datetime | None:
 def _read(texts: list[str], day_first: bool) -> list[datetime | None]:
     values = []
     for at, text in enumerate(texts):
-        number = re.fullmatch(r"\d{5,}(\.\d+)?", text)
-        value = from_number(float(text)) if number else _parse(text, day_first) if _DATE.search(text) else None
+        if re.fullmatch(r"\d{5,}(\.\d+)?", text):
+            value = from_number(float(text))
+        else:
+            value = _parse(text, day_first) if _DATE.search(text) else None
         if text and value is None:
             raise CellError(at, f"is {quoted(text)}, which is not a date. Write it as in 2024-03-31.")
         values.append(value)

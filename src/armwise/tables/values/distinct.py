@@ -18,6 +18,8 @@ Codes = NDArray[np.int32]
 NO_LABEL = frozenset({"", "null", "nan", "na", "n/a", "#n/a", "<na>", "\\n", "(not set)", "(blank)"})
 # What experiment platforms write for a unit that is in no arm, or in several.
 NO_ARM = NO_LABEL | {"unassigned", "(unassigned)", "not assigned", "not in experiment", "$multiple", "__multiple__"}
+# What stands for a missing identifier.
+PLACEHOLDERS = [form for word in sorted(NO_LABEL) for form in (word, word.upper(), word.title())] + ["NaN", "None"]
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\ufeff]")
 
 
@@ -35,6 +37,26 @@ def categories() -> pl.Categorical:
 
 def is_text(cells: pl.Series) -> bool:
     return isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def fingerprint(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """A number for each identifier, and null for a blank or a placeholder, which would make one unit of many.
+
+    Text is hashed to 64 bits. Ten million identifiers collide once in 400,000 files.
+    """
+    if dtype.is_integer():
+        return cells
+    if dtype.is_float():
+        return cells.fill_nan(None)
+    hashed = cells.cast(pl.String).hash()
+    return pl.when(cells.is_not_null() & ~hashed.is_in(pl.Series(PLACEHOLDERS).hash().implode())).then(hashed)
+
+
+def repeated(ids: pl.Series) -> NDArray[np.number]:
+    """The numbers that occur again, blanks aside. Sorting finds them sooner, and in less memory, than hashing."""
+    ordered = ids.drop_nulls().to_numpy(writable=True)
+    ordered.sort()
+    return ordered[1:][ordered[1:] == ordered[:-1]]
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def numbers(cells: pl.Series, decimal: DecimalMark | None, settle: Callable[[str
         try:
             values = _parse(each.cast(pl.String), decimal, settle)
         except CellError as error:
-            raise CellError(cells.index_of(each[error.position]) or 0, error.problem) from None
+            raise CellError(cells.index_of(each[error.position]) or 0, error.problem, error.choices) from None
         known = pl.Series(values, dtype=pl.Float64)
         return cells.to_physical().replace_strict(each.to_physical(), known, default=None).cast(pl.Float64).to_numpy()
     return _parse(cells.cast(pl.String), decimal, settle)
@@ -69,8 +69,10 @@ def share_of_numbers(cells: pl.Series) -> float:
 def shown_mark(cells: pl.Series) -> DecimalMark | None:
     """The decimal mark, where a column of numbers shows it."""
     parts = _split(cells.cast(pl.String))
-    fits = [mark for mark in ("point", "comma") if parts[mark].sum() == parts["text"].count()]
-    return None if len(fits) != 1 else "point" if fits == ["point"] else "comma"
+    point, comma = (parts[mark].sum() == parts["text"].count() for mark in ("point", "comma"))
+    if point == comma:
+        return None
+    return "point" if point else "comma"
 
 
 def _finite(values: Floats) -> Floats:
