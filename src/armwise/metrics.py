@@ -56,9 +56,9 @@ class Metric:
     @property
     def text(self) -> str:
         """The text from which `parse` gives this metric again."""
-        return (
-            self.name if self.limit is None else f"{self.name}:{self.limit * 100:+.10f}".rstrip("0").rstrip(".") + "%"
-        )
+        if self.limit is None:
+            return self.name
+        return f"{self.name}:{self.limit * 100:+.10f}".rstrip("0").rstrip(".") + "%"
 
     @classmethod
     def parse(cls, text: str, role: Role = "primary", columns: Collection[str] | None = None) -> Self:
@@ -96,7 +96,8 @@ def parse_limit(text: str, metric: str) -> float:
             f"The guardrail {metric!r} needs a limit with a sign, which says which way is harm: "
             f"{metric}:+{size} may rise by at most {size}, and {metric}:-{size} may fall by at most {size}."
         )
-    sign, share = 1.0 if found[1] == "+" else -1.0, float(found[2].replace(",", ".")) / (100 if found[3] else 1)
+    sign = 1.0 if found[1] == "+" else -1.0
+    share = float(found[2].replace(",", ".")) / (100 if found[3] else 1)
     if share >= 1 and not found[3]:
         raise InputError(f"The limit of {metric!r} is a relative change. Write {metric}:{text.strip()}% for percent.")
     if sign * share <= -1:
@@ -198,9 +199,11 @@ class Metrics:
 
 def _texts(option: str, given: Texts, columns: Collection[str] | None) -> list[str]:
     """The items of an option. Commas part them too, except within a column's name or a number."""
-    items = [] if given is None else [given] if isinstance(given, str) else given
+    if given is None:
+        return []
+    items = [given] if isinstance(given, str) else given
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-        raise InputError(f"{option} takes a text or a list of texts; got {given!r}.")
+        raise InputError.about(option, f"takes a text or a list of texts; got {given!r}.")
     named = [column.casefold() for column in columns or () if "," in column]
     return [
         part

@@ -52,8 +52,11 @@ def as_flag(keyword: str, value: object) -> str:
     """The option and its value, as they are typed on the command line."""
     name = keyword.replace("_", "-")
     if isinstance(value, bool):
-        return f"--{name}" if value else "--maximize" if name == "minimize" else f"--no-{name}"
-    # Double quotes work in every shell, but some shells expand these signs within them.
+        opposite = "--maximize" if name == "minimize" else f"--no-{name}"
+        return f"--{name}" if value else opposite
     text = str(value)
-    quote = "" if re.fullmatch(r"[\w.,=/-]+", text) else "'" if re.search(r'[$`"!]', text) else '"'
+    if re.fullmatch(r"[\w.,=/-]+", text):
+        return f"--{name} {text}"
+    # Double quotes work in every shell, but some shells expand these signs within them.
+    quote = "'" if re.search(r'[$`"!]', text) else '"'
     return f"--{name} {quote}{text}{quote}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -15,7 +15,9 @@ from armwise.metrics import Metrics
 from armwise.naming import mention
 from armwise.sums import Sums
 from armwise.tables.aggregate import membership
-from armwise.tables.aggregate.cells import arrange, grouped, sum_units
+from armwise.tables.aggregate.arranging import arrange
+from armwise.tables.aggregate.blanks import UNKNOWN_OUTCOME
+from armwise.tables.aggregate.cells import MOST_CELLS, grouped, sum_units
 from armwise.tables.aggregate.rows import Rows
 from armwise.tables.columns.direction import Direction
 from armwise.tables.columns.names import counted, key, listed
@@ -28,8 +30,8 @@ from armwise.tables.values.distinct import Distinct, categories
 
 VERSION = 2
 MOST_PERIODS = 1_000_000
-MOST_CELLS, MOST_OFFERS = 20_000_000, 1_000_000_000
-"""The limits on periods times arms, and on decisions times arms. Only arms that come and go reach them."""
+MOST_OFFERS = 1_000_000_000
+"""The limit on decisions times arms. Only arms that come and go reach it."""
 _NUMBERS = ("arm_index", "reward", "period")
 _TEXTS = ("mature", "eligible", "settings")
 _PERIOD_TIMES = ("period_start", "period_end")  # An export of version 1 has only each decision's `timestamp`.
@@ -104,7 +106,7 @@ class Export:
     rows: Rows
 
     def leave_out_unknown(self) -> None:
-        self.rows.leave_out(np.isnan(self.rows["outcome"]), "the outcome is blank, which is unknown and not zero")
+        self.rows.leave_out(np.isnan(self.rows["outcome"]), UNKNOWN_OUTCOME)
 
     def settle_unknown(self) -> UnitTerms | None:
         """Several metrics share their units, so only an export with no terms leaves the unknown outcomes out."""
@@ -137,13 +139,9 @@ def is_export(table: Table, options: Options) -> bool:
     """Naming other columns asks for the table to be read like any other."""
     own = all(getattr(options, role) in (None, role) for role in ("arm", "reward", "period", "unit"))
     needed = {*_NUMBERS, *_TEXTS}
-    if (
-        not own
-        or options.by
-        or options.trials
-        or options.stratum
-        or not {*map(key, needed)} <= {*map(key, table.columns)}
-    ):
+    if not own or options.by or options.trials or options.stratum:
+        return False
+    if not {*map(key, needed)} <= {*map(key, table.columns)}:
         return False
     if renamed := sorted(needed - {*table.columns}):  # Read as a plain table, it would lose its settings.
         raise InputError(
@@ -203,7 +201,7 @@ def _stored_settings(table: Table) -> ExportSettings:
 
 def read_export(table: Table, options: Options) -> Results:
     """The export as sums, such that their analysis matches the experiment's own status."""
-    times = _PERIOD_TIMES if {*_PERIOD_TIMES} <= {*table.columns} else ("timestamp",) * ("timestamp" in table.columns)
+    times = next((own for own in (_PERIOD_TIMES, ("timestamp",)) if {*own} <= {*table.columns}), ())
     export = open_export(table, options, {name: Compact(pl.String()) for name in times})
     settings, rows = export.settings, export.rows
     if options.pooled:
@@ -348,9 +346,10 @@ def _period_times(
 def _with_every_arm(sums: Sums, arms: list[str]) -> Sums:
     """With columns of zeros for the arms that have no rows yet."""
     places = [arms.index(arm) for arm in sums.arms]
-    wider: dict[str, Any] = {}
-    for name in ("trials", "total", "squares", "largest"):
-        if (values := getattr(sums, name)) is not None:
-            wider[name] = np.zeros((len(values), len(arms)))
-            wider[name][:, places] = values
-    return replace(sums, arms=tuple(arms), **wider)
+
+    def widened(part: NDArray[np.float64]) -> NDArray[np.float64]:
+        wider = np.zeros((len(part), len(arms)))
+        wider[:, places] = part
+        return wider
+
+    return replace(sums.map(widened), arms=tuple(arms))

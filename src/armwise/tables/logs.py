@@ -48,7 +48,7 @@ def log_roles(table: Table, options: Options, context: Sequence[str], others: Se
     if isinstance(table, VowpalWabbitLog):
         free = [column for column in free if not column.startswith("_label")]  # These restate the arm.
     roles.unit = find_unit(table, options, arm, free) or next(iter(sessions), None)
-    check_unit(table, roles.unit, options)
+    check_unit(table, roles.unit, options.aggregate)
     period = find_period(table, replace(options, pooled=True), free)
     roles.period = period if period and (holds_dates(table, period, True) or table.is_numeric(period)) else None
     find_events(table, roles, [column for column in free if column not in (roles.period, roles.unit)])

@@ -3,7 +3,7 @@
 # ruff: noqa: RUF009
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, TypedDict, cast
+from typing import Any, TypedDict
 
 from armwise.choices import Aggregate, Blank, DateOrder, DecimalMark
 from armwise.durations import Duration
@@ -162,5 +162,6 @@ def is_none(option: object) -> bool:
 
 def each_of(option: object) -> list[str]:
     """The values of an option that takes one or several."""
-    several = isinstance(option, Iterable) and not isinstance(option, str)
-    return [] if option is None else [*map(str, cast(Iterable[object], option))] if several else [str(option)]
+    if isinstance(option, Iterable) and not isinstance(option, str):
+        return [str(value) for value in option]
+    return [] if option is None else [str(option)]

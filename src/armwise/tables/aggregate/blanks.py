@@ -10,6 +10,7 @@ from armwise.tables.columns.names import counted
 from armwise.tables.options import Options
 from armwise.tables.values.numbers import Floats
 
+UNKNOWN_OUTCOME = "the outcome is blank, which is unknown and not zero"
 _UNLIKELY_ZERO = 10  # Where this many events are expected, a lone blank is a gap in the data.
 # In standard errors: a lead below the first decides nothing, and one above the second decides under any rule.
 _OPEN, _DECIDED, _NEGLIGIBLE = 1.5, 5.0, 0.5
@@ -36,7 +37,7 @@ def settle_blanks(rows: Rows, key: str, column: str, options: Options, trials: F
             Choice("blank", options.answer("blank", [], "zero"), "if a blank means none"),
             Choice("blank", options.answer("blank", [], "unknown"), "to leave those rows out"),
         )
-    rows.leave_out(blank, "the outcome is blank, which is unknown and not zero")
+    rows.leave_out(blank, UNKNOWN_OUTCOME)
 
 
 def _doubt(rows: Rows, values: Floats, blank: np.ndarray, column: str, trials: Floats | None) -> str | None:

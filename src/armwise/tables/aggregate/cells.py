@@ -1,10 +1,9 @@
-"""Sums for each test, period, stratum and arm, and their arrangement as one array a test."""
+"""Sums for each test, period, stratum and arm."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,12 +12,13 @@ from numpy.typing import NDArray
 from armwise.errors import InputError
 from armwise.metrics import Metrics
 from armwise.naming import mention
-from armwise.sums import Segments, Sums, Term
-from armwise.tables.aggregate.rows import KEYS, Rows, column_key, segment_key
+from armwise.sums import Term
+from armwise.tables.aggregate.rows import KEYS, Rows, column_key, keys_of, segment_key
 from armwise.tables.aggregate.summing import UNITS, Summed, capped, summed, terms_of
+from armwise.tables.columns.direction import Direction
+from armwise.tables.sums import Kind
 from armwise.tables.values.numbers import Floats
 
-MOST_ARMS = 10_000
 MOST_CELLS = 20_000_000
 Ints = NDArray[np.int64]
 
@@ -58,6 +58,19 @@ class Cells:
         position = None if self.position is None else least(group, self.position, size)
         test, period, stratum, arm = found
         return replace(sums, test=test, period=period, stratum=stratum, arm=arm, largest=largest, position=position)
+
+
+class Read(NamedTuple):
+    """What each reader of a layout finds."""
+
+    rows: Rows
+    cells: Cells
+    kind: Kind
+    direction: Direction
+    periods: str | None
+    """A phrase that describes the periods, if there are any."""
+    offset: float = 0.0
+    cumulative: bool = False
 
 
 def grouped(keys: Sequence[NDArray[Any] | None]) -> tuple[list[Ints], Ints]:
@@ -101,9 +114,9 @@ def _farthest(group: Ints, values: Floats, size: int) -> Floats:
 def sum_units(rows: Rows, binary: bool, metrics: Metrics | None = None, cap: float | None = None) -> Cells:
     """The sums of each row's `outcome`, and of the other metrics' columns, in which NaN is an unknown value."""
     metrics = metrics or Metrics()
-    primary, *others = (*metrics.columns, *metrics.covariates)
+    held = keys_of(metrics)
+    primary, *others = held
     keys = [key for key in (*KEYS, *map(segment_key, metrics.segments)) if key in rows.values]
-    held = {primary: "outcome", **{column: column_key(column) for column in others}}
     blank = [column for column in others if np.isnan(rows[held[column]]).any()]
     columns = {name: rows[name] for name in (*keys, *held.values())}
     values = {column: pl.col(name).fill_nan(None) if column in blank else pl.col(name) for column, name in held.items()}
@@ -169,69 +182,3 @@ def _cells(
     count, total, squares = (added(group, part) for part in parts)
     terms = {term: added(group, part) for term, part in terms.items()}
     return Cells(test, period, stratum, arm, count, total, squares, terms=terms, segments=segments), group
-
-
-def arrange(cells: Cells, labels: dict[str, list[str]], rank: Ints) -> tuple[Sums, ...]:
-    """A `Sums` for each test. `rank` is, for each cell, a number by which its arm is put in order."""
-    (block_test, block_period, block_stratum), block = grouped([cells.test, cells.period, cells.stratum])
-    (period_test, period), block_period = grouped([block_test, block_period])
-    (arm_test, arm), pair = grouped([cells.test, cells.arm])
-    order = np.lexsort((least(pair, rank, len(arm)), arm_test))
-    tests = np.unique(arm_test)
-    block_edges, period_edges, arm_edges = (
-        np.append(np.searchsorted(each, tests), len(each)) for each in (block_test, period_test, arm_test)
-    )
-    widths = np.diff(arm_edges)
-    edges = np.append(0, np.cumsum(np.diff(block_edges) * widths))
-    if widths.max() > MOST_ARMS or edges[-1] > MOST_CELLS:
-        raise InputError(
-            f"There are {widths.max():,} arms and {edges[-1]:,} combinations of arm and period; the limits are "
-            f"{MOST_ARMS:,} and {MOST_CELLS:,}. Check {mention('arm')} and {mention('period')}, or pass "
-            f"{mention('pooled', True)}."
-        )
-    test = np.searchsorted(tests, cells.test)
-    place = edges[test] + (block - block_edges[test]) * widths[test] + np.argsort(order)[pair] - arm_edges[test]
-    parts = [cells.count, cells.total, cells.squares, *cells.terms.values()]
-    parts += [] if cells.largest is None else [cells.largest]
-    dense = np.zeros((len(parts), edges[-1]))
-    dense[:, place] = parts
-    by_value = {column: np.zeros((*part.shape[:-1], edges[-1])) for column, part in cells.segments.items()}
-    for column, part in cells.segments.items():
-        by_value[column][..., place] = part
-
-    def segments(column: str, own: slice, blocks: int) -> Segments:
-        arrays = by_value[column][..., own]
-        seen = np.flatnonzero(arrays[0].any(-1))
-        values = tuple(labels[segment_key(column)][at] for at in seen)
-        count, total, squares, *terms = arrays[:, seen].reshape(len(arrays), len(seen), blocks, -1)
-        return Segments(column, values, Sums(count, total, squares, terms=dict(zip(cells.terms, terms, strict=True))))
-
-    block_period = block_period - np.repeat(period_edges[:-1], np.diff(block_edges))
-
-    def spelt(key: str, codes: Ints, default: Any) -> list[Any]:
-        return [labels[key][code] for code in codes.tolist()] if key in labels else [default] * len(codes)
-
-    arms, periods = spelt("arm", arm[order], ""), spelt("period", period, "all")
-    strata = spelt("stratum", block_stratum, "")
-    slices = (
-        [slice(*ends) for ends in pairwise(each.tolist())] for each in (edges, block_edges, period_edges, arm_edges)
-    )
-    result = []
-    for name, own, blocks, own_periods, own_arms in zip(spelt("test", tests, None), *slices, strict=True):
-        sums = dense[:, own].reshape(len(parts), blocks.stop - blocks.start, -1)
-        result.append(
-            Sums(
-                sums[0],
-                sums[1],
-                sums[2],
-                period=block_period[blocks],
-                largest=None if cells.largest is None else sums[-1],
-                terms=dict(zip(cells.terms, sums[3:], strict=False)),
-                segments=tuple(segments(column, own, sums.shape[1]) for column in by_value),
-                name=name,
-                arms=tuple(arms[own_arms]),
-                periods=tuple(periods[own_periods]),
-                strata=tuple(strata[blocks]) if "stratum" in labels else None,
-            )
-        )
-    return tuple(result)

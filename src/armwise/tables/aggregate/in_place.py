@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,27 +11,15 @@ from armwise.errors import InputError
 from armwise.metrics import Metrics, known
 from armwise.tables.aggregate import keys, measures, membership, units
 from armwise.tables.aggregate.blanks import settle_blanks
-from armwise.tables.aggregate.cells import Cells, cells_of
+from armwise.tables.aggregate.cells import Read, cells_of
 from armwise.tables.aggregate.periods import ISO_HOUR, ISO_LENGTH, TWELVE_HOUR
 from armwise.tables.aggregate.repeats import has_repeats, merge_in_place
 from armwise.tables.aggregate.rows import Rows
 from armwise.tables.aggregate.summing import UNITS, Summed, capped, summed, terms_of
 from armwise.tables.aggregate.ways import given_way
-from armwise.tables.columns import names
-from armwise.tables.columns.direction import Direction
 from armwise.tables.columns.roles import Roles
 from armwise.tables.options import Options
-from armwise.tables.sources.lazy import (
-    Scan,
-    among,
-    as_number,
-    constant,
-    grouped_table,
-    is_remote,
-    library,
-    tally,
-)
-from armwise.tables.sums import Kind
+from armwise.tables.sources.lazy import Scan, among, as_number, constant, grouped_table, is_remote, library, tally
 from armwise.tables.table import SAMPLE, Table
 from armwise.tables.values.dates import epoch_scale
 from armwise.tables.values.distinct import as_label, is_text
@@ -43,97 +30,92 @@ _MOST_COMBINATIONS = 32
 _NONZERO, _ROW = "\nnonzero", "armwise_row"
 
 
-class Read(NamedTuple):
-    """What each reader of a layout finds."""
-
-    rows: Rows
-    cells: Cells
-    kind: Kind
-    direction: Direction
-    periods: str | None
-    offset: float = 0.0
-
-
 class _NeedsRows(Exception):
     """Something in the table must be read row by row, which also lets a message name the row."""
 
 
 def read_in_place(table: Table, roles: Roles, options: Options, metrics: Metrics) -> Read | None:
     """None where the table is small, or needs its rows to be read."""
+    if not roles.per_unit or roles.frequency:
+        return None
     if isinstance(table.loader, Scan):
         frame = table.loader.frame
     elif table.loader is None and table.copies is None and len(table) > _LARGE:
         frame = table.head.lazy()
     else:
         return None
+    own = replace(roles)  # A reading that is given up must leave no trace.
     try:
-        return _read(frame, replace(table, notes=[*table.notes]), replace(roles), options, metrics, roles)
+        read = _read(frame, replace(table, notes=[*table.notes]), own, options, metrics)
     except _NeedsRows:
         return None
     except pl.exceptions.PolarsError:
         if is_remote(frame):
             raise
         return None
+    roles.period = own.period
+    return read
 
 
-def _read(frame: pl.LazyFrame, table: Table, roles: Roles, options: Options, metrics: Metrics, found: Roles) -> Read:
-    ex, primary, remote = library(frame), roles.reward, is_remote(frame)
-    if roles.frequency or (roles.event and (not remote or _lists_exposures(frame, table, roles))):
+def _read(source: pl.LazyFrame, table: Table, roles: Roles, options: Options, metrics: Metrics) -> Read:
+    primary, remote = roles.reward, is_remote(source)
+    if roles.event and (not remote or _lists_exposures(source, table, roles)):
         raise _NeedsRows
-    repeated = bool(roles.unit) and not options.joined and has_repeats(frame, str(roles.unit))
+    repeated = bool(roles.unit) and not options.joined and has_repeats(source, str(roles.unit))
     if not remote and (repeated or roles.event_time):
         raise _NeedsRows
-    values, label = {}, None
-    for column in measures.measured(metrics):
-        values[column], own = numbers(frame, table, column, options if column == primary else None)
-        label = own if column == primary else label
-    source = frame
     # Looking for NaN costs time, and only a sum that is not finite shows the need.
-    careful = options.cap is not None or repeated or remote
-    values = _without_nan(frame, table, values) if careful else values
+    careful = options.cap is not None or remote
+    values, label = _values(source, table, roles, options, metrics, careful)
+    frame, values = merge_in_place(source, table, roles, options, metrics, values) if repeated else (source, values)
+    first = {column: _first_values(table, column) for column in values}
+    offsets = {} if repeated or roles.event_time else measures.offsets(first, metrics, options)
+    offset = offsets.get(primary, 0.0)
+    values |= {column: values[column] - offsets[column] for column in offsets}
+    changed = careful or options.aggregate or options.by_column
+    few = [] if changed else _with_few_values(table, [column for column in values if column not in offsets])
+    blank = {column for column, cells in first.items() if np.isnan(cells).any()}
+
+    result = _summed(frame, table, roles, metrics, values, blank, offset, few)
+    if not careful and _infinite_column(result):
+        result = _summed(frame, table, roles, metrics, _without_nan(table, values), blank, offset, few)
+    if wrong := _infinite_column(result):
+        if not remote:
+            raise _NeedsRows
+        raise InputError(f"In {table.name}, {wrong!r} holds an infinite value. Correct it.")
+    if not options.joined:
+        _refuse_codes(source, table, roles, options, result)
+    read = _as_rows(result, table, roles, options, metrics, first[primary], label, offset)
+    if options.cap is None:
+        return read
+    arms = read.rows.table.frame[roles.arm].unique().to_list()
+    frame, values = capped(frame, values, options.cap, table, roles.by, among(frame, roles.arm, arms))
+    result = _summed(frame, table, roles, metrics, values, blank, 0.0)
+    return _as_rows(result, table, roles, options, metrics, first[primary], label, 0.0)
+
+
+def _values(
+    frame: pl.LazyFrame, table: Table, roles: Roles, options: Options, metrics: Metrics, careful: bool
+) -> tuple[dict[str, pl.Expr], str | None]:
+    """What each row adds to each measured column, and the outcome's label that counts as 1."""
+    outcome, label = numbers(frame, table, roles.reward, options)
+    values = {roles.reward: outcome}
+    values |= {column: numbers(frame, table, column, None)[0] for column in measures.measured(metrics)[1:]}
+    if careful:
+        values = _without_nan(table, values)
     if roles.event_time:
         values |= _since_exposure(frame, table, roles, values, metrics)
     for column in metrics.columns:
         if given_way(column, metrics, options) == "any":
-            values[column] = ex.when(~values[column].is_null()).then(as_number(frame, values[column] != 0))
-    if repeated:
-        frame, values = merge_in_place(frame, table, roles, options, metrics, values)
-    first = {column: _first_values(table, column) for column in values}
-    offsets = {} if repeated or roles.event_time else measures.offsets(first, metrics, options)
-    values = {column: cells - offsets[column] if column in offsets else cells for column, cells in values.items()}
-    unchanged = (
-        []
-        if careful or options.aggregate or options.by_column
-        else [column for column in values if column not in offsets]
-    )
-    few = _with_few_values(table, unchanged)
-    blank = {column for column, cells in first.items() if np.isnan(cells).any()}
-
-    result = _summed(frame, table, roles, metrics, values, blank, offsets.get(primary, 0.0), few)
-    if not careful and not _is_finite(result):
-        values = _without_nan(frame, table, values)
-        result = _summed(frame, table, roles, metrics, values, blank, offsets.get(primary, 0.0), few)
-    if not _is_finite(result):
-        wrong = next(term[0] for term, part in result.sums.items() if not np.isfinite(part).all())
-        raise (
-            _NeedsRows if not remote else InputError(f"In {table.name}, {wrong!r} holds an infinite value. Correct it.")
-        )
-    if not options.joined:
-        _refuse_codes(source, table, roles, options, result)
-    read = _as_rows(result, table, roles, options, metrics, first[primary], label, offsets.get(primary, 0.0))
-    if options.cap is not None:
-        arms = read.rows.table.frame[roles.arm].unique().to_list()
-        frame, values = capped(frame, values, options.cap, table, roles.by, among(frame, roles.arm, arms))
-        result = _summed(frame, table, roles, metrics, values, blank, 0.0)
-        read = _as_rows(result, table, roles, options, metrics, first[primary], label, 0.0)
-    found.period = roles.period
-    return read
+            cells = _without_nan(table, values)[column]
+            values[column] = library(frame).when(~cells.is_null()).then(as_number(frame, cells != 0))
+    return values, label
 
 
 def numbers(frame: pl.LazyFrame, table: Table, column: str, options: Options | None) -> tuple[pl.Expr, str | None]:
     """A column as numbers, and the label that counts as 1 if it holds labels. Only the outcome takes `options`."""
-    ex, cells, success = library(frame), table.sample(column), options.success if options else None
-    dtype = frame.collect_schema()[column]
+    ex, cells, dtype = library(frame), table.sample(column), frame.collect_schema()[column]
+    success = options.success if options else None
     if success is None and (dtype.is_numeric() or dtype == ex.Boolean):
         return as_number(frame, ex.col(column)) if dtype == ex.Boolean else ex.col(column).cast(ex.Float64), None
     if not is_remote(frame):
@@ -141,22 +123,20 @@ def numbers(frame: pl.LazyFrame, table: Table, column: str, options: Options | N
     if success is None and is_text(cells) and cells.n_unique() > 30 and is_plain(cells):
         return ex.col(column).cast(ex.Float64), None
     labels = tally(frame, [column], table)
-    read = (
-        labels.outcomes(column, success, options.blank == "unknown") if options else measures.values_of(labels, column)
-    )
+    if options:
+        read = labels.outcomes(column, success, options.blank == "unknown")
+    else:
+        read = measures.values_of(labels, column)
     if len(levels := np.unique(read[~np.isnan(read)]).tolist()) > 100:
         raise InputError(f"In {table.name}, {column!r} holds numbers as text. Cast it to a number in the query.")
     result, spelt = ex.lit(None, ex.Float64), labels.frame[column]
     for level in levels:
-        result = (
-            ex.when(among(frame, column, spelt.filter(read == level).to_list()))
-            .then(constant(frame, level))
-            .otherwise(result)
-        )
+        marked = among(frame, column, spelt.filter(read == level).to_list())
+        result = ex.when(marked).then(constant(frame, level)).otherwise(result)
     return result, as_label(spelt.filter(read == 1)[0]) if 1 in levels else None
 
 
-def _without_nan(frame: pl.LazyFrame, table: Table, values: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
+def _without_nan(table: Table, values: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
     return {c: cells.fill_nan(None) if table.sample(c).dtype.is_float() else cells for c, cells in values.items()}
 
 
@@ -177,13 +157,14 @@ def _with_few_values(table: Table, columns: Collection[str]) -> list[str]:
     return found
 
 
-def _is_finite(result: Summed) -> bool:
-    return all(np.abs(part).max() < 1e200 for part in result.sums.values())
+def _infinite_column(result: Summed) -> str | None:
+    """A column that has made a sum NaN, or too large to square."""
+    return next((term[0] for term, part in result.sums.items() if not np.abs(part).max() < 1e200), None)
 
 
 def _lists_exposures(frame: pl.LazyFrame, table: Table, roles: Roles) -> bool:
     labels = map(as_label, tally(frame, [str(roles.event)], table).frame.to_series())
-    return bool(names.named(labels, (*names.EXPOSURES, *(names.VIEWS if roles.event == roles.reward else ()))))
+    return bool(roles.exposures(str(roles.event), labels))
 
 
 def _since_exposure(
@@ -306,7 +287,8 @@ def _as_rows(
     periods = keys.read_groups(rows, roles, options)
     membership.settle_arms(rows, roles, options)
     measures.read_segments(rows, metrics)
-    result, others = result.take(rows["group"]), measures.measured(metrics)[1:]
+    result = result.take(rows["group"])
+    others = measures.measured(metrics)[1:]
     blanks = {column: int((result.sums[UNITS] - result.sums[known(column),]).sum()) for column in others}
     never_zero = {column: bool(np.fmin.reduce(result.low[column]) > 0) for column in others}
     unknown = measures.unknown_blanks(rows.table, metrics, options, blanks, never_zero)

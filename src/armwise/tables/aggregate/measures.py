@@ -22,6 +22,7 @@ MOST_SEGMENTS = 50
 CODES_AMONG_NUMBERS = (-99, -999, -9999)
 _FEW_BLANKS = 0.02
 _LEAST_TRIALS = 20
+_ROLES = (*names.PERIOD, *names.ARM_WORDS, *names.TEST)
 _NARROW = 1e-4  # A range this small beside the values costs the variance about ten of its sixteen digits.
 
 
@@ -46,16 +47,13 @@ def with_columns_set_aside(table: Table, options: Options) -> Options:
     aside = matching(above)
     aside += [c for c in matching(segments) if not (holds_dates(table, c) or names.is_named(c, _ROLES))]
     # A denominator may be the outcome too, as `orders` is beside `refunds/orders`.
-    counting = names.named(matching(below), (*names.TRIALS, *names.TRIALS_OTHERWISE)) + each_of(options.denominator)
+    counting = names.named(matching(below), names.ANY_TRIALS) + each_of(options.denominator)
     return replace(options, set_aside=(*aside, *(c for c in counting if not _counts_trials(table, c))))
-
-
-_ROLES = (*names.PERIOD, *names.ARM_WORDS, *names.TEST)
 
 
 def _counts_trials(table: Table, column: str) -> bool:
     """Whether a denominator such as `visitors` is a group's size, and not something that one unit did."""
-    if not names.is_named(column, (*names.TRIALS, *names.TRIALS_OTHERWISE)) or names.named(table.columns, names.UNIT):
+    if not names.is_named(column, names.ANY_TRIALS) or names.named(table.columns, names.UNIT):
         return False
     sample = Table(table.name, table.sample(column).to_frame(), table.rows, None, table.separator, table.decimal)
     sizes = np.nan_to_num(sample.numbers(column, blanks=True, whole=True))
@@ -68,8 +66,8 @@ def metrics_of(table: Table, roles: Roles, options: Options) -> Metrics:
     primary = Metric(roles.reward, roles.denominator)
     others = (options.guardrail, options.also, options.covariate, options.segment)
     found = Metrics.parse(primary.name, *others, table.columns) if any(others) else Metrics(primary)
-    for role, named in (("arm", found.segments), *((role, measured(found)) for role in ("arm", "period", "unit"))):
-        if (column := getattr(roles, role)) in named and column != roles.reward:
+    for role, column in (("arm", roles.arm), ("period", roles.period), ("unit", roles.unit)):
+        if column in measured(found)[1:] or (role == "arm" and column in found.segments):
             raise InputError(f"In {table.name}, {column!r} is the {role}. Name another column beside it.")
     refuse_unknown_columns(found, options)
     if options.cap is not None and (roles.frequency or not roles.per_unit):
@@ -98,16 +96,9 @@ def values_of(table: Table, column: str) -> Floats:
         raise InputError(f"{question.doubt} Only the primary metric takes labels; write 1 and 0.") from None
     negative = values[values < 0]
     if len(negative) and np.isin(negative, CODES_AMONG_NUMBERS).all() and not names.mentions(column, names.MONEY):
-        problem = (
-            f"{column!r} is {negative[0]:g}, which looks like a code for an unknown value. Leave such cells blank."
-        )
-        raise table.error(int(np.argmax(values < 0)), problem)
+        problem = f"{column!r} is {negative[0]:g}, which looks like a code for an unknown value"
+        raise table.error(int(np.argmax(values < 0)), f"{problem}. Leave such cells blank.")
     return values
-
-
-def read_columns(rows: Rows, metrics: Metrics) -> None:
-    for column in measured(metrics)[1:]:
-        rows[column_key(column)] = values_of(rows.table, column)
 
 
 def settle_columns(rows: Rows, metrics: Metrics, options: Options) -> None:

@@ -100,8 +100,8 @@ def repeats_of(units: pl.LazyFrame, parts: Parts) -> Repeats:
 def combined(units: pl.LazyFrame, parts: Parts, way: str) -> pl.Expr:
     """Each unit's one value; null where it has none. For `last`, the parts are those of `last_only`."""
     total, known, low, high = parts
-    value = as_number(units, (low != 0) | (high != 0)) if way == "any" else total if way == "sum" else total / known
-    return library(units).when(known > 0).then(value)
+    ways = {"any": as_number(units, (low != 0) | (high != 0)), "sum": total, "mean": total / known}
+    return library(units).when(known > 0).then(ways["mean" if way == "last" else way])
 
 
 def note_ways(table: Table, unit: str, later: int, ways: Mapping[str, str]) -> None:
@@ -123,9 +123,11 @@ class Crossing(NamedTuple):
     @classmethod
     def of(cls, units: pl.LazyFrame, single: Sequence[int] = ()) -> "Crossing":
         """`single` gives, by an arm's number, its further units that have one row."""
-        ex, sizes, crossed = library(units), Counter(dict(enumerate(single))), Counter[int]()
-        rows = Counter({False: sum(single)})
-        sizes += sizes  # Units count in halves, since one that is crossed belongs to two arms.
+        ex = library(units)
+        # Units count in halves, since one that is crossed belongs to two arms.
+        sizes = Counter({arm: 2 * number for arm, number in enumerate(single)})
+        crossed: Counter[int] = Counter()
+        rows = Counter({False: sum(single)})  # By whether their unit is crossed.
         pairs = units.group_by(_ARM, _OTHER).agg(ex.len().alias(CROSSED), ex.col(ROWS).sum())
         for low, high, number, own in collected(pairs.select(_ARM, _OTHER, CROSSED, ROWS)).iter_rows():
             for arm in (low, high):

@@ -131,9 +131,8 @@ def _are_dates(column: str, texts: list[str], numeric: bool) -> bool:
     some = texts[:: len(texts) // 9 + 1]
     if not numeric:
         return sum(map(looks_like_date, some)) * 2 > len(some)
-    if names.mentions(column, ("date", "datum", "fecha")) and all(
-        re.fullmatch(r"\d\d?\.\d\d?", text) for text in texts
-    ):
+    day_and_month = all(re.fullmatch(r"\d\d?\.\d\d?", text) for text in texts)
+    if day_and_month and names.mentions(column, ("date", "datum", "fecha")):
         return bool(texts)
     counting = names.is_named(column, ("round", "period", "batch", "wave"))
     return not counting and all(from_number(float(text)) for text in texts)
@@ -174,10 +173,12 @@ def _by_time(
                 return labels, codes, "hour"
     labels, codes = _in_order(distinct, days, _day)
     unit, dated = "day", set(filter(None, days))
-    if len(dated) > 1:
-        weekly = len({day.weekday() for day in dated}) == 1
-        unit = "month" if all(day.day == 1 for day in dated) else "week" if weekly else unit
-    starts_of_days, length = days, timedelta({"day": 1, "week": 7, "month": 28}[unit])
+    if len(dated) > 1 and all(day.day == 1 for day in dated):
+        unit = "month"
+    elif len(dated) > 1 and len({day.weekday() for day in dated}) == 1:
+        unit = "week"
+    length = timedelta({"day": 1, "week": 7, "month": 28}[unit])
+    starts_of_days = days
     # A unit that is alone on its day could be compared with none.
     if per_unit and "frequency" not in rows.values and len(dated) > _FEWEST_DAYS_TO_JOIN:
         for longer, start_of in _LONGER.items():

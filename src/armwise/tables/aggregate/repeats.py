@@ -14,9 +14,8 @@ from armwise.naming import mention
 from armwise.tables.aggregate import merging
 from armwise.tables.aggregate.cells import grouped
 from armwise.tables.aggregate.keys import read_arms
-from armwise.tables.aggregate.rows import Rows, column_key
+from armwise.tables.aggregate.rows import Rows, column_key, keys_of
 from armwise.tables.aggregate.ways import evident_way, given_way
-from armwise.tables.columns import names
 from armwise.tables.columns.contents import holds_dates
 from armwise.tables.columns.names import counted
 from armwise.tables.columns.roles import Roles
@@ -71,25 +70,14 @@ def _times(rows: Rows, column: str | None, period: str | None, options: Options)
 
 def drop_before_exposure(rows: Rows, roles: Roles, options: Options, metrics: Metrics | None = None) -> None:
     """What a unit did before it met its arm is no effect of the arm."""
-    if roles.event_time and roles.period and rows.spans:
-        exposed, happened = (rows.table.times(column, options.dates) for column in (roles.period, roles.event_time))
-        days = happened.astype("datetime64[D]")
-        dated_only = ((days == happened) | np.isnat(days)).all()
-        early = happened < (exposed.astype("datetime64[D]") if dated_only else exposed)
-        for key in map(column_key, roles.timed(metrics.columns)[1:] if metrics else ()):
-            rows[key] = np.where(early, 0, rows[key])
-        early &= rows["outcome"] != 0
-        if early.any():
-            rows["outcome"] = np.where(early, 0, rows["outcome"])
-            number = counted(rows.table.count(early), "outcome")
-            rows.table.note(f"Did not count {number} whose {roles.event_time!r} is before {roles.period!r}.")
+    if roles.period and roles.event_time and rows.spans:
+        _zero_early_outcomes(rows, roles, roles.period, roles.event_time, options, metrics)
     # Without times, the order of the rows may be that of an export, which lists one kind of event after another.
     if not (roles.event and roles.unit and roles.period):
         return
     events = Distinct.of(rows.table.frame[roles.event])
     labels = [as_label(value) for value in events.values]
-    sure = names.named(labels, names.EXPOSURES) or names.named(labels, names.VIEWS)
-    if not sure or (roles.event != roles.reward and not names.named(sure, names.EXPOSURES)):
+    if not (sure := roles.exposures(roles.event, labels)):
         return
     exposure = events.spread([label in sure for label in labels], bool)
     ids = _identifiers(rows, roles.unit).rank("dense").fill_null(0).to_numpy()
@@ -104,6 +92,20 @@ def drop_before_exposure(rows: Rows, roles: Roles, options: Options, metrics: Me
     rows.leave_out((times < first[unit]) & (ids > 0), f"the {roles.unit!r} had not yet been exposed")
 
 
+def _zero_early_outcomes(
+    rows: Rows, roles: Roles, period: str, time: str, options: Options, metrics: Metrics | None
+) -> None:
+    exposed, happened = (rows.table.times(column, options.dates) for column in (period, time))
+    days = happened.astype("datetime64[D]")
+    dated_only = ((days == happened) | np.isnat(days)).all()
+    early = happened < (exposed.astype("datetime64[D]") if dated_only else exposed)
+    if number := rows.table.count(early & (rows["outcome"] != 0)):
+        rows.table.note(f"Did not count {counted(number, 'outcome')} whose {time!r} is before {period!r}.")
+    others = roles.timed(metrics.columns)[1:] if metrics else []
+    for key in ("outcome", *map(column_key, others)):
+        rows[key] = np.where(early, 0, rows[key])
+
+
 def merge_repeats(rows: Rows, roles: Roles, options: Options, outcome_name: str, metrics: Metrics) -> bool:
     """Keeps one row for each unit, in the period where it first appears. A unit seen in two arms is left out.
 
@@ -115,7 +117,7 @@ def merge_repeats(rows: Rows, roles: Roles, options: Options, outcome_name: str,
     if not len(repeats := repeated(ids)):
         return False
     at = np.flatnonzero(ids.is_in(pl.Series(repeats).cast(ids.dtype).implode()).fill_null(False).to_numpy())
-    held = {column: "outcome" if column == roles.reward else column_key(column) for column in metrics.columns}
+    held = {column: key for column, key in keys_of(metrics).items() if column in metrics.columns}
     keys = {_UNIT: ids.gather(at), **({_TEST: rows["test"][at]} if "test" in rows.values else {})}
     # A unit's least place is that of its first row in its first period.
     place = at + (rows["period"][at].astype(np.int64) * size if "period" in rows.values else 0)
@@ -137,7 +139,7 @@ def merge_repeats(rows: Rows, roles: Roles, options: Options, outcome_name: str,
         rows["crossed"][collected(crossed.select(_PLACE)).to_series().to_numpy() % size] = True
     units, ways = units.filter(~pl.col(merging.CROSSED)), {}
     for column, key in held.items():
-        values = rows[key] = np.abs(np.sign(rows[key])) if given[column] == "any" else rows[key].copy()
+        values = rows[key] = rows[key].copy()
         if (way := given[column]) is None:
             binary = bool(((values == 0) | (values == 1) | np.isnan(values)).all())
             found = merging.repeats_of(units, parts[column])._replace(binary=binary)

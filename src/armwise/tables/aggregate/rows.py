@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armwise.errors import InputError
+from armwise.metrics import Metrics
 from armwise.tables.columns.names import counted
 from armwise.tables.table import Table
 from armwise.tables.values.distinct import Codes
@@ -17,6 +18,12 @@ KEYS = ("test", "period", "stratum", "arm")
 def column_key(column: str) -> str:
     """Where `Rows` keeps the numbers of another metric's or a covariate's column."""
     return f"column {column}"
+
+
+def keys_of(metrics: Metrics) -> dict[str, str]:
+    """The key of every measured column, with the primary outcome first."""
+    primary, *others = (*metrics.columns, *metrics.covariates)
+    return {primary: "outcome", **{column: column_key(column) for column in others}}
 
 
 def segment_key(column: str) -> str:

@@ -1,6 +1,6 @@
 """The one query that adds up units, wherever their rows lie, and the cap that it may first put on amounts."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import mul
@@ -59,24 +59,45 @@ def summed(
     """
     ex = library(frame)
     factors = {**{known(name): as_number(frame, ~cells.is_null()) for name, cells in values.items()}, **values}
-    counts = {(known(name),): cells for name, cells in values.items()} if weight is None else {}
+    counted = {(known(name),): cells for name, cells in values.items()}
     fixed = {*few, *map(known, few)}
     varying = {term: tuple(name for name in term if name not in fixed) for term in terms}
-    wanted: dict[tuple[str, Term], pl.Expr] = {}
+    wanted: dict[tuple[str, Term], tuple[str, pl.Expr | None]] = {}
     for term in varying.values():
-        parts = [factors[name] for name in term] + ([] if weight is None else [weight])
-        wanted["sum", term] = counts[term] if term in counts else reduce(mul, parts) if parts else ex.lit(1)
-    for how, some in (("min", low), ("max", high)):
-        wanted |= {(how, (name,)): cells for name, cells in some.items() if name not in few}
-    # Engines differ in the names that they allow, and some aggregate nothing but plain columns.
-    by = {f"key_{at}": cells for at, cells in enumerate([*keys.values(), *map(ex.col, few)])}
-    inputs, outputs = {}, {}
-    for at, ((how, term), cells) in enumerate(wanted.items()):
-        if term or weight is not None:
-            inputs[f"sum_{at}"] = cells
-            outputs[f"sum_{at}"] = getattr(ex.col(f"sum_{at}"), "count" if term in counts else how)()
+        parts = [factors[name] for name in term]
+        if weight is not None:
+            wanted["sum", term] = "sum", reduce(mul, [*parts, weight])
+        elif term in counted:
+            wanted["sum", term] = "count", counted[term]
         else:
-            outputs[f"sum_{at}"] = ex.len()
+            wanted["sum", term] = "sum", reduce(mul, parts) if parts else None
+    for how, some in (("min", low), ("max", high)):
+        wanted |= {(how, (name,)): (how, cells) for name, cells in some.items() if name not in few}
+    groups, arrays = _aggregated(frame, [*keys.values(), *map(ex.col, few)], list(wanted.values()))
+    result = dict(zip(wanted, arrays, strict=True))
+    own = {name: cells.cast(pl.Float64).to_numpy() for name, cells in zip(few, groups[len(keys) :], strict=True)}
+    own |= {known(name): 1.0 - np.isnan(own[name]) for name in few}
+    sums = {
+        term: reduce(mul, (np.nan_to_num(own[name]) for name in term if name in fixed), result["sum", rest])
+        for term, rest in varying.items()
+    }
+    lowest = {name: own[name] if name in few else result["min", (name,)] for name in low}
+    highest = {name: own[name] if name in few else result["max", (name,)] for name in high}
+    return Summed(pl.DataFrame(dict(zip(keys, groups, strict=False))), sums, lowest, highest)
+
+
+def _aggregated(
+    frame: pl.LazyFrame, keys: Sequence[pl.Expr], wanted: Sequence[tuple[str, pl.Expr | None]]
+) -> tuple[list[pl.Series], list[Floats]]:
+    """Each group's keys, and its aggregates. These are a method's name and its cells; None counts the rows."""
+    ex = library(frame)
+    # Engines differ in the names that they allow, and some aggregate nothing but plain columns.
+    by = {f"key_{at}": cells for at, cells in enumerate(keys)}
+    inputs = {f"sum_{at}": cells for at, (_, cells) in enumerate(wanted) if cells is not None}
+    outputs = {
+        f"sum_{at}": ex.len() if cells is None else getattr(ex.col(f"sum_{at}"), how)()
+        for at, (how, cells) in enumerate(wanted)
+    }
     query = frame.select(**by, **inputs).group_by(*by).agg(**outputs)
     found = collected(query.head(MOST_REMOTE_GROUPS + 1) if is_remote(frame) else query)
     if is_remote(frame) and found.height > MOST_REMOTE_GROUPS:
@@ -84,22 +105,10 @@ def summed(
             f"There are more than {MOST_REMOTE_GROUPS:,} combinations of arm, period and segment. Check that "
             f"{mention('period')} holds dates, and name fewer columns with {mention('segment')}."
         )
-    columns = found.get_columns()
-    arrays = [cells.cast(pl.Float64).to_numpy() for cells in columns[len(keys) :]]
-    own, result = dict(zip(few, arrays, strict=False)), dict(zip(wanted, arrays[len(few) :], strict=True))
-    own |= {known(name): 1.0 - np.isnan(own[name]) for name in few}
-    for (how, term), column in zip(wanted, columns[len(by) :], strict=True):
-        if how == "sum":  # In SQL, a sum of nothing is null. A sum that is NaN stays so.
-            result[how, term] = np.where(column.is_null().to_numpy(), 0, result[how, term])
-    sums = {
-        term: reduce(mul, (np.nan_to_num(own[name]) for name in term if name in fixed), result["sum", rest])
-        for term, rest in varying.items()
-    }
-    extremes = (
-        {name: own[name] if name in few else result[how, (name,)] for name in some}
-        for how, some in (("min", low), ("max", high))
-    )
-    return Summed(pl.DataFrame(dict(zip(keys, columns, strict=False))), sums, *extremes)
+    columns = [found[name].cast(pl.Float64) for name in outputs]
+    # In SQL, a sum of nothing is null. A sum that is NaN stays so.
+    columns = [cells.fill_null(0) if how == "sum" else cells for cells, (how, _) in zip(columns, wanted, strict=True)]
+    return [found[name] for name in by], [cells.to_numpy() for cells in columns]
 
 
 def capped(
@@ -128,12 +137,14 @@ def capped(
         if not found.height:
             continue
         (low, _), (high, largest) = found.min().row(0), found.max().row(0)
-        frame, cap = (frame.join(caps.select(by, own), on=by, how="left"), ex.col(own)) if by else (frame, low)
+        cap = ex.col(own) if by else low
+        if by:
+            frame = frame.join(caps.select(by, own), on=by, how="left")
         # Some engines' `clip` fills blanks.
-        result[name] = (
-            ex.when(cells > cap).then(cap).otherwise(ex.when(cells < cap * -1).then(cap * -1).otherwise(cells))
-        )
-        where = f"{low:,.6g}{f' to {high:,.6g}' * (low < high)}{' in each test' * bool(by)}"
+        floored = ex.when(cells < cap * -1).then(cap * -1).otherwise(cells)
+        result[name] = ex.when(cells > cap).then(cap).otherwise(floored)
+        where = f"{low:,.6g} to {high:,.6g}" if low < high else f"{low:,.6g}"
+        where += " in each test" if by else ""
         table.note(f"Capped {name!r} at {where}, {quantile}; the largest was {largest:,.6g}.")
     if all(result[name] is values[name] for name in values):
         table.note(f"The cap changed nothing: no column has a value above {quantile}.")

@@ -45,11 +45,9 @@ class Direction:
 
     @property
     def note(self) -> str | None:
-        return (
-            f"Read {self.name!r} as something to keep low. If it is not, pass {mention('minimize', False)}."
-            if self.minimize
-            else None
-        )
+        if not self.minimize:
+            return None
+        return f"Read {self.name!r} as something to keep low. If it is not, pass {mention('minimize', False)}."
 
     def settle(self, given: bool | None, table: str = "the table") -> bool:
         """Whether to minimize: as the user said, or as the name says, or else a `Question`."""
@@ -67,12 +65,13 @@ def is_harm(name: str) -> bool | None:
     every = names.words(re.sub(r"(?i)^no\W+of\b", "", name))
     telling = [word for word in every if not _NEUTRAL.fullmatch(word)]
     core = "".join(word for word in telling if not _ABSENT.fullmatch(word))
-    harm = True if _HARM.fullmatch(core) else False if _GOOD.fullmatch(core) else None
+    harm = bool(_HARM.fullmatch(core))
     # `recovery_days` is a wait, and `purchased_30_days` is not.
     timed = any(map(_TIME.fullmatch, every)) and not any(word.isdigit() for word in every)
-    if harm is None or (timed and not harm):
+    if not harm and (timed or not _GOOD.fullmatch(core)):
         return None
-    return harm != (core != "".join(telling))
+    negated = core != "".join(telling)
+    return harm != negated
 
 
 def direction_of(column: str | None, label: str | None, named: bool, negative: bool) -> Direction:
@@ -86,7 +85,6 @@ def direction_of(column: str | None, label: str | None, named: bool, negative: b
         # Under a good such as `improvement`, a grade that the user calls a success is a good too.
         return Direction(f"{column}: {label}", False if harm is False and named else None)
     if harm and negative:
-        return Direction(
-            column, None, "names a harm but holds negative amounts, so less of it may be the higher number"
-        )
+        doubt = "names a harm but holds negative amounts, so less of it may be the higher number"
+        return Direction(column, None, doubt)
     return Direction(column, harm)

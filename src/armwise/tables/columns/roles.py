@@ -1,7 +1,7 @@
 """Decides what each column of an experiment's table means, or names the choices that are open."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +15,7 @@ from armwise.tables.columns.finding import chosen_outcome, find_outcome, free_co
 from armwise.tables.columns.names import EACH_COLUMN, is_named, listed, mentions, named, words
 from armwise.tables.columns.units import find_unit, named_unit
 from armwise.tables.options import Options
+from armwise.tables.sums import Layout
 from armwise.tables.table import Table
 from armwise.tables.values.distinct import as_label, is_text
 
@@ -60,6 +61,12 @@ class Roles:
     def per_unit(self) -> bool:
         return not (self.trials or self.failures)
 
+    @property
+    def layout(self) -> Layout:
+        if self.per_unit:
+            return "units"
+        return "summaries" if self.spread else "counts"
+
     def key_columns(self, segments: tuple[str, ...]) -> list[str]:
         """The columns by which units are grouped."""
         columns = (self.arm, self.by, self.stratum, self.period, *self.tests, *self.calendar, *segments)
@@ -68,6 +75,11 @@ class Roles:
     def timed(self, columns: Sequence[str]) -> Sequence[str]:
         """The metrics' columns that `event_time` dates: the outcome's alone, if it is named after that."""
         return columns if mentions(self.event_time or "", ("event", "timestamp")) else [self.reward]
+
+    def exposures(self, column: str, labels: Iterable[str]) -> list[str]:
+        """Those of a column's labels that mark an exposure. A view stands in for one only among the outcomes."""
+        labels = list(labels)
+        return named(labels, names.EXPOSURES) or named(labels, names.VIEWS if column == self.reward else ())
 
     def columns(self) -> dict[str, str]:
         roles = ("arm", "reward", "trials", "failures", "frequency", "spread", "period", "by", "unit", "stratum")
@@ -84,13 +96,12 @@ def find_period(table: Table, options: Options, free: list[str]) -> str | None:
     timed = [column for column in free if mentions(column, names.TIME)]
     found = [column for column in free if names.key(column) == "period"]
     found += [column for column in timed if ASSIGNED.search(names.key(column)) and holds_dates(table, column, True)]
-    usual = named(free, names.PERIOD)
-    found += [column for name in names.PERIOD for column in named(usual, (name,))] if len(usual) > 1 else usual
-    weekdays = bool(found) and all(_WEEKDAY.fullmatch(str(cell)) for cell in table.sample(found[0]).head(5).to_list())
-    if found and not weekdays:
-        return found[0]
-    if weekdays:  # Every Monday would be one period, so a date serves better.
+    found += names.ranked(free, names.PERIOD)
+    if found and all(_WEEKDAY.fullmatch(str(cell)) for cell in table.sample(found[0]).head(5)):
+        # Every Monday would be one period, so a date serves better.
         return find_period(table, options, [column for column in free if column != found[0]]) or found[0]
+    if found:
+        return found[0]
     unknown = [column for column in free if not is_named(column, names.KNOWN) and not is_id(column)]
     found = [
         column
@@ -105,7 +116,7 @@ def find_period(table: Table, options: Options, free: list[str]) -> str | None:
 
 
 def find_roles(table: Table, options: Options, arm: str) -> Roles:
-    free = [column for column in free_columns(table, options) if column != arm]
+    free = free_columns(table, options, [arm])
     roles = Roles(arm, by=given_column(table, options.by), stratum=given_column(table, options.stratum))
     roles.period = find_period(table, options, free)
     if roles.period is None and options.period is None:
@@ -113,45 +124,52 @@ def find_roles(table: Table, options: Options, arm: str) -> Roles:
         roles.period = sequence.counter(table, free) if len(outcomes) > 1 else None
     roles.calendar = _calendar(table, roles.period, free)
     roles.tests = columns_of_tests(free, options)
-    units = named(free, names.UNIT)
-    roles.unit, unused = named_unit(table, options, free), free
-    free = [
-        column
-        for column in free
-        if column not in (roles.period, *units, *roles.tests, *roles.calendar)
-        and not (is_id(column) or is_named(column, (*names.PERIOD, *names.PROBABILITY, *names.ARM)))
-    ]
-    if options.trials is not None:
-        roles.trials = given_column(table, options.trials)
-    else:
-        found = named(free, names.TRIALS) or named(free, names.TRIALS_OTHERWISE)
-        roles.trials = only_one(table, found, "trials") if len(free) > 1 or options.reward else None
-        if roles.trials is None and (failures := named(free, names.FAILURES)):
-            roles.failures = only_one(table, failures, "trials")
-    free = [column for column in free if column not in (roles.trials, roles.failures)]
-    reward = given_column(table, options.reward)
-    if not (reward or roles.failures) and (pair := _opposites(table, free)):
-        reward, roles.failures = pair[0], None if roles.trials or options.trials else pair[1]
-    roles.reward = reward or _find_reward(table, options, roles, free)
-    if roles.trials:
-        _settle_row_meaning(table, options, roles)
-    elif roles.per_unit and not (roles.unit or options.trials):
-        _ask_about_frequencies(table, roles, [column for column in free if column != roles.reward])
-    if roles.per_unit and not roles.frequency:
-        used = {*roles.columns().values(), *roles.calendar, *roles.tests} - {roles.unit}
-        unused = [column for column in unused if column not in used]
+    roles.unit = named_unit(table, options, free)
+    free = [column for column in free if column not in (roles.period, *roles.tests, *roles.calendar)]
+    no_measures = (*names.UNIT, *names.PERIOD, *names.PROBABILITY, *names.ARM)
+    measures = [column for column in free if not (is_id(column) or is_named(column, no_measures))]
+    measures = _find_trials_and_reward(table, options, roles, measures)
+    if not roles.per_unit:
+        _settle_groups(table, options, roles, measures)
+    elif not roles.frequency:
+        unused = [column for column in free if column == roles.unit or column not in roles.columns().values()]
         roles.unit = find_unit(table, options, arm, unused)
         find_events(table, roles, unused)
         if options.aggregate == "last":
             roles.order = _find_order(table, roles, unused)
-    if not roles.per_unit:
-        if roles.unit and table.sample(roles.unit).n_unique() < 2 * FEWEST_UNITS and not options.unit:
-            roles.unit = None  # A label such as `subject` or `client`.
-        if not (options.reward or is_named(roles.reward, names.MONEY)):
-            roles.amounts = tuple(column for column in named(free, ("revenue", "profit")) if column != roles.reward)
-        _find_spread(table, roles, free)
-        _refuse_means_of_others(table, options, roles)
     return roles
+
+
+def _find_trials_and_reward(table: Table, options: Options, roles: Roles, measures: list[str]) -> list[str]:
+    """Returns the measures that are not the trials."""
+    if options.trials is not None:
+        roles.trials = given_column(table, options.trials)
+    else:
+        found = named(measures, names.TRIALS) or named(measures, names.TRIALS_OTHERWISE)
+        roles.trials = only_one(table, found, "trials") if len(measures) > 1 or options.reward else None
+        if roles.trials is None:
+            roles.failures = only_one(table, named(measures, names.FAILURES), "trials")
+    measures = [column for column in measures if column not in (roles.trials, roles.failures)]
+    reward = given_column(table, options.reward)
+    if not (reward or roles.failures) and (pair := _opposites(table, measures)):
+        reward = pair[0]
+        roles.failures = None if roles.trials or options.trials else pair[1]
+    roles.reward = reward or _find_reward(table, options, roles, measures)
+    if roles.trials:
+        _settle_row_meaning(table, options, roles)
+    elif roles.per_unit and not (roles.unit or options.trials):
+        _ask_about_frequencies(table, roles, [column for column in measures if column != roles.reward])
+    return measures
+
+
+def _settle_groups(table: Table, options: Options, roles: Roles, measures: list[str]) -> None:
+    """For a table whose rows are groups of units."""
+    if roles.unit and table.sample(roles.unit).n_unique() < 2 * FEWEST_UNITS and not options.unit:
+        roles.unit = None  # A label such as `subject` or `client`.
+    if not (options.reward or is_named(roles.reward, names.MONEY)):
+        roles.amounts = tuple(column for column in named(measures, ("revenue", "profit")) if column != roles.reward)
+    _find_spread(table, roles, measures)
+    _refuse_means_of_others(table, options, roles)
 
 
 def columns_of_tests(free: Sequence[str], options: Options) -> tuple[str, ...]:
@@ -172,15 +190,9 @@ def _find_order(table: Table, roles: Roles, free: list[str]) -> str | None:
 def find_events(table: Table, roles: Roles, free: list[str]) -> None:
     if not roles.period:
         return
-    for column in [roles.reward, *(c for c in free if mentions(c, ("event", "action", "type")))] if roles.unit else ():
-        if is_text(cells := table.sample(column)) and not table.is_numeric(column):
-            usual = (*names.EXPOSURES, *(names.VIEWS if column == roles.reward else ()))
-            # An export may list all purchases before the first exposure.
-            if is_named(column, ("event", "event type")) or named(
-                map(as_label, cells.drop_nulls().unique().head(50)), usual
-            ):
-                roles.event = column
-                break
+    if roles.unit:
+        kinds = [roles.reward, *(column for column in free if mentions(column, ("event", "action", "type")))]
+        roles.event = next((column for column in kinds if _lists_events(table, roles, column)), None)
     if ASSIGNED.search(names.key(roles.period)):
         stem = names.key(roles.reward)[:5]
         times = [column for column in free if stem in names.key(column) or mentions(column, ("event",))]
@@ -188,6 +200,15 @@ def find_events(table: Table, roles: Roles, free: list[str]) -> None:
         times = [column for column in times if not mentions(column, ("first", "last", "previous", "prior"))]
         times = [column for column in times if holds_dates(table, column, mentions(column, names.TIME))]
         roles.event_time = times[0] if len(times) == 1 else None
+
+
+def _lists_events(table: Table, roles: Roles, column: str) -> bool:
+    cells = table.sample(column)
+    if not is_text(cells) or table.is_numeric(column):
+        return False
+    labels = map(as_label, cells.drop_nulls().unique().head(50))
+    # An export may list all purchases before the first exposure.
+    return is_named(column, ("event", "event type")) or bool(roles.exposures(column, labels))
 
 
 def counts_people(roles: Roles) -> bool:
@@ -199,14 +220,14 @@ def counts_people(roles: Roles) -> bool:
     if roles.unit or not roles.trials or mentions(roles.trials, _NOT_PEOPLE):
         return False
     # Under an unknown name, such as `enrolled`, a broken split is better reported than missed.
-    return mentions(roles.trials, names.PEOPLE) or not mentions(roles.trials, (*names.TRIALS, *names.TRIALS_OTHERWISE))
+    return mentions(roles.trials, names.PEOPLE) or not mentions(roles.trials, names.ANY_TRIALS)
 
 
 def _calendar(table: Table, period: str | None, free: list[str]) -> tuple[str, ...]:
     if period is None or not is_named(period, ("day", "week", "month")) or holds_dates(table, period):
         return ()
     larger = ("year", "month") if is_named(period, ("day",)) else ("year",)
-    return tuple(column for name in larger for column in named(free, (name,)))
+    return tuple(names.ranked(free, larger))
 
 
 def _opposites(table: Table, free: list[str]) -> tuple[str, str] | None:
@@ -235,7 +256,7 @@ def _refuse_means_of_others(table: Table, options: Options, roles: Roles) -> Non
 
 
 def _holds_counts(table: Table, column: str) -> bool:
-    known = is_named(column, (*names.TRIALS, *names.TRIALS_OTHERWISE, *names.MONEY))
+    known = is_named(column, (*names.ANY_TRIALS, *names.MONEY))
     cells = table.sample(column).drop_nulls().head(20)
     return not known and len(cells) > 0 and all(re.fullmatch(r"\d+([ ,.]\d{3})*", as_label(cell)) for cell in cells)
 
@@ -244,31 +265,27 @@ def is_rate(column: str) -> bool:
     return is_named(column, names.RATE) or "%" in column or mentions(column, ("rate", "ctr", "pct", "percent"))
 
 
-def _spreads(columns: list[str]) -> list[str]:
-    return [column for column in columns if any(mentions(column, usual) for usual in _SPREADS.values())]
-
-
 def _find_reward(table: Table, options: Options, roles: Roles, free: list[str]) -> str:
     if EACH_COLUMN in free:
         return EACH_COLUMN
     if roles.per_unit:
         return find_outcome(table, options, [column for column in table.columns if column not in free])
-    spreads = _spreads(free)
+    spreads = [column for column in free if any(mentions(column, usual) for usual in _SPREADS.values())]
     free = [column for column in free if column not in spreads]
     usual = [column for column in named(free, names.REWARD) if "%" not in column]
     means = [column for column in free if mentions(column, names.MEAN)]
     counts = named(usual, (*names.SUCCESSES, *names.FLAGS))
     found = named(usual, names.OUTCOME) or counts + (means if spreads else []) or named(free, names.RATE)
-    found, others = found or usual or means or named(free, names.REWARD_OTHERWISE), []
+    found = found or usual or means or named(free, names.REWARD_OTHERWISE)
+    others = []
     if len(found) == 1 and (is_rate(found[0]) or is_named(found[0], ("spend", "cost"))):
         # A column of counts under an unknown name is as likely to be the outcome.
         others = [column for column in free[:200] if column not in found and _holds_counts(table, column)]
     elif len(found) != 1:
         others = [column for column in free[:200] if column not in found and holds_outcomes(table, column)]
         others = [column for column in others if not is_rate(column)] or ([] if found else others)
-    remark = (
-        f" It is counted out of {roles.trials or roles.failures!r}, unless {mention('trials')} names another column."
-    )
+    trials = roles.trials or roles.failures
+    remark = f" It is counted out of {trials!r}, unless {mention('trials')} names another column."
     return chosen_outcome(table, options, found, others, remark)
 
 
@@ -300,8 +317,9 @@ def _settle_row_meaning(table: Table, options: Options, roles: Roles) -> None:
     if roles.unit and options.trials is None and {*map(as_label, table.sample(roles.trials))} == {"1"}:
         roles.trials = None
         return
-    plural = is_named(roles.reward, names.SUCCESSES)
-    if not plural and not roles.unit:
+    if not roles.unit:
+        if is_named(roles.reward, names.SUCCESSES):
+            return
         sample = table.head.head(1000).drop_nulls([roles.arm, roles.reward])
         cells = sample.select(*filter(None, (roles.arm, roles.period, roles.by, roles.stratum))).n_unique()
         if cells == sample.height:
@@ -314,17 +332,15 @@ def _settle_row_meaning(table: Table, options: Options, roles: Roles) -> None:
         flagged = sample[roles.reward].n_unique() <= 2 <= sample[roles.trials].n_unique() and sample.height > 20 * cells
         if not (worded or flagged) and (is_named(roles.trials, names.TRIALS) or sample.height <= 3 * cells):
             return
-    elif not roles.unit:
+    if options.trials is not None:
         return
-    if options.trials is None:
-        if roles.unit and is_named(roles.reward, (*names.FLAGS, *names.OUTCOME, *names.MONEY, *names.RATINGS)):
-            roles.trials = None
-            return
+    if not (roles.unit and is_named(roles.reward, (*names.FLAGS, *names.OUTCOME, *names.MONEY, *names.RATINGS))):
         raise Question(
             f"In {table.name}, a row may be one unit or {roles.trials!r} of them.",
             Choice("trials", "none", "for one unit"),
             Choice("trials", roles.trials),
         )
+    roles.trials = None
 
 
 def _find_spread(table: Table, roles: Roles, free: list[str]) -> None:
@@ -334,14 +350,14 @@ def _find_spread(table: Table, roles: Roles, free: list[str]) -> None:
         roles.holds = "rate"
     if roles.holds == "rate" or is_named(roles.reward, (*names.SUCCESSES, *names.FLAGS)):
         return
-    for roles.spread_is, usual in _SPREADS.items():
+    for kind, usual in _SPREADS.items():
         found = [column for column in free if column != roles.reward and mentions(column, usual)]
-        found = [column for column in found if roles.spread_is != "sd" or not is_named(column, names.ERROR)]
+        found = [column for column in found if kind != "sd" or not is_named(column, names.ERROR)]
         own = [column for column in found if set(words(column)) & set(words(roles.reward))]
         if not own and {*words(roles.reward)} - {*names.MEAN}:  # `SD age` is not the spread of `Mean score`.
             found = [column for column in found if is_named(column, usual)]
         if len(found := own or found) > 1:
             raise InputError(f"In {table.name}, the spread could be {listed(found, 'or')}. Keep only one of them.")
         if found:
-            roles.spread = found[0]
+            roles.spread, roles.spread_is = found[0], kind
             return

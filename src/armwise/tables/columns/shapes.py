@@ -22,8 +22,15 @@ from armwise.tables.sources.header import unique_names
 from armwise.tables.table import FILE_SHIFT, Plan, Table, kept
 from armwise.tables.values.distinct import as_label, is_text
 
-_COUNTS = (*names.TRIALS, *names.TRIALS_OTHERWISE)
-_MEASURES = (*_COUNTS, *names.REWARD, *names.FAILURES, *names.RATE, *names.MEAN, *names.VARIANCE, *names.DEVIATION)
+_MEASURES = (
+    *names.ANY_TRIALS,
+    *names.REWARD,
+    *names.FAILURES,
+    *names.RATE,
+    *names.MEAN,
+    *names.VARIANCE,
+    *names.DEVIATION,
+)
 
 
 def with_arm_column(tables: Sequence[Table], options: Options) -> tuple[Table, str]:
@@ -77,16 +84,13 @@ def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
     for frame in frames:
         for column, dtype in frame.schema.items():
             types[column].append(dtype)
-    mixed = {
-        column: pl.Float64
-        if all(dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) for dtype in found)
-        else pl.String
-        for column, found in types.items()
-        if any(dtype != found[0] for dtype in found)
-    }
-    return pl.concat(
-        [frame.cast({c: mixed[c] for c in frame.columns if c in mixed}) for frame in frames], how="diagonal"
-    )
+    common = {}
+    for column, found in types.items():
+        if any(dtype != found[0] for dtype in found):
+            numeric = all(dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) for dtype in found)
+            common[column] = pl.Float64() if numeric else pl.String()
+    alike = [frame.cast({column: common[column] for column in frame.columns if column in common}) for frame in frames]
+    return pl.concat(alike, how="diagonal")
 
 
 def _from_measure_rows(table: Table) -> Table | None:
@@ -94,11 +98,11 @@ def _from_measure_rows(table: Table) -> Table | None:
     if table.loader or not 2 <= len(table) <= 30 or len(table.columns) < 3 or not is_text(table.head.to_series()):
         return None
     measures = [as_label(cell) for cell in table.head.to_series()]
-    if not named(measures, _COUNTS) or len(named(measures, _MEASURES)) < 2:
+    if not named(measures, names.ANY_TRIALS) or len(named(measures, _MEASURES)) < 2:
         return None
     titles = unique_names(measures)
     parts = {arm: table.head.select(arm).cast(pl.String).transpose(column_names=titles) for arm in table.columns[1:]}
-    row = table.rows[measures.index(named(measures, _COUNTS)[0])]
+    row = table.rows[measures.index(named(measures, names.ANY_TRIALS)[0])]
     return _stacked(table, parts, [np.array([row])] * len(parts), "Each column is an arm, and each row a measure.")
 
 
@@ -194,14 +198,7 @@ def _from_several(tables: Sequence[Table], options: Options) -> tuple[Table, str
     spelling = {names.key(column): column for table in reversed(tables) for column in table.columns}
     renames = [{column: spelling[names.key(column)] for column in table.columns} for table in tables]
     renames = [own if len(set(own.values())) == len(own) else {column: column for column in own} for own in renames]
-    found = [None if is_none(options.arm) else _own_arm(table, options) for table in tables]
-    arms = {own[column] if column else None for own, column in zip(renames, found, strict=True)}
-    if len(arms) > 1:
-        raise InputError(f"The files {listed(files)} do not name the arm in the same column. Give all the same header.")
-    arm = arms.pop()
-    if arm and options.arm is None:
-        seen = {cell for table, column in zip(tables, found, strict=True) for cell in table.sample(column or "")}
-        arm = arm if len(seen - {None}) > 1 or any(table.loader for table in tables) else None
+    arm = _shared_arm(tables, renames, options)
     title = arm or unique_names([*spelling.values(), "file"])[-1]
     labels = _file_labels(files)
     notes = [note for table in tables for note in table.notes] + ([] if arm else ["Each file or sheet is an arm."])
@@ -215,15 +212,8 @@ def _from_several(tables: Sequence[Table], options: Options) -> tuple[Table, str
             ]
         rows = np.concatenate([_numbers(part.rows) + (at << FILE_SHIFT) for at, part in enumerate(parts)])
         notes.extend(note for part in parts for note in part.notes if note not in notes)
-        return replace(
-            tables[0],
-            name=listed(files, most=3),
-            head=_joined(frames),
-            rows=rows,
-            files=files,
-            notes=notes,
-            loader=None,
-        )
+        name = listed(files, most=3)
+        return replace(tables[0], name=name, head=_joined(frames), rows=rows, files=files, notes=notes, loader=None)
 
     def load(plan: Plan | None) -> Table:
         parts = []
@@ -246,6 +236,20 @@ def _from_several(tables: Sequence[Table], options: Options) -> tuple[Table, str
 
 def _numbers(rows: range | np.ndarray) -> np.ndarray:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+
+def _shared_arm(tables: Sequence[Table], renames: Sequence[dict[str, str]], options: Options) -> str | None:
+    """The column in which all the files name their arms, or None if each file is an arm."""
+    found = [None if is_none(options.arm) else _own_arm(table, options) for table in tables]
+    arms = {own[column] if column else None for own, column in zip(renames, found, strict=True)}
+    if len(arms) > 1:
+        files = listed(table.name for table in tables)
+        raise InputError(f"The files {files} do not name the arm in the same column. Give all the same header.")
+    arm = arms.pop()
+    if arm is None or options.arm is not None or any(table.loader for table in tables):
+        return arm
+    seen = {cell for table, column in zip(tables, found, strict=True) for cell in table.sample(column or "")}
+    return arm if len(seen - {None}) > 1 else None
 
 
 def _own_arm(table: Table, options: Options) -> str | None:

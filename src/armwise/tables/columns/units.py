@@ -39,7 +39,7 @@ def named_unit(table: Table, options: Options, free: Sequence[str]) -> str | Non
     """The column that the user named, or that has a name such as `user_id`."""
     if options.unit:
         return given_column(table, options.unit)
-    found = [column for name in names.UNIT for column in named(free, (name,))] if named(free, names.UNIT) else []
+    found = names.ranked(free, names.UNIT)
     found += [column for column in named(free, ("email",)) if "@" in str(table.sample(column).first())]
     return found[0] if found else None
 
@@ -84,10 +84,10 @@ def find_unit(table: Table, options: Options, arm: str, free: Sequence[str]) -> 
     )
 
 
-def check_unit(table: Table, unit: str | None, options: Options) -> None:
+def check_unit(table: Table, unit: str | None, aggregate: str | None = None) -> None:
     """Stops where `aggregate` has no unit, or a spreadsheet has made one unit of many by saving ids as 1.23457E+18."""
     if unit is None:
-        if options.aggregate:
+        if aggregate:
             complaint = f"joins the rows of one unit, and no column identifies one. Name it with {mention('unit')}."
             raise InputError.about("aggregate", complaint)
         return

@@ -23,6 +23,7 @@ from armwise.tables.values.distinct import as_label, is_text
 
 _EVENT_NAMES = ("event", "event type", "action", "activity", "metric", "goal", "type", "kind", "name")
 _USUAL = (*names.VIEWS, *names.EXPOSURES, "purchase", "click", "signup", "refund", "order", "conversion")
+_NOT_UNITS = (*names.TEST, *names.ARM, "event", "row")
 ALL, COUNT = "all", "count"
 
 
@@ -38,7 +39,7 @@ def unit_columns(exposures: Table, events: Table, options: Options) -> tuple[str
     """The column that identifies the unit, in each table."""
     own, other = given_column(exposures, options.unit), given_column(events, options.event_unit)
     shared = {names.key(column): column for column in events.columns}
-    usual = [column for name in names.UNIT for column in named(exposures.columns, (name,))]
+    usual = names.ranked(exposures.columns, names.UNIT)
     if own is None:
         both = [c for c in exposures.columns if names.key(c) in ([names.key(other)] if other else shared)]
         # An `id` in both tables may number the rows of each.
@@ -55,9 +56,6 @@ def unit_columns(exposures: Table, events: Table, options: Options) -> tuple[str
             raise Question(doubt, *(Choice("event_unit", column) for column in ranked))
         other = alike[0]
     return own, other
-
-
-_NOT_UNITS = (*names.TEST, *names.ARM, "event", "row")
 
 
 def time_column(table: Table, given: str | None, option: str, taken: Collection[str]) -> str | None:

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from functools import reduce
-from operator import or_
-from typing import Any
+from functools import partial, reduce
+from operator import and_, or_
 
 import polars as pl
 
-from armwise.durations import DAY, in_words
+from armwise.durations import in_words
 from armwise.errors import Choice, InputError, Question
 from armwise.metrics import Metrics
 from armwise.naming import mention
@@ -20,7 +18,7 @@ from armwise.tables.columns.finding import given_column
 from armwise.tables.columns.names import counted, listed
 from armwise.tables.columns.roles import columns_of_tests
 from armwise.tables.events.columns import ALL, Measure, measures_of, name_column, time_column, unit_columns
-from armwise.tables.events.sides import Side, match_ids, match_times
+from armwise.tables.events.sides import Clock, Side, match_ids, match_times
 from armwise.tables.options import Options
 from armwise.tables.sources.lazy import (
     among,
@@ -41,30 +39,6 @@ _AT, _MATCHED = "armwise_at", "armwise_matched"
 _SAID = {"sum": "the sum", "mean": "the mean", "last": "the last value"}
 
 
-@dataclass(frozen=True)
-class _Clock:
-    """How the two tables tell time."""
-
-    form: str
-    daily: bool
-    """One of the tables gives only dates, so an event on the day of exposure counts."""
-    end: Any
-    """When the data end."""
-
-    def start(self, exposed: pl.Expr) -> pl.Expr:
-        if not self.daily:
-            return exposed
-        return exposed.dt.truncate("1d") if self.form == "dates" else (exposed / DAY).floor() * DAY
-
-    def close(self, exposed: pl.Expr, window: float) -> pl.Expr:
-        start = self.start(exposed)
-        return start.dt.offset_by(f"{round(window)}s") if self.form == "dates" else start + window
-
-    def __str__(self) -> str:
-        end = self.end if self.form == "dates" else datetime(1970, 1, 1) + timedelta(seconds=self.end)
-        return f"{end - timedelta(1):%Y-%m-%d}" if self.daily else f"{end:%Y-%m-%d %H:%M}"
-
-
 def joined(exposures: Table, arm: str, events: Table, options: Options) -> tuple[Table, Options]:
     """The table of units, and the options with which to read it."""
     _refuse_two_places(exposures, events)
@@ -79,56 +53,61 @@ def joined(exposures: Table, arm: str, events: Table, options: Options) -> tuple
     metrics, wanted = measures_of(exposures, events, list(spellings) if kind else None, columns, options)
     measures.refuse_unknown_columns(metrics, options)
     before = Metrics.parse(arm, None, None, options.covariate, options.segment, exposures.columns)
-    own = [column for column in metrics.columns if column not in wanted]
-    tests = [
-        given_column(exposures, options.by),
-        *columns_of_tests([c for c in exposures.columns if c not in (unit, arm)], options),
-    ]
-    keys = list(dict.fromkeys([unit, *filter(None, tests)]))
-    asked = [given_column(exposures, options.stratum), *before.segments, *before.covariates, *own]
+    numbers = [*before.covariates, *(column for column in metrics.columns if column not in wanted)]
+    keys = _unit_keys(exposures, unit, arm, options)
+    asked = [given_column(exposures, options.stratum), *before.segments, *numbers]
     traits = [column for column in dict.fromkeys(filter(None, asked)) if column not in (*keys, arm, time)]
-    if clash := [column for column in wanted if column in (*keys, arm, time, *traits)]:
+    carried = [arm, *filter(None, [time]), *traits]
+    if clash := [column for column in wanted if column in (*keys, *carried)]:
         raise InputError(f"{clash[0]!r} is both a metric of the events and a column of {exposures.name}. Rename one.")
 
     amounts = list(dict.fromkeys(measure.column for measure in wanted.values() if measure.column))
-    seen = Side.of(exposures, unit, time, [*keys, arm, *traits])
-    did = Side.of(events, event_unit, event_time, [*filter(None, [kind]), *amounts])
-    table = seen.table = replace(seen.table, notes=exposures.notes)
-    for side, numbers in ((seen, [*before.covariates, *own]), (did, amounts)):
-        for column in numbers:
-            side.read_numbers(column)
-    clock = _clock(seen, did, options) if time and event_time else None
+    seen = Side.of(exposures, unit, time, [*keys, arm, *traits], numbers)
+    did = Side.of(events, event_unit, event_time, [*filter(None, [kind]), *amounts], amounts)
+    clock = match_times(seen, did, options) if time and event_time else None
     match_ids(seen, did)
     if kind:
         _refuse_mixed_amounts(did, kind, wanted, metrics)
-    crossing = merging.Crossing.of(units := _first_exposures(seen, keys, arm, traits, bool(clock and options.pooled)))
-    crossing.refuse(table, unit, options)
-    units = crossing.left_out(units, table, unit)
-    values = _values(did, kind, spellings, wanted)
-    carried = [arm, *filter(None, [time]), *traits]
+    units = _first_exposures(seen, keys, arm, traits, options, bool(clock and options.pooled))
     ways = {name: _given_way(name, measure, metrics, options) for name, measure in wanted.items()}
-    units, parts = _with_events(units, seen, did, keys, carried, values, ways, clock, options.window)
+    join = _Join(seen, did, clock, options.window)
+    units, parts = join.with_events(units, keys, carried, _values(did, kind, spellings, wanted), ways)
+    table = seen.table
     if clock and options.window:
         units = _without_pending(units, table, str(time), clock, options.window)
-
-    def spelt(name: str) -> str:
-        """Spark takes a dot in a column's name for the field of a record."""
-        return name.replace(".", "_") if is_spark(seen.frame) else name
-
     for name, measure in wanted.items():
         way = ways[name] = ways[name] or _evident_way(units, parts[name], name, did, metrics, options)
         value = merging.combined(units, parts[name], way)
-        units = units.with_columns((value if way == "mean" else value.fill_null(0.0)).alias(spelt(name)))
+        units = units.with_columns((value if way == "mean" else value.fill_null(0.0)).alias(_spelt(name, units)))
         table.note(_meaning(name, measure, way))
     if kind is None and any(measure.column is None for measure in wanted.values()):
         table.note(f"No column of {events.name} names the kind of event, so every row counts.")
+    units = units.select(*keys, *carried, *(_spelt(name, units) for name in wanted))
     blank = replace(table, copies=None, numbered=False, files=(), further_rows=None)
+    return lazy_table(units, blank), _options_for_units(options, seen, arm, metrics, ways)
+
+
+def _unit_keys(exposures: Table, unit: str, arm: str, options: Options) -> list[str]:
+    """The unit's column and those that tell tests apart, since a unit is exposed anew in each test."""
+    tests = columns_of_tests([column for column in exposures.columns if column not in (unit, arm)], options)
+    return list(dict.fromkeys(filter(None, [unit, given_column(exposures, options.by), *tests])))
+
+
+def _spelt(name: str, frame: pl.LazyFrame) -> str:
+    """Spark takes a dot in a column's name for the field of a record."""
+    return name.replace(".", "_") if is_spark(frame) else name
+
+
+def _options_for_units(
+    options: Options, seen: Side, arm: str, metrics: Metrics, ways: Mapping[str, str | None]
+) -> Options:
+    spelt = partial(_spelt, frame=seen.frame)
     unknown = {("blank", spelt(name).casefold()): "unknown" for name, way in ways.items() if way == "mean"}
-    options = replace(
+    return replace(
         options,
         arm=arm,
-        unit=unit,
-        period=time or "none",
+        unit=seen.unit,
+        period=seen.time or "none",
         trials="none",
         reward=spelt(metrics.primary.name),
         guardrail=[spelt(metric.name) + metric.text.removeprefix(metric.name) for metric in metrics.guardrails],
@@ -139,7 +118,6 @@ def joined(exposures: Table, arm: str, events: Table, options: Options) -> tuple
         where=None,
         joined=True,
     )
-    return lazy_table(units.select(*keys, *carried, *map(spelt, wanted)), blank), options
 
 
 def _refuse_two_places(exposures: Table, events: Table) -> None:
@@ -181,29 +159,6 @@ def _spellings(events: Table, kind: str | None) -> dict[str, list[object]]:
     return {as_label(cells[-1]): cells for label, cells in found.items() if label}
 
 
-def _clock(seen: Side, did: Side, options: Options) -> _Clock:
-    form, ex = match_times(seen, did, options), library(seen.frame)
-    if form == "numbers":
-        if options.window:
-            raise InputError.about("window", f"needs dates or times, and {seen.time!r} holds plain numbers.")
-        return _Clock(form, False, None)
-    ends, daily = [], False
-    for side in (seen, did):
-        cells = ex.col(side.time)
-        within_day = as_number(side.frame, cells != _Clock(form, True, None).start(cells))
-        last, clocked = facts(side.frame, cells.max(), within_day.max())
-        if last is None:
-            raise InputError(f"In {side.table.name}, {side.time!r} is blank in every row. Name another column.")
-        # A date stands for its whole day.
-        ends.append(last if clocked else last + (timedelta(1) if form == "dates" else DAY))
-        daily = daily or not clocked
-    if daily and options.window and options.window % DAY:
-        raise InputError.about("window", "must be whole days, since one of the tables gives only dates.")
-    if daily:
-        seen.table.note("One table gives only dates, so an event on the day of exposure counts.")
-    return _Clock(form, daily, max(ends))
-
-
 def _refuse_mixed_amounts(did: Side, kind: str, wanted: Mapping[str, Measure], metrics: Metrics) -> None:
     """A refund's amount is no revenue, though it may stand in the same column."""
     for name, measure in wanted.items():
@@ -219,7 +174,7 @@ def _refuse_mixed_amounts(did: Side, kind: str, wanted: Mapping[str, Measure], m
 
 
 def _first_exposures(
-    seen: Side, keys: Sequence[str], arm: str, traits: Sequence[str], drop_untimed: bool
+    seen: Side, keys: Sequence[str], arm: str, traits: Sequence[str], options: Options, drop_untimed: bool
 ) -> pl.LazyFrame:
     ex, frame, table = library(seen.frame), seen.frame, seen.table
     labels = tally(frame, [arm], table).frame[arm].to_list()
@@ -235,7 +190,10 @@ def _first_exposures(
         if number:
             table.note(f"Left out {counted(int(number), 'row')} of {table.name} where {reason}.")
             frame = frame.filter(~marked)
-    return merging.first_rows(frame, keys, arm, seen.time, traits, {})[0]
+    units, _ = merging.first_rows(frame, keys, arm, seen.time, traits, {})
+    crossing = merging.Crossing.of(units)
+    crossing.refuse(table, seen.unit, options)
+    return crossing.left_out(units, table, seen.unit)
 
 
 def _values(
@@ -256,67 +214,77 @@ def _given_way(name: str, measure: Measure, metrics: Metrics, options: Options) 
     return way
 
 
-def _with_events(
-    units: pl.LazyFrame,
-    seen: Side,
-    did: Side,
-    keys: Sequence[str],
-    carried: Sequence[str],
-    values: Mapping[str, pl.Expr],
-    ways: Mapping[str, str | None],
-    clock: _Clock | None,
-    window: float | None,
-) -> tuple[pl.LazyFrame, dict[str, merging.Parts]]:
-    """Each unit with the parts of its events that count. The notes account for those that do not."""
-    ex, table = library(units), seen.table
-    inner = {name: f"armwise_event_{at}" for at, name in enumerate(values)}
-    columns = {seen.unit: ex.col(did.unit), **{inner[name]: cells for name, cells in values.items()}}
-    events = did.frame.select(**columns, **({_AT: ex.col(did.time)} if clock else {}))
-    if inner:
-        events = events.filter(reduce(or_, (~ex.col(column).is_null() for column in inner.values())))
-    events = events.with_columns(constant(events, 1).alias(_MATCHED))
-    frame = units.select(*keys, *carried).join(events, on=seen.unit, how="left")
-    matched, fates = ~ex.col(_MATCHED).is_null(), {}
-    counts = matched
-    if clock:
-        at, exposed = ex.col(_AT), ex.col(seen.time)
-        fates = {"with no time": at.is_null(), "from before exposure": at < clock.start(exposed)}
-        fates |= {"after the window": at >= clock.close(exposed, window)} if window else {}
-        for fate in fates.values():
-            counts = counts & ~fate.fill_null(True)
-    frame = frame.with_columns(ex.when(counts).then(ex.col(column)).alias(column) for column in inner.values())
-    last = [inner[name] for name, way in ways.items() if way == "last"]
-    if last and clock is None:
-        raise InputError.about("aggregate", "can be last only where both tables give times.")
-    frame = merging.last_only(frame, keys, _AT, last)
-    # No metric has a line break in its name.
-    tallies = {f"\n{fate}": as_number(frame, matched & marked.fill_null(False)) for fate, marked in fates.items()}
-    tallies = {"\n": ex.col(_MATCHED), **tallies}
-    units, parts = merging.by_unit(frame, keys, carried, {**{n: ex.col(c) for n, c in inner.items()}, **tallies})
-    exposed_units, *found = facts(units, ex.len(), *(parts[name].sum.sum() for name in tallies))
-    (every,), (joined_rows, *lost) = facts(events, ex.len()), (int(number or 0) for number in found)
-    if not joined_rows:
-        _refuse_unmatched(seen, did)
-    left = dict(zip(fates, lost, strict=True)) | {"of units that are not in the test": max(every - joined_rows, 0)}
-    if joined_rows and sum(lost) >= joined_rows:
-        raise InputError(
-            f"No event of {did.table.name} counts: {_listed(left)}. Check that {seen.time!r} is the time of exposure "
-            f"and {did.time!r} that of the event, or name others with {mention('period')} and {mention('event_time')}."
+@dataclass(frozen=True)
+class _Join:
+    seen: Side
+    did: Side
+    clock: Clock | None
+    window: float | None
+
+    def with_events(
+        self,
+        units: pl.LazyFrame,
+        keys: Sequence[str],
+        carried: Sequence[str],
+        values: Mapping[str, pl.Expr],
+        ways: Mapping[str, str | None],
+    ) -> tuple[pl.LazyFrame, dict[str, merging.Parts]]:
+        """Each unit with the parts of its events that count. The notes account for those that do not."""
+        ex, did = library(units), self.did
+        inner = {name: f"armwise_event_{at}" for at, name in enumerate(values)}
+        columns = {self.seen.unit: ex.col(did.unit), **{inner[name]: cells for name, cells in values.items()}}
+        events = did.frame.select(**columns, **({_AT: ex.col(did.time)} if self.clock else {}))
+        if inner:
+            events = events.filter(reduce(or_, (~ex.col(column).is_null() for column in inner.values())))
+        events = events.with_columns(constant(events, 1).alias(_MATCHED))
+        frame = units.select(*keys, *carried).join(events, on=self.seen.unit, how="left")
+        matched, fates = ~ex.col(_MATCHED).is_null(), self._fates()
+        counts = reduce(and_, (~fate.fill_null(True) for fate in fates.values()), matched)
+        frame = frame.with_columns(ex.when(counts).then(ex.col(column)).alias(column) for column in inner.values())
+        last = [inner[name] for name, way in ways.items() if way == "last"]
+        if last and self.clock is None:
+            raise InputError.about("aggregate", "can be last only where both tables give times.")
+        frame = merging.last_only(frame, keys, _AT, last)
+        # No metric has a line break in its name.
+        tallies = {"\n": ex.col(_MATCHED)}
+        tallies |= {f"\n{fate}": as_number(frame, matched & marked.fill_null(False)) for fate, marked in fates.items()}
+        units, parts = merging.by_unit(frame, keys, carried, {**{n: ex.col(c) for n, c in inner.items()}, **tallies})
+        found = facts(units, ex.len(), *(parts[name].sum.sum() for name in tallies))
+        exposed, joined_rows, *lost = (int(number or 0) for number in found)
+        self._account(exposed, facts(events, ex.len())[0], joined_rows, dict(zip(fates, lost, strict=True)))
+        return units, parts
+
+    def _fates(self) -> dict[str, pl.Expr]:
+        """The events that do not count, by the reason."""
+        if self.clock is None:
+            return {}
+        ex = library(self.seen.frame)
+        at, exposed = ex.col(_AT), ex.col(self.seen.time)
+        fates = {"with no time": at.is_null(), "from before exposure": at < self.clock.start(exposed)}
+        if self.window:
+            fates["after the window"] = at >= self.clock.close(exposed, self.window)
+        return fates
+
+    def _account(self, units: int, events: int, matched: int, lost: dict[str, int]) -> None:
+        seen, did = self.seen, self.did
+        if not matched:
+            _refuse_unmatched(seen, did)
+        reasons = lost | {"of units that are not in the test": max(events - matched, 0)}
+        left = ", ".join(f"{number:,} {reason}" for reason, number in reasons.items() if number)
+        if 0 < matched <= sum(lost.values()):
+            raise InputError(
+                f"No event of {did.table.name} counts: {left}. Check that {seen.time!r} is the time of exposure and "
+                f"{did.time!r} that of the event, or name others with {mention('period')} and {mention('event_time')}."
+            )
+        within = " from its first exposure on" if self.clock else ""
+        if self.window:
+            within = f" within {in_words(self.window)} of its first exposure"
+        seen.table.note(
+            f"Joined {counted(units, 'unit')} by {seen.unit!r} to {did.table.name}, counting each one's "
+            f"events{within}. No event means zero."
         )
-    within = (
-        f" within {in_words(window)} of its first exposure" if window else " from its first exposure on" * bool(clock)
-    )
-    table.note(
-        f"Joined {counted(exposed_units, 'unit')} by {seen.unit!r} to {did.table.name}, counting each one's "
-        f"events{within}. No event means zero."
-    )
-    if any(left.values()):
-        table.note(f"Of {counted(every, 'event')}, did not count {_listed(left)}.")
-    return units, parts
-
-
-def _listed(left: Mapping[str, int]) -> str:
-    return ", ".join(f"{number:,} {fate}" for fate, number in left.items() if number)
+        if left:
+            seen.table.note(f"Of {counted(events, 'event')}, did not count {left}.")
 
 
 def _refuse_unmatched(seen: Side, did: Side) -> None:
@@ -331,7 +299,7 @@ def _refuse_unmatched(seen: Side, did: Side) -> None:
     )
 
 
-def _without_pending(units: pl.LazyFrame, table: Table, time: str, clock: _Clock, window: float) -> pl.LazyFrame:
+def _without_pending(units: pl.LazyFrame, table: Table, time: str, clock: Clock, window: float) -> pl.LazyFrame:
     ex = library(units)
     pending = (clock.close(ex.col(time), window) > clock.end).fill_null(False)
     every, waiting = map(int, facts(units, ex.len(), as_number(units, pending).sum()))

@@ -2,18 +2,20 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from armwise.durations import DAY
 from armwise.errors import InputError
 from armwise.tables.aggregate import in_place, measures, repeats
 from armwise.tables.columns.units import check_unit
 from armwise.tables.events.columns import has_clock, holds_times
 from armwise.tables.options import Options
 from armwise.tables.sources.lazy import (
-    collected,
+    as_number,
     facts,
     is_dask,
     is_remote,
@@ -39,14 +41,18 @@ class Side:
     time: str | None
 
     @classmethod
-    def of(cls, table: Table, unit: str, time: str | None, others: Collection[str]) -> "Side":
-        check_unit(table, unit, Options())
+    def of(cls, table: Table, unit: str, time: str | None, others: Collection[str], numbers: Collection[str]) -> "Side":
+        """The columns that the join needs. Of the `others`, some are read as `numbers`."""
+        check_unit(table, unit)
         exact = [unit, *filter(None, [time])]
         plan = {column: Compact(categories()) for column in others} | dict.fromkeys(exact, Compact(pl.String()))
         if (frame := remote_frame(table)) is None:
-            table = table.load(plan)
+            table = replace(table.load(plan), notes=table.notes)
             frame = table.frame.lazy().cast({c: pl.String for c in plan if is_text(table.frame[c])})
-        return cls(table, frame.select(*plan), unit, time)
+        side = cls(table, frame.select(*plan), unit, time)
+        for column in numbers:
+            side.read_numbers(column)
+        return side
 
     def read_numbers(self, column: str) -> None:
         if not is_remote(self.frame):
@@ -88,7 +94,55 @@ def match_ids(*sides: Side) -> None:
             side.set(side.unit, (cells.str.strip_suffix(".0") if text else cells).cast(common))
 
 
-def match_times(exposures: Side, events: Side, options: Options) -> str:
+@dataclass(frozen=True)
+class Clock:
+    """How the two tables tell time."""
+
+    form: str
+    daily: bool
+    """One of the tables gives only dates, so an event on the day of exposure counts."""
+    end: Any
+    """When the data end."""
+
+    def start(self, exposed: pl.Expr) -> pl.Expr:
+        if not self.daily:
+            return exposed
+        return exposed.dt.truncate("1d") if self.form == "dates" else (exposed / DAY).floor() * DAY
+
+    def close(self, exposed: pl.Expr, window: float) -> pl.Expr:
+        start = self.start(exposed)
+        return start.dt.offset_by(f"{round(window)}s") if self.form == "dates" else start + window
+
+    def __str__(self) -> str:
+        end = self.end if self.form == "dates" else datetime(1970, 1, 1) + timedelta(seconds=self.end)
+        return f"{end - timedelta(1):%Y-%m-%d}" if self.daily else f"{end:%Y-%m-%d %H:%M}"
+
+
+def match_times(seen: Side, did: Side, options: Options) -> Clock:
+    """Makes the times of the exposures and of the events compare, and says how they do."""
+    form, ex = _in_one_form(seen, did, options), library(seen.frame)
+    if form == "numbers":
+        if options.window:
+            raise InputError.about("window", f"needs dates or times, and {seen.time!r} holds plain numbers.")
+        return Clock(form, False, None)
+    ends, daily = [], False
+    for side in (seen, did):
+        cells = ex.col(side.time)
+        within_day = as_number(side.frame, cells != Clock(form, True, None).start(cells))
+        last, clocked = facts(side.frame, cells.max(), within_day.max())
+        if last is None:
+            raise InputError(f"In {side.table.name}, {side.time!r} is blank in every row. Name another column.")
+        # A date stands for its whole day.
+        ends.append(last if clocked else last + (timedelta(1) if form == "dates" else DAY))
+        daily = daily or not clocked
+    if daily and options.window and options.window % DAY:
+        raise InputError.about("window", "must be whole days, since one of the tables gives only dates.")
+    if daily:
+        seen.table.note("One table gives only dates, so an event on the day of exposure counts.")
+    return Clock(form, daily, max(ends))
+
+
+def _in_one_form(exposures: Side, events: Side, options: Options) -> str:
     """Gives both tables' times one type, and says which: `dates`, `seconds` since 1970, or plain `numbers`."""
     sides = (exposures, events)
     zoned = [_is_zoned(side.table.sample(str(side.time))) for side in sides]
@@ -172,9 +226,4 @@ def _offsets(times: pl.Series) -> np.ndarray:
     part = pl.when(pl.first().str.contains(_ZONED)).then(pl.first().str.tail(6).str.extract_groups(_OFFSET)).struct
     minutes = part["hours"].cast(pl.Int64) * 60 + part["minutes"].cast(pl.Int64).fill_null(0)
     signed = pl.when(part["sign"] == "-").then(-minutes).otherwise(minutes).fill_null(0)
-    return (
-        collected(times.cast(pl.String).to_frame().lazy().select(signed))
-        .to_series()
-        .to_numpy()
-        .astype("timedelta64[m]")
-    )
+    return times.cast(pl.String).to_frame().select(signed).to_series().to_numpy().astype("timedelta64[m]")

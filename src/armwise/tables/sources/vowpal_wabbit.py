@@ -73,12 +73,12 @@ def read_vowpal_wabbit(text: str, blank: Table) -> Table:
     if len(decisions) < len(found):
         blank.note(f"Skipped {counted(len(found) - len(decisions), 'example')} with no label, or marked _skipLearn.")
     numbers, actions, costs, probabilities, shared, *_ = zip(*decisions, strict=True)
-    prefix = "_label_" * as_json
+    prefix = "_label_" if as_json else ""
     columns: list[tuple[str, Sequence[object]]] = [
         ("arm", _arms(decisions, blank)),
         (f"{prefix}cost", costs),
         (f"{prefix}probability", probabilities),
-        *[("_label_Action", actions)] * as_json,
+        *([("_label_Action", actions)] if as_json else []),
         *_feature_columns(shared, blank),
     ]
     titles = unique_names([title for title, _ in columns])
@@ -107,8 +107,10 @@ def _feature_columns(shared: Sequence[Features], blank: Table) -> Iterator[tuple
         blank.note(f"Of {len(keys):,} features, the {MOST_FEATURE_COLUMNS} commonest are columns.")
     for key, _ in keys.most_common(MOST_FEATURE_COLUMNS):
         cells = [features.get(key) for features in shared]
-        numeric = not any(isinstance(cell, str) for cell in cells)  # A number that is left out is 0.
-        yield key, [(cell or 0.0) if numeric else None if cell is None else str(cell) for cell in cells]
+        if any(isinstance(cell, str) for cell in cells):
+            yield key, [None if cell is None else str(cell) for cell in cells]
+        else:
+            yield key, [cell or 0.0 for cell in cells]  # A number that is left out is 0.
 
 
 def _from_text(lines: list[str], blank: Table) -> Iterator[_Decision | None]:
@@ -163,7 +165,10 @@ def _text_features(text: str) -> Features:
     for namespace, token in _tokens(text):
         key, mark, value = token.partition("=" if "=" in token else ":")
         key = f"{namespace}.{key or len(found) + 1}".removeprefix(".")
-        found[key] = 1.0 if not mark else float(value) if mark == ":" and re.fullmatch(_NUMBER, value) else value
+        if mark == ":" and re.fullmatch(_NUMBER, value):
+            found[key] = float(value)
+        else:
+            found[key] = value if mark else 1.0
     return found
 
 
