@@ -250,3 +250,14 @@ def test_analyze_takes_every_option():
         assert [each["role"] for each in result["metrics"]] == ["primary", "guardrail", "guardrail", "secondary"]
         control = units.filter(variant="control")
         assert result["metrics"][3]["arms"][0]["mean"] == pytest.approx(control["rating"].mean(), rel=0.02)
+
+
+def test_means_of_whole_ratings_are_no_counts(place):
+    ratings = [1, 1, 5, 5, 2, 3] * 100
+    units = pl.DataFrame({"user_id": np.arange(600) // 2, "arm": np.arange(600) // 6 % 2, "rating": ratings})
+    assert read_results(place(units)).kind == "continuous"
+
+
+def test_a_condition_with_an_impossible_date_is_refused(place):
+    with pytest.raises(InputError, match="a date such as 2024-03-31; got '2024-02-30'"):
+        read_results(place(shoppers()), reward="converted", where="timestamp>2024-02-30")

@@ -281,8 +281,8 @@ def _as_rows(
     settle_blanks(rows, "outcome", primary, options)
     extremes = np.concatenate([part[primary][rows["group"]] for part in (result.low, result.high)]) + offset
     kind = units.kind_of(np.nan_to_num(extremes), primary)
-    if kind == "count":
-        kind = units.kind_of(np.nan_to_num(np.append(extremes, first)), primary)
+    if kind == "count" and (np.nan_to_num(np.append(first, result.sums[primary,][rows["group"]])) % 1).any():
+        kind = "continuous"  # Fractions lie between whole extremes, as where each unit's ratings were averaged.
     direction = units.read_direction(rows, roles, options, kind)
     periods = keys.read_groups(rows, roles, options)
     membership.settle_arms(rows, roles, options)
