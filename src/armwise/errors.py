@@ -62,7 +62,9 @@ class Question(InputError):
 
     def __str__(self) -> str:
         *others, last = (f"{mention(option, value)} {when}".strip() for option, value, when in self.choices[:12])
-        text = f"{self.doubt} Pass {', '.join([*others, f'or {last}' if others else last])}."
+        # A keyword or a flag is passed, and a form's field is not.
+        verb = "Pass" if label(self.option, "--").startswith("--") else "Choose"
+        text = f"{self.doubt} {verb} {', '.join([*others, f'or {last}' if others else last])}."
         if self.further:
             text += f" With {mention(*self.choices[0][:2])}, also settle what follows."
         return text + "".join(f" ({number}) {each}" for number, each in enumerate(self.further, 1))

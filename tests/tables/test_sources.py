@@ -114,3 +114,17 @@ def test_times_between_bars_are_no_labels():
 @pytest.mark.parametrize("text", ["1:0:0.5 | a\n2:1:0.5 | b\n", event(0) + event(1)])
 def test_any_line_end_parts_the_decisions(text, end):
     assert [row["arm"] for row in rows_of(text.replace("\n", end))] == ["1", "2"]
+
+
+@pytest.mark.parametrize("stray", ["x", None])
+def test_a_stray_cell_in_the_far_corner_is_named_unless_it_is_only_formatted(stray):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["arm", "clicks"], ["A", 1], ["B", 0]]):
+            sheet.write_row(at, 0, row)
+        sheet.write("XFD20000", stray, book.add_format({"bold": True}))
+    if stray is None:
+        assert len(read_table(io.BytesIO(data.getvalue()))) == 2
+    else:
+        with pytest.raises(InputError, match="reaches cell XFD20000"):
+            read_table(io.BytesIO(data.getvalue()))

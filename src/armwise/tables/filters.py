@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from armwise import naming
 from armwise.arms import ArmNames
 from armwise.choices import DateOrder
 from armwise.errors import Choice, InputError, Question, suggestion
@@ -136,11 +137,10 @@ def _filtered_in_place(
 
 def _parsed(table: Table, text: str) -> _Condition:
     if not (match := _CONDITION.fullmatch(text.strip())):
-        raise InputError.about(
-            "where",
-            f"takes a condition such as country=US, country!=US or day>3; got {text!r}. Put one with < or > in "
-            "quotes, or the shell takes it for a file.",
-        )
+        complaint = f"takes a condition such as country=US, country!=US or day>3; got {text!r}."
+        if naming.label("where").startswith("--"):
+            complaint += " Put one with < or > in quotes, or the shell takes it for a file."
+        raise InputError.about("where", complaint)
     column = names.look_up(match[1], table.columns, table.name)
     return _Condition(column, match[2].replace("==", "="), re.sub(r"""^(["'])(.*)\1$""", r"\2", match[3]))
 

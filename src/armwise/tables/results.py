@@ -136,7 +136,7 @@ def _read(tables: list[Table], events: Table | None, options: Options) -> Result
     columns = table.columns
     if roles.per_unit and options.cumulative:
         raise InputError.about(
-            "cumulative", f"needs a column of trials. {table.name} has {listed(columns)}; pass {mention('trials')}."
+            "cumulative", f"needs a column of trials. {table.name} has {listed(columns)}; use {mention('trials')}."
         )
     if roles.per_unit and not (roles.period or options.period or options.pooled):
         table, roles.period = sequence.with_runs_of_rows(table, roles.arm)

@@ -75,7 +75,7 @@ def _refuse_too_many(arms: int, cells: int) -> None:
     if arms > MOST_ARMS or cells > MOST_CELLS:
         raise InputError(
             f"There are {arms:,} arms and {cells:,} combinations of arm and period; the limits are {MOST_ARMS:,} and "
-            f"{MOST_CELLS:,}. Check {mention('arm')} and {mention('period')}, or pass {mention('pooled', True)}."
+            f"{MOST_CELLS:,}. Check {mention('arm')} and {mention('period')}, or use {mention('pooled', True)}."
         )
 
 
@@ -84,4 +84,4 @@ def _segments(column: str, values: Sequence[str], parts: Floats, terms: Sequence
     seen = np.flatnonzero(parts[0].any((1, 2)))
     count, total, squares, *others = parts[:, seen]
     sums = Sums(count, total, squares, terms=dict(zip(terms, others, strict=True)))
-    return Segments(column, tuple(values[at] for at in seen), sums)
+    return Segments(column, tuple(values[at] for at in seen.tolist()), sums)

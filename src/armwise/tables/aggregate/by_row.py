@@ -130,7 +130,7 @@ def _read_counts(rows: Rows, roles: Roles, options: Options, metrics: Metrics) -
     if by_unit and (spread := clusters.with_spread_between_units(cells, rows, roles.unit, kind == "binary")):
         if cells.terms or cells.segments:
             raise InputError(
-                f"In {rows.table.name}, a row holds one unit's {roles.trials!r}. For several metrics or segments, pass "
+                f"In {rows.table.name}, a row holds one unit's {roles.trials!r}. For several metrics or segments, use "
                 f"{mention('trials', 'none')} with {mention('reward', f'{roles.reward}/{roles.trials}')}."
             )
         cells = spread

@@ -175,7 +175,7 @@ def _cells(
     for column in metrics.segments:
         shape = (len(labels[segment_key(column)]), len(arm))
         if math.prod(shape) * (3 + len(terms)) > 5 * MOST_CELLS:
-            raise InputError.about("segment", f"makes too many sums of {column!r}. Pass {mention('pooled', True)}.")
+            raise InputError.about("segment", f"makes too many sums of {column!r}. Use {mention('pooled', True)}.")
         place = keys[segment_key(column)].astype(np.int64) * len(arm) + group
         sums = [added(place, part, math.prod(shape)) for part in (*parts, *terms.values())]
         segments[column] = np.reshape(sums, (-1, *shape))

@@ -85,7 +85,7 @@ def read_groups(rows: Rows, roles: Roles, options: Options) -> str | None:
     elif roles.per_unit and rows.table.count(blank) > max(2, rows.table.count() / 5):
         share = rows.table.count(blank) / rows.table.count()
         problem = f"{roles.period!r} is blank, as in {share:.0%} of the rows, and leaving them out may bias"
-        advice = f"Name the date of assignment with {mention('period')}, or pass {mention('pooled', True)}."
+        advice = f"Name the date of assignment with {mention('period')}, or use {mention('pooled', True)}."
         rows.refuse(blank, f"{problem} the result. {advice}")
     rows.label("period", periods, codes)
     rows.leave_out(codes < 0, f"{roles.period!r} is blank")

@@ -25,7 +25,7 @@ def named_so(rows: Rows, roles: Roles) -> bool:
     if (reward and not trials) or (trials and mentions(roles.reward, ("daily", "new"))):
         raise InputError(
             f"In {rows.table.name}, only one of {roles.trials or roles.failures!r} and {roles.reward!r} seems to be a "
-            f"running total. Pass {mention('cumulative', True)} if both are, or name a matching pair with "
+            f"running total. Use {mention('cumulative', True)} if both are, or name a matching pair with "
             f"{mention('trials')} and {mention('reward')}."
         )
     return trials
@@ -64,7 +64,7 @@ def refuse_running_totals(cells: Cells, rows: Rows) -> None:
         )
     if rising.all() and gain.sum() > start.sum() / 4:
         rows.table.note(
-            f"The two periods are added up. If the second includes the first, pass {mention('cumulative', True)}."
+            f"The two periods are added up. If the second includes the first, use {mention('cumulative', True)}."
         )
 
 
@@ -76,7 +76,7 @@ def differences(cells: Cells, rows: Rows, binary: bool) -> Cells:
     if (fell := (gained.count < 0) | (binary & (gained.total < 0))).any():
         at = int(fell.argmax())
         earlier, now = (f"{cells.total[cell]:,.10g}/{cells.count[cell]:,.0f}" for cell in (before[at], at))
-        advice = f"Correct the row, or pass {mention('cumulative', False)} if each row counts its own period."
+        advice = f"Correct the row, or use {mention('cumulative', False)} if each row counts its own period."
         raise rows.table.error(cells.position[at], f"the running total falls from {earlier} to {now}. {advice}")
     for column, part in gained.segments.items():
         if (part[0] < 0).any():

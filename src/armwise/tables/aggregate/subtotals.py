@@ -131,5 +131,5 @@ def check_repeated_cells(rows: Rows, roles: Roles, options: Options, cells: int)
     segments = [column for column in segments if frame[column].n_unique() <= frame.height / 2]
     for column in segments if options.stratum is None and not (options.cumulative or roles.unit) else ():
         refuse_uneven_segments(rows, column)
-    advice = f" If the split differed by {segments[0]!r}, pass it as {mention('stratum')}." if segments else ""
+    advice = f" If the split differed by {segments[0]!r}, use it as {mention('stratum')}." if segments else ""
     table.note(f"Rows of the same arm{' and period' if roles.period else ''} are added up.{advice}")

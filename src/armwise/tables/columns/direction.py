@@ -47,7 +47,7 @@ class Direction:
     def note(self) -> str | None:
         if not self.minimize:
             return None
-        return f"Read {self.name!r} as something to keep low. If it is not, pass {mention('minimize', False)}."
+        return f"Read {self.name!r} as something to keep low. If it is not, use {mention('minimize', False)}."
 
     def settle(self, given: bool | None, table: str = "the table") -> bool:
         """Whether to minimize: as the user said, or as the name says, or else a `Question`."""

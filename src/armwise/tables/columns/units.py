@@ -95,7 +95,7 @@ def check_unit(table: Table, unit: str | None, aggregate: str | None = None) -> 
     if cells.dtype == pl.String and len(rounded := cells.filter(cells.str.contains(r"^\d[.,]\d{1,5}E\+\d\d$"))):
         raise InputError(
             f"In {table.name}, a spreadsheet has rounded {unit!r} to values such as {rounded[0]}. Use the original "
-            f"export, or pass {mention('unit', 'none')} if each row is a different unit."
+            f"export, or use {mention('unit', 'none')} if each row is a different unit."
         )
 
 

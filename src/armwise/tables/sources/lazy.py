@@ -169,7 +169,7 @@ def _fetched(frame: pl.LazyFrame, blank: Table) -> pl.DataFrame:
         raise InputError(
             f"{blank.name.capitalize()} has {rows:,} rows in a layout that cannot be summed where it lies, and at most "
             f"{MOST_FETCHED:,} are fetched. In the query, select totals for each day and arm, or a row for each unit "
-            f"(for its clicks per view, pass {mention('trials', 'none')} and {mention('reward', 'clicks/views')}). "
+            f"(for its clicks per view, use {mention('trials', 'none')} and {mention('reward', 'clicks/views')}). "
             f"Split a log into its exposures and {mention('events')}. Or load the rows, and give that data frame."
         )
     if rows >= SAMPLE:

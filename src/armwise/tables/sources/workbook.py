@@ -1,6 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import logging
+import re
+import zipfile
+import zlib
 from dataclasses import replace
 from typing import Literal
 
@@ -19,6 +23,9 @@ from armwise.tables.values.dates import looks_like_date
 
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # It would print a warning for each empty column.
 
+MOST_CELLS = 200_000_000
+_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><(?:v|is|f)\b')
 # Excel keeps a duration, such as 1:30, as a time in the first days of its calendar.
 _FIRST_DAYS = r"^(1899|1900|1904)-\d\d-\d\d \d\d:"
 
@@ -26,6 +33,7 @@ _FIRST_DAYS = r"^(1899|1900|1904)-\d\d-\d\d \d\d:"
 def read_workbook(data: bytes, blank: Table, header: bool | None, sheet: str | None, arm: str | None) -> list[Table]:
     """The named sheet, or the only one with a table; or, unless `arm` names a column, one for each arm."""
     try:
+        _refuse_far_cells(data, blank.name)
         book = fastexcel.read_excel(data)
         found = _sheets_with_tables(book, header) if sheet is None else _named_sheet(book, sheet, header, blank.name)
         if not found:
@@ -44,13 +52,36 @@ def read_workbook(data: bytes, blank: Table, header: bool | None, sheet: str | N
             ]
             if is_none(arm) or all(map(_holds_one_arm, tables)):
                 return tables
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"Cannot open {blank.name} ({cause}). Save it again as .xlsx, with no password.") from None
     choices = [Choice("sheet", name) for name in found]
     if alike:
         choices.append(Choice("arm", "none", "if each sheet is an arm"))
     raise Question(f"There are tables in sheets {listed(found)} of {blank.name}.", *choices)
+
+
+def _refuse_far_cells(data: bytes, name: str) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell in the far corner would take all the memory."""
+
+    def area(cell: tuple[bytes, bytes]) -> int:
+        column = sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(cell[0])))
+        return column * int(cell[1])
+
+    if not data.startswith(b"PK"):
+        return
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for member in (member for member in archive.namelist() if member.startswith("xl/worksheets/sheet")):
+        with archive.open(member) as sheet:
+            part = sheet.read(4096)
+            # The stated extent includes cells that are only formatted, and those cost nothing.
+            wide = any(area(corner) > MOST_CELLS for corner in _EXTENT.findall(part))
+            while wide and part:
+                if far := [cell for cell in _FILLED.findall(part) if area(cell) > MOST_CELLS]:
+                    cell = b"".join(far[0]).decode()
+                    raise InputError(f"A sheet of {name} reaches cell {cell}. Delete what lies outside the table.")
+                more = sheet.read(2**24)
+                part = part[-100:] + more if more else b""  # A cell may lie across two parts.
 
 
 def _holds_one_arm(table: Table) -> bool:
