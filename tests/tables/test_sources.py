@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 
 import armwise as aw
+from armwise import InputError
 from armwise.tables import read_table
 from armwise.tables.sources.opening import read_tables
 
