@@ -125,3 +125,18 @@ def test_a_roll_out_is_served_by_a_process_that_lacks_the_policy(create, traffic
     experiment.roll_out(None)
     with pytest.raises(ConflictError, match="not defined in this process"):
         experiment.decide("new")
+
+
+@pytest.mark.parametrize("stop", ["retire", "pause"])
+def test_a_new_arm_gets_only_its_share_where_the_others_had_none(create_in_file, stop):
+    experiment = create_in_file(shares=[1, 0])
+    getattr(experiment, stop)("a")
+    experiment.add_arm("c", share=0.1)
+    chances = {decision.arm: decision.probability for decision in experiment.decide_many(range(200))}
+    assert chances == pytest.approx({"b": 0.9, "c": 0.1})
+
+
+def test_another_spelling_of_a_number_adds_no_arm(create_in_file):
+    experiment = create_in_file([9.9, 19.9])
+    experiment.add_arm("9.90")
+    assert experiment.describe()["arms"] == ["9.9", "19.9"]

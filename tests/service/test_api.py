@@ -141,7 +141,7 @@ def test_the_export_and_the_report_download(server, path, name, tmp_path):
     (tmp_path / "log.parquet").write_bytes(server.admin.get(f"{path}/export?format=parquet").content)
     analysed, live = aw.analyze(tmp_path / "log.parquet").to_dict(), server.admin.get(path).json()
     assert [arm["p_best"] for arm in analysed["arms"]] == pytest.approx([arm["p_best"] for arm in live["arms"]])
-    assert "<svg" in server.admin.get(f"{path}/report").text
+    assert "data-plot" in server.admin.get(f"{path}/report").text
     assert server.admin.get(f"{path}-x/export").status_code == 404
 
 

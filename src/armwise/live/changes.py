@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from armwise.arms import PerArm
+from armwise.arms import ArmNames, PerArm
 from armwise.durations import Duration, in_words, seconds
 from armwise.errors import InputError, number
 from armwise.live.checks import arm_name
@@ -18,6 +18,8 @@ def add_arm(
     settings: Settings, arm: object, value: float | None, share: float | None, features: Features | None
 ) -> Settings:
     name = arm_name(arm)
+    if settings.numeric and (same := ArmNames(settings.names).find(name)) is not None:
+        name = settings.names[same]  # A price of 9.90 is the arm 9.9.
     if (value is None) != (settings.values is None):
         state, step = ("have", "Give the new arm's") if value is None else ("have no", "Leave out")
         raise InputError(f"This experiment's arms {state} values. {step} value.", "value")
@@ -48,16 +50,25 @@ def add_arm(
         return replace(settings, arms=(*settings.arms, new))
     share = 1 / (sum(settings.active) + 1) if share is None else number("share", share, 0, 1)
     # The new arm gets its share of what is served, in which paused arms have no part.
-    served = math.fsum(arm.share or 0 for arm in settings.arms if arm.state == "active") or 1
-    others = [replace(arm, share=(arm.share or 0) * (1 - share) / served) for arm in settings.arms]
+    arms = _as_served(settings).arms
+    served = math.fsum(arm.share or 0 for arm in arms if arm.state == "active")
+    others = [replace(arm, share=(arm.share or 0) * (1 - share) / served) for arm in arms]
     return _shared_out(replace(settings, arms=(*others, replace(new, share=share))))
+
+
+def _as_served(settings: Settings) -> Settings:
+    """If no active arm of a fixed split has a share, they are served equally. The settings then say so."""
+    if any(arm.share for arm in settings.arms if arm.state == "active"):
+        return settings
+    equal = 1 / sum(settings.active)
+    arms = (replace(arm, share=equal) if arm.state == "active" else arm for arm in settings.arms)
+    return replace(settings, arms=tuple(arms))
 
 
 def _shared_out(settings: Settings) -> Settings:
     """The settings with a fixed split that adds up to 1, and gives a retired arm nothing."""
     weights = [0 if arm.state == "retired" else arm.share or 0 for arm in settings.arms]
-    if not (total := math.fsum(weights)):
-        return settings
+    total = math.fsum(weights)
     split = zip(settings.arms, weights, strict=True)
     return replace(settings, arms=tuple(replace(arm, share=weight / total) for arm, weight in split))
 
@@ -78,7 +89,10 @@ def set_state(settings: Settings, arm: object, state: str) -> Settings:
         changed = _judged_afresh(changed)
     if not any(changed.active):
         raise ConflictError(f"{old.name!r} is the last active arm. Add or resume another first.", "arm")
-    return _shared_out(changed) if old.state != state == "retired" else changed
+    if old.state == state or state != "retired" or settings.shares is None:
+        return changed
+    has_shares = any(arm.share for arm in changed.arms if arm.state != "retired")
+    return _shared_out(changed if has_shares else _as_served(changed))
 
 
 def _has_contender(settings: Settings) -> bool:
