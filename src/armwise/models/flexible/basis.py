@@ -5,11 +5,12 @@ The radial features are whitened (Nyström's method), so that independent weight
 
 import math
 
-from armwise.kernels.compile import kernel, scalar
+from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.blocks import WIDTH, add_product, load, repeated, store
 from armwise.kernels.compiler.lanes import each_lane, in_turn
 from armwise.kernels.compiler.records import frozen, view
 from armwise.kernels.maths import exp
+from armwise.models.flexible.compiling import subroutine
 from armwise.models.flexible.layout import BASIS, CENTRES, NORM, NUMBERS, SHARPNESS
 
 FURTHEST = 8.0  # In standard deviations, so that a freak value cannot make a wild prediction.
@@ -23,7 +24,7 @@ def _squashed(value: float) -> float:
     return value / math.sqrt(1.0 + value * value / 16.0)
 
 
-@kernel
+@subroutine
 def expand(address: int, table: int, source: int) -> None:
     """Leaves in `out` the expansion of the row at the address `source`."""
     self, cells, row = frozen(view(BASIS, address + table)), view(NUMBERS, address), view(NUMBERS, source)
@@ -52,7 +53,7 @@ def expand(address: int, table: int, source: int) -> None:
         store(cells, curved + start, summed)
 
 
-@kernel
+@subroutine
 def _standardise(address: int, table: int, rows: int, count: int, step: int) -> None:
     self, cells = frozen(view(BASIS, address + table)), view(NUMBERS, address)
     variation = 0.0
@@ -81,7 +82,7 @@ def _standardise(address: int, table: int, rows: int, count: int, step: int) -> 
     cells[self.state + SHARPNESS] = 1.0 / max(variation, 1e-3)
 
 
-@kernel
+@subroutine
 def found(address: int, table: int, rows: int, count: int, step: int) -> None:
     """Takes the scales and centres from `count` rows, which start at the place `rows` and lie `step` apart."""
     self, cells = frozen(view(BASIS, address + table)), view(NUMBERS, address)

@@ -8,13 +8,14 @@ import math
 
 from numba import float64
 
-from armwise.kernels.compile import kernel, scalar
+from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.blocks import WIDTH, add_product, load, repeated, store
 from armwise.kernels.compiler.lanes import each_lane, in_turn
 from armwise.kernels.compiler.records import frozen, view
 from armwise.kernels.maths import exp
 from armwise.kernels.random import stream_layout, uniform
 from armwise.models.flexible import basis, weights
+from armwise.models.flexible.compiling import subroutine
 from armwise.models.flexible.layout import BASIS, CONTEXT, FEW_ARMS, ITEM, MODEL, NUMBERS, OWN, SHARED, WEIGHTS
 from armwise.models.flexible.learning import fill_terms
 from armwise.models.flexible.logistic import success
@@ -24,7 +25,7 @@ MOST_FLOOR, LEAST_FLOOR, FLOOR_REWARDS = 0.01, 1e-4, 0.1
 GROWING_HOPE, SETTLED = 0.07, 100.0
 
 
-@kernel
+@subroutine
 def _project(address: int) -> None:
     """The shared weights as this context sees them: `taste` by the arm's expansion, and its covariance `doubts`."""
     self, cells, shared = frozen(view(MODEL, address)), view(NUMBERS, address), frozen(view(WEIGHTS, address + SHARED))
@@ -50,7 +51,7 @@ def _project(address: int) -> None:
             cells[self.doubts + side * size + other] += cells[self.doubts + other * size + side]
 
 
-@kernel
+@subroutine
 def _estimate_together(address: int) -> None:
     """The shared part of every arm's estimate, eight arms at a time."""
     _project(address)
@@ -69,7 +70,7 @@ def _estimate_together(address: int) -> None:
         store(cells, self.spreads + start, variance)
 
 
-@kernel
+@subroutine
 def estimate(address: int, context: int, to_choose: int) -> None:
     """Leaves in `means` and `spreads` each arm's estimate and its variance, as log odds or in the rewards' unit."""
     self, cells, own = frozen(view(MODEL, address)), view(NUMBERS, address), frozen(view(WEIGHTS, address + OWN))
@@ -106,7 +107,7 @@ def _worth(binary: float, origin: float, estimate: float) -> float:
     return 1.0 / (1.0 + exp(-estimate)) if binary else origin + estimate
 
 
-@kernel
+@subroutine
 def weigh(address: int, context: int, count: int, eligible: int, sign: float) -> float:
     """Puts the `count` leaders first in `pool`, with each arm's weight in its group, and each group's sum of them.
 

@@ -1,12 +1,12 @@
 """How the model takes in a reward: one step of its filters, a watch for change, and now and then a better prior."""
 
 import math
-from typing import Any
 
-from armwise.kernels.compile import kernel, scalar
+from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.lanes import each_lane, in_turn
 from armwise.kernels.compiler.records import frozen, view
 from armwise.models.flexible import basis, weights
+from armwise.models.flexible.compiling import subroutine
 from armwise.models.flexible.layout import (
     ARM,
     BASIS,
@@ -28,7 +28,7 @@ from armwise.models.flexible.layout import (
 )
 from armwise.models.flexible.logistic import success
 
-Table = Any
+NO_ARM = -1
 PLACE_PRIOR = 0.25  # A variance, in log odds or in units of the rewards' standard deviation.
 GROWTH = 1.6  # The prior is revised whenever the rewards have grown in number by this factor.
 SMALL_SHIFT, LARGE_SHIFT = 0.5, 3.0
@@ -51,7 +51,7 @@ def fill_terms(address: int, table: int) -> int:
     return min((used + 7) // 8 * 8, self.size)
 
 
-@kernel
+@subroutine
 def settle_arm(address: int, arm: int, fresh: int) -> None:
     """Expands an arm's features. The expansions lie in groups of eight arms, so that eight are scored at once."""
     self, cells, item = view(MODEL, address), view(NUMBERS, address), view(BASIS, address + ITEM)
@@ -65,13 +65,12 @@ def settle_arm(address: int, arm: int, fresh: int) -> None:
         cells[self.alarms + 2 * arm] = cells[self.alarms + 2 * arm + 1] = 0.0
 
 
-@kernel
+@subroutine
 def settle_arms(address: int) -> None:
     for arm in in_turn(view(MODEL, address).arms):
         settle_arm(address, arm, 0)
 
 
-@kernel
 def close_up(address: int, gap: int) -> None:
     """Moves up the expansions of the arms after one that was removed."""
     self, cells, size = view(MODEL, address), view(NUMBERS, address), view(BASIS, address + ITEM).size
@@ -81,7 +80,7 @@ def close_up(address: int, gap: int) -> None:
             cells[self.expanded + target + 8 * place] = cells[self.expanded + source + 8 * place]
 
 
-@kernel
+@subroutine
 def _evidence(binary: float, shift: float, expected: float, weight: float, reward: float) -> float:
     """The log likelihood ratio in favour of a shift. An amount comes as its error, in standard deviations."""
     if binary:
@@ -92,7 +91,7 @@ def _evidence(binary: float, shift: float, expected: float, weight: float, rewar
     return min(ratio, MOST_EVIDENCE if weight else 0.0)
 
 
-@kernel
+@subroutine
 def _watch(address: int, arm: int, mean: float, spread: float, expected: float, weight: float, reward: float) -> None:
     """Page's cumulative sums. A small shift, of one arm or of all, widens the belief about that level."""
     self, cells = view(MODEL, address), view(NUMBERS, address)
@@ -116,7 +115,7 @@ def _watch(address: int, arm: int, mean: float, spread: float, expected: float, 
     self.flat = max(self.flat + ratio, 0.0) if self.skill > RESTART else 0.0
 
 
-@kernel
+@subroutine
 def _observe(address: int, row: int) -> None:
     """Learns the reward that is kept at `row`."""
     self, cells = view(MODEL, address), view(NUMBERS, address)
@@ -167,7 +166,7 @@ def _observe(address: int, row: int) -> None:
         _watch(address, arm, guess, spread, expected, weight, reward)
 
 
-@kernel
+@subroutine
 def _forget(address: int) -> None:
     self, cells = view(MODEL, address), view(NUMBERS, address)
     for table in (SHARED, OWN):
@@ -182,7 +181,7 @@ def _forget(address: int) -> None:
         cells[self.places + place], cells[self.places + PLACES + place] = 0.0, PLACE_PRIOR * (place > 0)
 
 
-@kernel
+@subroutine
 def _measure_rewards(address: int, count: int) -> None:
     self, cells = view(MODEL, address), view(NUMBERS, address)
     weight = total = squares = 0.0
@@ -198,14 +197,15 @@ def _measure_rewards(address: int, count: int) -> None:
 
 
 @scalar
-def _estimate_noise(self: Table) -> None:
+def _estimate_noise(address: int) -> None:
+    self = view(MODEL, address)
     self.noise = max(self.residual / self.freedom, 1e-10) if self.unit and not self.binary else 1.0
     self.freedom = min(self.freedom, MEMORY)
     self.residual = self.noise * self.freedom
 
 
-@kernel
-def refit(address: int) -> None:
+@subroutine
+def _refit(address: int) -> None:
     """Revises the prior. While all rewards are still kept, it also finds the bases anew and learns them again."""
     self, cells, count = view(MODEL, address), view(NUMBERS, address), int(view(MODEL, address).count)
     if count:
@@ -226,17 +226,14 @@ def refit(address: int) -> None:
     self.residual, self.freedom = SCEPTICISM * self.noise, SCEPTICISM
     for each in in_turn(count):
         _observe(address, self.kept + each * self.kept_size)
-    _estimate_noise(self)
+    _estimate_noise(address)
     self.rise = self.fall = self.flat = 0.0
     for place in in_turn(FOUNDING * self.kept_size if count == FOUNDING else 0):
         cells[self.kept + place] = 0.0
 
 
-def learn(address: int, arm: int, context: int, weight: float, reward: float, squares: float, place: int) -> None:
-    """Takes in `weight` decisions whose rewards total `reward`. `context` is an address.
-
-    Where `positions` holds the address of a list, its next item stands in for `place`.
-    """
+@subroutine
+def _take_in(address: int, arm: int, context: int, weight: float, reward: float, squares: float, place: int) -> None:
     self, cells, given = view(MODEL, address), view(NUMBERS, address), view(NUMBERS, context)
     width, arm_width = view(BASIS, address + CONTEXT).width, view(BASIS, address + ITEM).width
     row = self.kept + int(self.count) * self.kept_size if self.count < FOUNDING else self.row
@@ -260,8 +257,19 @@ def learn(address: int, arm: int, context: int, weight: float, reward: float, sq
     for each in in_turn(self.kept_size):
         cells[self.row + each] = 0.0
     if self.count > FOUNDING:
-        _estimate_noise(self)
+        _estimate_noise(address)
     if max(self.rise, self.fall, self.flat) > RESTART:
         self.count, self.next_fit, self.restarts, self.stale = 0.0, 0.0, self.restarts + 1.0, 1.0
+
+
+def learn(address: int, arm: int, context: int, weight: float, reward: float, squares: float, place: int) -> None:
+    """Takes in `weight` decisions whose rewards total `reward`. `context` is an address.
+
+    Where `positions` holds the address of a list, its next item stands in for `place`. A new model is fitted by a
+    call with `NO_ARM`, since a second entry point would compile all of this again.
+    """
+    self = view(MODEL, address)
+    if arm != NO_ARM:
+        _take_in(address, arm, context, weight, reward, squares, place)
     if self.count >= self.next_fit:
-        refit(address)
+        _refit(address)

@@ -7,12 +7,12 @@ logistic-normal integral".
 
 import math
 
-from armwise.kernels.compile import kernel
+from armwise.models.flexible.compiling import subroutine
 
 _PARTS = ((0.252201578, 0.907930837), (0.585225059, 0.577787276), (0.162573363, 0.364037729))  # Weight and slope.
 
 
-@kernel
+@subroutine
 def success(mean: float, variance: float) -> tuple[float, float, float]:
     """Returns its chance, and the slope and minus the curvature of that chance's logarithm in `mean`."""
     chance = slope = bend = 0.0

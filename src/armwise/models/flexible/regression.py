@@ -68,7 +68,7 @@ class Flexible(Regression):
         self._optimism, self._settings = optimism, settings | {"binary": float(binary)}
         self._allocate(Layout(room_for(arms), width, features.shape[1], paired), arms)
         self._features()[:] = features
-        learning.refit(self._address)
+        apart(learning.learn)(self._address, learning.NO_ARM, 0, 0.0, 0.0, 0.0, 0)
 
     def _allocate(self, layout: Layout, arms: int) -> None:
         self.cells, self._layout, self.width = layout.blank(self._settings), layout, layout.width
@@ -187,7 +187,7 @@ class Flexible(Regression):
     def _settle(self, arm: int, features: np.ndarray | None) -> None:
         self._features()[arm] = 0.0 if features is None else features
         self.cells[_CELL["stale"]] = 1.0
-        learning.settle_arm(self._address, arm, 1)
+        apart(learning.settle_arm)(self._address, arm, 1)
 
     def remove_arm(self, arm: int) -> None:
         for by_arm in (self._features(), self._blocks(OWN), self._array(self._at.alarms, self.arms, 2)):
@@ -196,7 +196,7 @@ class Flexible(Regression):
         kept[:] = np.where(kept == arm, -1, kept - (kept > arm))
         self._count_arms(self.arms - 1)
         self.cells[_CELL["stale"]] = 1.0
-        learning.close_up(self._address, arm)
+        apart(learning.close_up)(self._address, arm)
 
     def _names(self, table: int) -> np.ndarray:
         """Of each term, in any layout: its two expansions, with the radial features counted down from -1."""
@@ -274,7 +274,7 @@ class Flexible(Regression):
             self._array(at.whitening, at.room, at.stride)[:centres, :centres] = whitening
         for name, table in _WEIGHTS.items():
             self._take_on_weights(table, *(parts[f"{name}.{part}"] for part in _WEIGHT_PARTS))
-        learning.settle_arms(self._address)
+        apart(learning.settle_arms)(self._address)
 
     def _take_on_weights(
         self,

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from armwise.kernels.compile import kernel, scalar
+from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.blocks import WIDTH, add_product, load, repeated, store, total
 from armwise.kernels.compiler.lanes import each_lane, in_turn
 from armwise.kernels.compiler.records import frozen, view
+from armwise.models.flexible.compiling import subroutine
 from armwise.models.flexible.layout import FIXED, GROUPS, NUMBERS, OWN, WEIGHTS
 
 Table = Any
@@ -82,7 +83,7 @@ def variance_of(self: Table, cells: Numbers, block: int, used: int) -> float:
     return variance
 
 
-@kernel
+@subroutine
 def aim(address: int, table: int, block: int, used: int) -> float:
     """Returns the same variance, and leaves in `step` the covariance of each weight with the sum."""
     self, cells = frozen(view(WEIGHTS, address + table)), view(NUMBERS, address)
@@ -113,7 +114,7 @@ def aim(address: int, table: int, block: int, used: int) -> float:
     return max(variance, 0.0)
 
 
-@kernel
+@subroutine
 def move(address: int, table: int, block: int, used: int, slope: float, curve: float) -> None:
     """Takes the step that `aim` prepared, given the slope and minus the curvature of the reward's log chance."""
     self, cells = frozen(view(WEIGHTS, address + table)), view(NUMBERS, address)
@@ -131,7 +132,7 @@ def move(address: int, table: int, block: int, used: int, slope: float, curve: f
         cells[variances + term] -= curve * cells[self.step + self.joint + term] ** 2
 
 
-@kernel
+@subroutine
 def revise_prior(address: int, table: int, blocks: int, in_place: int) -> None:
     """Sets each term's prior variance to what the weights so far suggest (MacKay's rule), drawn towards its group's.
 
@@ -166,7 +167,7 @@ def revise_prior(address: int, table: int, blocks: int, in_place: int) -> None:
                 _change_prior(address, table, blocks, term, old)
 
 
-@kernel
+@subroutine
 def _change_prior(address: int, table: int, blocks: int, term: int, old: float) -> None:
     """A change in a prior's precision is an observation that the weight is zero, which may weigh less than nothing."""
     self, cells = frozen(view(WEIGHTS, address + table)), view(NUMBERS, address)
