@@ -11,7 +11,7 @@ from armwise.kernels.compiler.lanes import each_lane, in_turn
 from armwise.kernels.compiler.records import frozen, view
 from armwise.kernels.maths import exp
 from armwise.models.flexible.compiling import subroutine
-from armwise.models.flexible.layout import BASIS, CENTRES, NORM, NUMBERS, SHARPNESS
+from armwise.models.flexible.layout import BASIS, BATCH, CENTRES, NORM, NUMBERS, SHARPNESS
 
 FURTHEST = 8.0  # In standard deviations, so that a freak value cannot make a wild prediction.
 OUTLYING = 4.0  # Values count as no further out than this when the scale is found.
@@ -28,29 +28,31 @@ def _squashed(value: float) -> float:
 def expand(address: int, table: int, source: int) -> None:
     """Leaves in `out` the expansion of the row at the address `source`."""
     self, cells, row = frozen(view(BASIS, address + table)), view(NUMBERS, address), view(NUMBERS, source)
-    centres, curved = int(cells[self.state + CENTRES]), self.out + 1 + self.width
+    centres, curved, zero = int(cells[self.state + CENTRES]), self.out + 1 + self.width, repeated(0.0)
+    norm, sharpness = cells[self.state + NORM], cells[self.state + SHARPNESS]
     cells[self.out] = 1.0
     for place in each_lane(self.width):
         value = (row[place] - cells[self.centre + place]) * cells[self.scale + place]
-        cells[self.out + 1 + place] = min(max(value, -FURTHEST), FURTHEST)
-    for point in each_lane(self.stride):
-        cells[self.near + point] = cells[curved + point] = 0.0
-    norm, sharpness = cells[self.state + NORM], cells[self.state + SHARPNESS]
-    for place in in_turn(self.width):
-        value, metric = cells[self.out + 1 + place], cells[self.metric + place]
-        cells[self.out + 1 + place], here = value * norm, repeated(_squashed(value) * metric)
-        for start in in_turn((centres + WIDTH - 1) // WIDTH if metric else 0):
-            point = load(cells, self.points + place * self.stride + start * WIDTH)
-            gap, near = add_product(here, point, repeated(-1.0)), self.near + start * WIDTH
-            store(cells, near, add_product(load(cells, near), gap, gap))
-    for point in each_lane((centres + WIDTH - 1) // WIDTH * WIDTH):
-        cells[self.near + point] = exp(max(-sharpness * cells[self.near + point], -40.0))
+        value = min(max(value, -FURTHEST), FURTHEST)
+        cells[self.out + 1 + place] = value * norm
+        cells[self.here + place] = _squashed(value) * cells[self.metric + place]
     for start in range(0, centres, WIDTH):
-        summed = repeated(0.0)
-        for point in each_lane(min(start + WIDTH, centres)):
-            entries = load(cells, self.whitening + point * self.stride + start)
-            summed = add_product(summed, entries, repeated(cells[self.near + point]))
-        store(cells, curved + start, summed)
+        distances = zero
+        for place in in_turn(self.width):
+            points = load(cells, self.points + place * self.stride + start)
+            gaps = add_product(repeated(cells[self.here + place]), points, repeated(-1.0))
+            distances = add_product(distances, gaps, gaps)
+        store(cells, self.near + start, distances)
+    for point in each_lane((centres + BATCH - 1) // BATCH * BATCH):
+        cells[self.near + point] = exp(max(-sharpness * cells[self.near + point], -40.0))
+    for start in range(0, self.stride, WIDTH):
+        # Two sums, so that neither waits for its last term. Past the last centre, the whitening is zero.
+        even = odd = zero
+        for point in range(0, min(start + WIDTH, centres) if start < centres else 0, 2):
+            entries = self.whitening + point * self.stride + start
+            even = add_product(even, load(cells, entries), repeated(cells[self.near + point]))
+            odd = add_product(odd, load(cells, entries + self.stride), repeated(cells[self.near + point + 1]))
+        store(cells, curved + start, add_product(even, odd, repeated(1.0)))
 
 
 @subroutine
@@ -109,8 +111,7 @@ def found(address: int, table: int, rows: int, count: int, step: int) -> None:
             cells[self.whitening + point * self.stride + centres] = -entry / math.sqrt(left)
         cells[self.whitening + centres * self.stride + centres] = 1.0 / math.sqrt(left)
         for place in in_turn(self.width):
-            value = _squashed(cells[self.out + 1 + place] / cells[self.state + NORM])
-            cells[self.points + place * self.stride + centres] = value * cells[self.metric + place]
+            cells[self.points + place * self.stride + centres] = cells[self.here + place]
         centres += 1
         cells[self.state + CENTRES] = centres
 

@@ -19,6 +19,7 @@ from armwise.kernels.compiler.records import Cells, Record
 FOUNDING = 2048  # The first rewards are kept, and learnt again as the scales and centres improve.
 PLACES = 16  # Later places in a list share the effect of the last of these.
 MOST_CELLS = 2**27
+BATCH = 32  # A vector loop takes so many numbers at a time, and any left over one by one.
 FEW_ARMS = 8  # So few are scored one by one.
 CONTEXT_CENTRES, CENTRES_A_COLUMN, ARM_CENTRES, FEWEST_CENTRES = 112, 7, 48, 8
 # Budgets, in multiplications for one choice. Beyond a joint limit, a weight keeps its variance but no covariances.
@@ -47,32 +48,12 @@ _MODEL_PLACES = (
     *("taste", "doubts", "means", "spreads", "scores", "pool", "weights", "shown", "chances", "sums"),
 )
 _BASIS_PLACES = (
-    "width",
-    "size",
-    "room",
-    "stride",
-    "state",
-    "centre",
-    "scale",
-    "metric",
-    "points",
-    "whitening",
-    "near",
-    "out",
+    *("width", "size", "room", "stride", "state", "centre", "scale", "metric", "points", "whitening"),
+    *("here", "near", "out"),  # Of the last row: where it lies among the centres, how near each is, and its expansion.
 )
 _WEIGHTS_PLACES = (
-    "size",
-    "joint",
-    "stride",
-    "area",
-    "blocks",
-    "left",
-    "right",
-    "group",
-    "prior",
-    "levels",
-    "row",
-    "step",
+    *("size", "joint", "stride", "area", "blocks", "left", "right", "group", "prior", "levels"),
+    *("row", "step"),  # Of the last reward or choice: its terms, and how the weights would move.
 )
 MODEL = Cells(dict.fromkeys((*SETTINGS, *STATE), 0.0) | dict.fromkeys(_MODEL_PLACES, 0), float64)
 BASIS, WEIGHTS = (Cells(dict.fromkeys(names, 0), float64) for names in (_BASIS_PLACES, _WEIGHTS_PLACES))
@@ -155,8 +136,8 @@ class Layout:
         for table, width, room in ((CONTEXT, self.width, self.centres), (ITEM, self.arm_width, self.arm_centres)):
             stride, size = padded(room), 1 + width + room
             tables[table] = {"width": width, "size": size, "room": room, "stride": stride} | take(
-                state=3, centre=width, scale=width, metric=width, points=width * stride, whitening=room * stride,
-                near=stride, out=size + 8,
+                state=3, centre=width, scale=width, metric=width, points=width * stride, whitening=stride**2,
+                here=width, near=stride + BATCH, out=size + 8,
             )  # fmt: skip
         for table, most, blocks in (
             (SHARED, JOINT_OWN if self.room <= FEW_ARMS else JOINT_SHARED, 1),
