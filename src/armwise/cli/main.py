@@ -2,25 +2,22 @@
 
 import gc
 import os
-import pkgutil
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Annotated, Any, NoReturn, cast
 
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 import armwise
-from armwise.cli import commands
+from armwise.cli.commands import analyze, compile, evaluate, experiment, plan, policies, serve, simulate, tour
 from armwise.cli.output import allow_any_character
 from armwise.errors import InputError
 from armwise.naming import options_labelled
 
 UsageError: Any = typer.BadParameter.__base__  # No public name for it is common to the versions of Typer.
 INTERRUPTED = 130
-ORDER = ("simulate", "policies", "analyze", "plan", "evaluate", "serve")  # In the help.
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -44,12 +41,15 @@ def _armwise(
     """Multi-armed bandits: simulate policies, analyze results, plan a design, run it live, evaluate logs."""
 
 
-def _place(name: str) -> int:
-    return ORDER.index(name) if name in ORDER else len(ORDER)
-
-
-for name in sorted((module.name for module in pkgutil.iter_modules(commands.__path__)), key=_place):
-    import_module(f"{commands.__name__}.{name}").register(app)
+app.command(epilog=simulate.EXAMPLES)(simulate.simulate)
+app.command()(policies.policies)
+app.command()(analyze.analyze)
+app.command()(plan.plan)
+app.command()(evaluate.evaluate)
+app.command()(serve.serve)
+app.command("compile")(compile.compile_policies)
+app.command()(tour.tour)
+app.add_typer(experiment.group, name="experiment")
 
 
 def _refuse_repeats(

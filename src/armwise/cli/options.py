@@ -19,11 +19,13 @@ else:
     Word = str
 
 
-def writable(path: Path | None) -> Path | None:
+def writable(path: Path, *inputs: str | Path | None) -> Path:
     """Refuses an output path before the work is done, not after."""
-    if path is not None and (path.is_dir() or not path.parent.is_dir()):
+    if path.is_dir() or not path.parent.is_dir():
         cause = "it is a folder" if path.is_dir() else f"the folder {path.parent} does not exist"
         raise InputError(f"Cannot write {path}: {cause}. Give the path of a file in an existing folder.")
+    if any(Path(each).expanduser().resolve() == path.resolve() for each in inputs if each):
+        raise InputError(f"Writing {path} would overwrite the input. Give it another name.")
     return path
 
 
@@ -31,13 +33,13 @@ def _page(path: Path | None) -> Path | None:
     # Also keeps a slip such as `--report results.csv` from overwriting data.
     if path is not None and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is an HTML page. Give --report a name that ends in .html, not {path}.")
-    return writable(path)
+    return path and writable(path)
 
 
 def _picture(path: Path | None) -> Path | None:
     if path is not None:
         one_of("chart format", path.suffix.lower(), (".png", ".svg", ".pdf"))
-    return writable(path)
+    return path and writable(path)
 
 
 def option(metavar: str, help: str, *names: str) -> Any:
@@ -49,11 +51,18 @@ Report = Annotated[Path | None, typer.Option(metavar="FILE", callback=_page, hel
 ChartFile = Annotated[
     Path | None, typer.Option("--chart", metavar="FILE", callback=_picture, help="Write the main chart, PNG or SVG.")
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Seed = Annotated[int, option("N", "The same seed gives the same result.")]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. [default: all cores]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 Margin = Annotated[float | None, option("SHARE", "A relative gap too small to matter. [default: 0.01]")]
 Values = Annotated[str | None, typer.Option(metavar="V,V,...", help="Each arm's worth per success, as in pricing.")]
+PolicyFiles = Annotated[list[Path] | None, option("FILE", "Run this Python file, for its policies.")]
+
+
+def passed_on(arguments: dict[str, Any], *own: str) -> dict[str, Any]:
+    """Of a command's `locals()`, the options that its function takes as they are: all but `own` and the output's."""
+    others = {*own, "table", "policy_file", "scheduler", "store", "as_json", "report", "chart"}
+    return {name: value for name, value in arguments.items() if name not in others} | arguments.get("table", {})
 
 
 def numbers(option: str, text: str | None) -> list[float] | None:
@@ -73,9 +82,9 @@ def whole(option: str, text: str | None) -> int | float | None:
     try:
         value = float(text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text)
     except ValueError:
-        raise InputError(f"{option} takes a whole number, such as 10000 or 1e4; got {text!r}.") from None
+        raise InputError.about(option, f"takes a whole number, such as 10000 or 1e4; got {text!r}.") from None
     if re.fullmatch(r"\d{1,3}\.000", text):
-        raise InputError(f"{option} {text} could be read in two ways. Write the number without a point.")
+        raise InputError.about(option, f"{text} could be read in two ways. Write the number without a point.")
     return int(value) if value.is_integer() else value
 
 
@@ -104,6 +113,11 @@ def run_policy_file(path: Path) -> dict[str, Any]:
         if f"my-{name}" in registry:
             note(f"{name} is a built-in policy. Your own is called my-{name}.")
     return defined
+
+
+def run_policy_files(*paths: Path | None) -> None:
+    for path in filter(None, paths):
+        run_policy_file(path)
 
 
 def defined_in(option: str, text: str) -> tuple[str, Any]:
@@ -135,16 +149,10 @@ def emit(
 
             show(result.document())
         sys.stdout.flush()
-    except BrokenPipeError:  # As with `| head`. The files are still wanted.
-        _write(result, report, chart, name)
-        raise
-    _write(result, report, chart, name)
-
-
-def _write(result: "Result", report: Path | None, chart: Path | None, name: str | None) -> None:
-    if report:
-        result.report(report)
-        note(f"Wrote {report}")
-    if chart:
-        result.chart(chart, name)
-        note(f"Wrote {chart}")
+    finally:  # The files are wanted even if the pipe has closed, as with `| head`.
+        if report:
+            result.report(report)
+            note(f"Wrote {report}")
+        if chart:
+            result.chart(chart, name)
+            note(f"Wrote {chart}")

@@ -1,1 +1,1 @@
-"""One thin module per command. Each has `register(app)`, and imports its feature only when it runs."""
+"""One thin module for each command, which imports its feature only when it runs. `main.py` lists them."""

@@ -57,28 +57,7 @@ def analyze(
     **table: Any,
 ) -> None:
     """Say who is winning, whether you can stop, and how to split the next period's traffic."""
+    given = options.passed_on(locals(), "files") | {"size": options.whole("size", size)}
     from armwise import analysis
 
-    measuring: dict[str, Any] = {"guardrail": guardrail, "also": also, "covariate": covariate, "segment": segment}
-    measuring |= {"cap": cap, "effect": effect, "size": options.whole("size", size), "alpha": alpha}
-    measuring |= {"events": events, "window": window}
-    measuring |= {"event_unit": event_unit, "event_time": event_time, "event_name": event_name}
-    result = analysis.analyze(
-        files[0] if len(files) == 1 else files,
-        control=control,
-        goal=goal,
-        pooled=pooled,
-        final=final,
-        dated_by=dated_by,
-        planned=planned,
-        margin=margin,
-        values=values,
-        min_duration=min_duration,
-        **measuring,
-        **table,
-    )
-    options.emit(result, as_json, report, chart)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(analyze)
+    options.emit(analysis.analyze(files[0] if len(files) == 1 else files, **given), as_json, report, chart)

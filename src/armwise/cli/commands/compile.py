@@ -1,6 +1,5 @@
 """`armwise compile`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,7 +17,7 @@ def compile_policies(
     rewards: Annotated[options.Word, option("KIND", "bernoulli, normal, poisson or exponential.")] = "bernoulli",
     arms: Annotated[int, option("N", "The number of arms. Many hundreds get other code.")] = 10,
     every: Annotated[bool, typer.Option("--all", help="Also compile for single runs and very long ones.")] = False,
-    policy_file: Annotated[list[Path] | None, option("FILE", "Run this Python file, for its policies.")] = None,
+    policy_file: options.PolicyFiles = None,
 ) -> None:
     """Fill the cache of compiled code, so that simulate and Bandit start at once."""
     from dataclasses import replace
@@ -33,8 +32,7 @@ def compile_policies(
 
     cache_folder().mkdir(parents=True, exist_ok=True)
     TemporaryFile(dir=cache_folder()).close()  # The cache itself passes over a folder that it cannot write.
-    for path in policy_file or ():
-        options.run_policy_file(path)
+    options.run_policy_files(*policy_file or ())
     names = options.policies(policies)
     for found in simulate(f"random:{arms}", names, runs=RUNS, rewards=rewards):
         policy, job = found.policy, found.job
@@ -51,7 +49,3 @@ def compile_policies(
         bandit.update_many(bandit.choose_many(1, context and [context]), [1], context and [context])
         print(f"Compiled {found.name}")
     print(f"The cache is {cache_folder()}")
-
-
-def register(app: typer.Typer) -> None:
-    app.command("compile")(compile_policies)

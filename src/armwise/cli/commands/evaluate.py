@@ -38,27 +38,10 @@ def evaluate(
     **table: Any,
 ) -> None:
     """Estimate what another policy would have earned on a log of decisions."""
+    given = options.passed_on(locals(), "policy")
     from armwise import InputError, evaluation
 
     if len(policy) > 1:
         raise InputError("evaluate takes one --policy. Run it once for each.")
-    if policy_file:
-        options.run_policy_file(policy_file)
-    result = evaluation.evaluate(
-        log,
-        policy[0],
-        reward=reward,
-        probability=probability,
-        context=context,
-        position=position,
-        model=model,
-        values=values,
-        period=period,
-        seed=seed,
-        **table,
-    )
-    options.emit(result, as_json, report, chart)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(evaluate)
+    options.run_policy_files(policy_file)
+    options.emit(evaluation.evaluate(policy=policy[0], **given), as_json, report, chart)

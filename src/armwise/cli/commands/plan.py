@@ -1,9 +1,6 @@
 """`armwise plan`."""
 
-from pathlib import Path
 from typing import Annotated, Any
-
-import typer
 
 from armwise.arms import parse_numbers
 from armwise.cli import options, reading
@@ -45,7 +42,7 @@ def plan(
     cap: Annotated[str | None, option("99.9%", "Cut the earlier results' amounts to this quantile.")] = None,
     power: Annotated[float, option("SHARE", "The power that the fixed-size test is sized for.")] = 0.95,
     policy: Annotated[list[str] | None, option("NAME", "Add a policy as a design. May be repeated.")] = None,
-    policy_file: Annotated[list[Path] | None, option("FILE", "Run this Python file, for its policies.")] = None,
+    policy_file: options.PolicyFiles = None,
     runs: Annotated[str, option("N", "Experiments to simulate for each design.")] = "1000",
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -56,42 +53,14 @@ def plan(
     **table: Any,
 ) -> None:
     """Compare designs before you start: their size, power, errors, duration and cost."""
+    given = options.passed_on(locals(), "arms", "files") | {"policy": options.policies(policy)}
     from armwise import planning
     from armwise.parallel import cluster
 
     if (arms is None) == (not files):
         raise InputError("Give either --arms, such as --arms 0.04,0.05, or --from with a file of earlier results.")
-    sizes = {"per_period": per_period, "periods": periods, "runs": runs, "size": size}
-    given: dict[str, Any] = {name: options.whole(f"--{name.replace('_', '-')}", text) for name, text in sizes.items()}
-    given |= table | {"control": control, "covariate": covariate or None, "cap": cap}
-    for path in policy_file or ():
-        options.run_policy_file(path)
+    given |= {name: options.whole(name, given[name]) for name in ("per_period", "periods", "runs", "size")}
+    options.run_policy_files(*policy_file or ())
     with cluster(scheduler) as executor:
-        result = planning.plan(
-            files if arms is None else parse_numbers("arms", arms),
-            period_length=period_length,
-            min_duration=min_duration,
-            drift=drift,
-            delay=delay,
-            noise=noise,
-            data=data,
-            sd=sd,
-            values=values,
-            margin=margin,
-            effect=effect,
-            alpha=alpha,
-            guardrail=guardrail,
-            baseline=baseline,
-            baseline_sd=baseline_sd,
-            power=power,
-            policy=options.policies(policy),
-            seed=seed,
-            threads=threads,
-            executor=executor,
-            **given,
-        )
+        result = planning.plan(files if arms is None else parse_numbers("arms", arms), executor=executor, **given)
     options.emit(result, as_json, report, chart)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(plan)

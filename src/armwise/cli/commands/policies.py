@@ -1,10 +1,15 @@
 """`armwise policies`."""
 
-from typing import Annotated, Any
+import inspect
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from armwise.cli import options
+from armwise.errors import one_of
+
+if TYPE_CHECKING:
+    from armwise.report import Document
 
 
 def policies(
@@ -12,18 +17,16 @@ def policies(
     as_json: options.Json = False,
 ) -> None:
     """List the policies, with their parameters and when to use each."""
-    from armwise.errors import one_of
     from armwise.policies.contract.catalogue import describe
     from armwise.policies.contract.policy import registry
     from armwise.report.terminal import show
 
-    kinds = (
-        [registry[one_of("policy", name.lower(), registry)]] if name else [registry[key] for key in sorted(registry)]
-    )
+    names = [one_of("policy", name.lower(), registry)] if name else sorted(registry)
+    entries = [describe(registry[each]) for each in names]
     if as_json:
-        options.print_json({"policies": [describe(kind) for kind in kinds]})
+        options.print_json({"policies": entries})
     else:
-        show(_explained(kinds[0], describe(kinds[0])) if name else _listed([describe(kind) for kind in kinds]))
+        show(_explained(registry[names[0]], entries[0]) if name else _listed(entries))
 
 
 def _setting(parameter: dict[str, Any]) -> str:
@@ -32,7 +35,7 @@ def _setting(parameter: dict[str, Any]) -> str:
     return parameter["name"] + ("" if parameter["default"] is None else f"={as_text(parameter['default'])}")
 
 
-def _listed(entries: list[dict[str, Any]]) -> Any:
+def _listed(entries: list[dict[str, Any]]) -> "Document":
     from armwise.report import Block, Document, Heading, Text
 
     blocks: list[Block] = []
@@ -44,21 +47,14 @@ def _listed(entries: list[dict[str, Any]]) -> Any:
     return Document("Policies", how, blocks)
 
 
-def _explained(kind: type, entry: dict[str, Any]) -> Any:
-    import inspect
-
+def _explained(kind: type, entry: dict[str, Any]) -> "Document":
     from armwise.policies.contract.problem import KINDS
     from armwise.report import Block, Document, Heading, Text
 
     blocks: list[Block] = [Text(entry["when"], "lead")]
-    blocks += [
-        Text(" ".join(part.split())) for part in inspect.cleandoc(kind.__doc__ or "").split("\n\n") if ">>>" not in part
-    ]
+    paragraphs = inspect.cleandoc(kind.__doc__ or "").split("\n\n")
+    blocks += [Text(" ".join(part.split())) for part in paragraphs if ">>>" not in part]
     blocks.append(Text(f"Rewards: {', '.join(KINDS[name] for name in entry['rewards'])}."))
     for parameter in entry["parameters"]:
         blocks += [Heading(_setting(parameter)), Text(parameter["meaning"], "item")]
     return Document(entry["policy"], f"{entry['policy']}, or aw.{kind.__name__} in Python", blocks)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(policies)

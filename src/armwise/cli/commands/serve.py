@@ -8,27 +8,20 @@ from typing import Annotated
 import typer
 
 from armwise.cli.commands.experiment.shared import STORE, PolicyFile
-from armwise.cli.options import run_policy_file
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(serve)
+from armwise.cli.options import option, run_policy_file
 
 
 def serve(
     store: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE|URL", help=f"A SQLite file, or a postgresql:// URL. [default: ARMWISE_STORE, or {STORE}]"
-        ),
+        str | None, option("FILE|URL", f"A SQLite file, or a postgresql:// URL. [default: ARMWISE_STORE, or {STORE}]")
     ] = None,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines connect.")] = "127.0.0.1",
+    host: Annotated[str, option("ADDRESS", "0.0.0.0 lets other machines connect.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
     token_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where generated tokens are kept. [default: STORE.tokens]")
+        Path | None, option("FILE", "Where generated tokens are kept. [default: STORE.tokens]")
     ] = None,
     allow_origin: Annotated[
-        list[str] | None, typer.Option(metavar="ORIGIN", help="Let this site's pages call the API. May be repeated.")
+        list[str] | None, option("ORIGIN", "Let this site's pages call the API. May be repeated.")
     ] = None,
     policy_file: PolicyFile = None,
     demo: Annotated[bool, typer.Option("--demo", help="Watch bandits learn from made-up visitors.")] = False,

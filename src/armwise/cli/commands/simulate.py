@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from armwise.cli import options, reading
 from armwise.cli.options import option
 from armwise.errors import InputError, one_of
@@ -31,7 +29,7 @@ def simulate(
     agent: Annotated[list[str] | None, option("FILE:NAME", "A plain Python agent's maker. May be repeated.")] = None,
     sweep: Annotated[list[str] | None, option("NAME:KEY=X..Y", "Compare a grid of a policy's parameter.")] = None,
     policy: Annotated[list[str] | None, option("NAME", "Repeat it for each; see `armwise policies`.")] = None,
-    policy_file: Annotated[list[Path] | None, option("FILE", "Run this Python file, for its policies.")] = None,
+    policy_file: options.PolicyFiles = None,
     horizon: Annotated[str | None, option("N", "Rounds in a run. [default: 10000, or the table's size]")] = None,
     runs: Annotated[str | None, option("N", "Runs of each policy. [default: 1000, or fewer if very long]")] = None,
     rewards: Annotated[str | None, option("KIND", "bernoulli, normal, poisson, exponential or categorical.")] = None,
@@ -59,29 +57,26 @@ def simulate(
     **table: Any,
 ) -> None:
     """Compare policies on simulated arms, and see which loses least."""
-    if sum(given is not None for given in (arms, files or None, replay, problems, environment)) != 1:
+    given = options.passed_on(locals(), "files", "problems", "environment", "agent", "policy", "pulls", "chart_name")
+    if sum(source is not None for source in (arms, files or None, replay, problems, environment)) != 1:
         raise InputError(
             "Give one of --arms, such as --arms 0.1,0.5; --from with a test's results; --replay; --problems; or "
             "--environment."
         )
-    if options.writable(pulls) and pulls and pulls.suffix.lower() != ".csv":
+    if pulls and options.writable(pulls, replay, problems, *files or ()).suffix.lower() != ".csv":
         raise InputError(f"Give --pulls a name that ends in .csv, not {pulls}.")
     if chart_name and not chart:
         raise InputError("--chart-name picks the chart that --chart writes. Add --chart with a file's name.")
-    given: dict[str, Any] = {
+    given |= {name: options.whole(name, given[name]) for name in ("horizon", "runs", "batch", "delay")}
+    given |= {
         "arms": files or _own_arms(problems, environment) if arms is None else _arms(arms),
-        "horizon": options.whole("--horizon", horizon),
-        "runs": options.whole("--runs", runs),
-        "batch": options.whole("--batch", batch),
-        "delay": options.whole("--delay", delay),
         "levels": options.numbers("--levels", levels),
         "values": options.per_arm("--values", values),
         "drift": _one_or_each("--drift", drift),
+        "noise": _one_or_each("--noise", noise),
         "switch": _switches(switch) if switch else None,
         "rewards": rewards or ("categorical" if _has_chances(arms) else None),
     }
-    given |= table | {"replay": replay, "noise": _one_or_each("--noise", noise), "sweep": sweep, "method": method}
-    given |= {"features": features, "label": label, "context": context}
 
     from armwise import simulation
     from armwise.kernels.compiler.events import when_compiling
@@ -90,17 +85,16 @@ def simulate(
 
     if chart_name:
         one_of("chart", re.sub(r"_\d+$", "", chart_name), NAMES)
-    for path in policy_file or ():
-        options.run_policy_file(path)
+    options.run_policy_files(*policy_file or ())
     policies: Any = options.policies(policy)
     if agent:
         policies = {name: name for name in policies or ()} | dict(options.defined_in("--agent", each) for each in agent)
     with cluster(scheduler) as executor, when_compiling(lambda: options.note(COMPILING)):
-        result = simulation.simulate(policies=policies, seed=seed, threads=threads, executor=executor, **given)
-    options.emit(result, as_json, report, chart, chart_name)
-    if pulls:
+        result = simulation.simulate(policies=policies, executor=executor, **given)
+    if pulls:  # First, so that a closed pipe cannot lose it.
         result.to_frame("pulls").write_csv(pulls)
         options.note(f"Wrote {pulls}")
+    options.emit(result, as_json, report, chart, chart_name)
 
 
 def _own_arms(problems: str | None, environment: str | None) -> Any:
@@ -131,8 +125,8 @@ def _has_chances(text: str | None) -> bool:
     return bool(re.search(r",[^,=]*\d%?\s*[/;]", text or ""))
 
 
-def _arms(text: str | None) -> Any:
-    if text is None or re.fullmatch(r"(?i)\s*(random|linear|catalog|catalogue)(:.*)?", text):
+def _arms(text: str) -> Any:
+    if re.fullmatch(r"(?i)\s*(random|linear|catalog|catalogue)(:.*)?", text):
         return text
     if re.fullmatch(f"(?:{CALL})+", text):
         return _distributions(re.findall(CALL, text))
@@ -155,11 +149,7 @@ def _switches(given: list[str]) -> dict[Any, Any]:
     switches = {}
     for text in given:
         after, colon, means = text.partition(":")
-        if not colon or (round_ := options.whole("--switch", after)) in switches:
+        if not colon or (round_ := options.whole("switch", after)) in switches:
             raise InputError(f"--switch takes a round, once, and the means after it, as in 500:0.1,0.9; got {text!r}.")
         switches[round_] = options.per_arm("--switch", means)
     return switches
-
-
-def register(app: typer.Typer) -> None:
-    app.command(epilog=EXAMPLES)(simulate)

@@ -1,13 +1,13 @@
 """`armwise tour`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from armwise.cli import options, reading
 from armwise.cli.options import option
-from armwise.errors import InputError, one_of
+from armwise.errors import one_of
 
 
 def tour(
@@ -40,25 +40,16 @@ def tour(
     chart: options.ChartFile = None,
 ) -> None:
     """Find a short route through points, places on the globe or a matrix of distances."""
+    given = options.passed_on(locals(), "file", "out") | {"start": start or 0}
     from armwise.annealing.tours import solver
     from armwise.annealing.tours.result import FORMATS
 
     for path in out or ():
         one_of("format for --out", path.suffix.lower(), FORMATS)
-        options.writable(path)
-        if path.resolve() == Path(file).expanduser().resolve():
-            raise InputError(f"--out would overwrite the input, {file}. Give it another name.")
-    budget: dict[str, Any] = {"seconds": seconds, "steps": steps, "threads": threads, "seed": seed}
-    route: dict[str, Any] = {"open": open, "start": start or 0, "end": end}
-    cooling: dict[str, Any] = {"schedule": schedule, "hot": hot, "cold": cold}
-    table: dict[str, Any] = {"kind": kind, "x": x, "y": y, "lat": lat, "lon": lon, "sheet": sheet, "decimal": decimal}
-    result = solver.tour(file, **budget, **route, **cooling, **table, where=where)
+        options.writable(path, file)
+    result = solver.tour(file, **given)
     # Files first, so that a closed pipe cannot lose a long search.
     for path in out or ():
         result.save(path)
         options.note(f"Wrote {path}")
     options.emit(result, as_json, report, chart)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(tour)

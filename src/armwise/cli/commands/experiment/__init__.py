@@ -4,9 +4,6 @@ import typer
 
 from armwise.cli.commands.experiment import changing, defining, ending, serving
 
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(no_args_is_help=True, help="Run a durable experiment: decide, reward, and see who is winning.")
-    for part in (defining, serving, changing, ending):
-        group.registered_commands += part.commands.registered_commands
-    app.add_typer(group, name="experiment")
+group = typer.Typer(no_args_is_help=True, help="Run a durable experiment: decide, reward, and see who is winning.")
+for part in (defining, serving, changing, ending):
+    group.registered_commands += part.commands.registered_commands

@@ -5,22 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from armwise.cli.commands.experiment.shared import (
-    FLOOR,
-    HOLDBACK,
-    MIN_DURATION,
-    STORE,
-    Effect,
-    Name,
-    PolicyFile,
-    Size,
-    Sticky,
-    Store,
-    arm_names,
-    from_json,
-    say,
-)
-from armwise.cli.options import Json, Values, Word, print_json, run_policy_file
+from armwise.cli.commands.experiment import shared
+from armwise.cli.commands.experiment.shared import STORE, Name, Store, arm_names, from_json, say, whole_store
+from armwise.cli.options import Json, Values, Word, option, passed_on, print_json, run_policy_files
 from armwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,92 +20,62 @@ commands = typer.Typer()
 @commands.command()
 def create(
     name: Name,
-    arms: Annotated[
-        str | None, typer.Option(metavar="A,B,...", help="The arms. Quote a name with a comma: '\"a, b\",c'.")
-    ] = None,
+    arms: Annotated[str | None, option("A,B,...", "The arms. Quote a name with a comma: '\"a, b\",c'.")] = None,
     features: Annotated[
-        str | None, typer.Option(metavar="FILE|JSON", help="A table of each arm's name and then its features, to rank.")
+        str | None, option("FILE|JSON", "A table of each arm's name and then its features, to rank.")
     ] = None,
     goal: Annotated[
         Word | None,
-        typer.Option(
-            metavar="earn|learn|track",
-            help="Earn most meanwhile, decide soonest, or run for ever. [default: earn; learn with a planned end]",
+        option(
+            "earn|learn|track",
+            "Earn most meanwhile, decide soonest, or run for ever. [default: earn; learn with a planned end]",
         ),
     ] = None,
-    shares: Annotated[str | None, typer.Option(metavar="S,S,...", help="A fixed split instead.")] = None,
-    policy: Annotated[str | None, typer.Option(metavar="NAME", help="One of `armwise policies` instead.")] = None,
-    policy_file: PolicyFile = None,
-    horizon: Annotated[int | None, typer.Option(metavar="N", help="Planned units, if the policy asks.")] = None,
-    metric: Annotated[Word, typer.Option(metavar="KIND", help="conversion, revenue, rating or cost.")] = "conversion",
-    window: Annotated[str, typer.Option(metavar="TIME", help="How long a reward counts: 30m, 12h, 7d.")] = "1d",
+    shares: Annotated[str | None, option("S,S,...", "A fixed split instead.")] = None,
+    policy: Annotated[str | None, option("NAME", "One of `armwise policies` instead.")] = None,
+    policy_file: shared.PolicyFile = None,
+    horizon: Annotated[int | None, option("N", "Planned units, if the policy asks.")] = None,
+    metric: Annotated[Word, option("KIND", "conversion, revenue, rating or cost.")] = "conversion",
+    window: Annotated[str, option("TIME", "How long a reward counts: 30m, 12h, 7d.")] = "1d",
     values: Values = None,
     minimize: Annotated[bool | None, typer.Option("--minimize/--maximize", help="[default: only a cost]")] = None,
-    control: Annotated[str | None, typer.Option(metavar="ARM", help="The baseline. [default: the first]")] = None,
-    margin: Annotated[float, typer.Option(metavar="SHARE", help="A relative gap that does not matter.")] = 0.01,
-    min_duration: Annotated[str, typer.Option(metavar="TIME", help=MIN_DURATION)] = "7d",
+    control: Annotated[str | None, option("ARM", "The baseline. [default: the first]")] = None,
+    margin: Annotated[float, option("SHARE", "A relative gap that does not matter.")] = 0.01,
+    min_duration: Annotated[str, option("TIME", shared.MIN_DURATION)] = "7d",
     floor: Annotated[
-        str | None, typer.Option(metavar="SHARE", help=f"{FLOOR} [default: 30%; a policy, 5%; contextual, 2%]")
+        str | None, option("SHARE", f"{shared.FLOOR} [default: 30%; a policy, 5%; contextual, 2%]")
     ] = None,
-    holdback: Annotated[str, typer.Option(metavar="SHARE", help=HOLDBACK)] = "5%",
-    also: Annotated[
-        list[str] | None, typer.Option(metavar="NAME[=KIND]", help="A further metric: basket=revenue. Repeatable.")
-    ] = None,
+    holdback: Annotated[str, option("SHARE", shared.HOLDBACK)] = "5%",
+    also: Annotated[list[str] | None, option("NAME[=KIND]", "A further metric: basket=revenue. Repeatable.")] = None,
     guardrail: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME[=KIND]:LIMIT", help="A metric or ratio with a limit: refunded:+10%. Repeatable."),
+        list[str] | None, option("NAME[=KIND]:LIMIT", "A metric or ratio with a limit: refunded:+10%. Repeatable.")
     ] = None,
-    primary: Annotated[str | None, typer.Option(metavar="reward/NAME", help="Decide by this ratio.")] = None,
-    covariate: Annotated[
-        list[str] | None, typer.Option(metavar="KEY", help="A number in the context from before the test.")
-    ] = None,
-    segment: Annotated[list[str] | None, typer.Option(metavar="KEY", help="A category in the context.")] = None,
-    effect: Effect = None,
-    size: Size = None,
-    traffic: Annotated[str, typer.Option(metavar="SHARE", help="The units that take part at first.")] = "100%",
-    sticky: Sticky = None,
-    alpha: Annotated[float, typer.Option(metavar="P", help="The two-sided chance of a false finding.")] = 0.05,
+    primary: Annotated[str | None, option("reward/NAME", "Decide by this ratio.")] = None,
+    covariate: Annotated[list[str] | None, option("KEY", "A number in the context from before the test.")] = None,
+    segment: Annotated[list[str] | None, option("KEY", "A category in the context.")] = None,
+    effect: shared.Effect = None,
+    size: shared.Size = None,
+    traffic: Annotated[str, option("SHARE", "The units that take part at first.")] = "100%",
+    sticky: shared.Sticky = None,
+    alpha: Annotated[float, option("P", "The two-sided chance of a false finding.")] = 0.05,
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
     """Create an experiment. Repeating this changes nothing."""
+    given = passed_on(locals(), "name", "arms", "features", "also", "guardrail", "primary")
     from armwise.live.experiment import Experiment
 
-    if policy_file:
-        run_policy_file(policy_file)
+    run_policy_files(policy_file)
     described = None if features is None else _features(features)
     if arms is None and not isinstance(described, dict):
         raise InputError("Name the arms with --arms A,B, or give a table of them with --features.")
-    with Experiment.create(
-        store,
-        name,
-        described or () if arms is None else arm_names(arms),
-        features=described,
-        goal=goal,
-        shares=shares,
-        policy=policy,
-        horizon=horizon,
-        metric=metric,
-        window=window,
-        values=values,
-        minimize=minimize,
-        control=control,
-        margin=margin,
-        min_duration=min_duration,
-        floor=floor,
-        holdback=holdback,
-        metrics=_metrics(also or [], guardrail or [], primary),
-        covariate=covariate,
-        segment=segment,
-        effect=effect,
-        size=size,
-        alpha=alpha,
-        traffic=traffic,
-        sticky=sticky,
-    ) as experiment:
+    names = list(described or ()) if arms is None else arm_names(arms)
+    metrics = _metrics(also or [], guardrail or [], primary)
+    with Experiment.create(store, name, names, features=described, metrics=metrics, **given) as experiment:
         done = f"Created {name}" if experiment.is_new else f"{name} already exists"
         now = experiment.describe()
-        say(as_json, now, f"{done} in {experiment.store.label}{', and is archived' * now['archived']}.")
+        remark = ", and is archived" if now["archived"] else ""
+        say(as_json, now, f"{done} in {experiment.store.label}{remark}.")
 
 
 @commands.command("list")
@@ -128,11 +85,10 @@ def list_experiments(
     as_json: Json = False,
 ) -> None:
     """List the store's experiments."""
-    from armwise.live import experiment as experiments
-    from armwise.live.store import store as stores
+    from armwise.live.experiment import Experiment
 
-    with stores.Store(store, create=False) as whole:
-        found = [experiments.Experiment.open(whole, name).describe() for name in whole.names(archived)]
+    with whole_store(store) as whole:
+        found = [Experiment.open(whole, name).describe() for name in whole.names(archived)]
     if as_json:
         print_json({"experiments": found})
         return
@@ -141,7 +97,7 @@ def list_experiments(
 
     rows = [
         [
-            each["name"] + " (archived)" * each["archived"],
+            each["name"] + (" (archived)" if each["archived"] else ""),
             each["metric"],
             ", ".join(each["arms"]) if len(each["arms"]) <= 20 else f"{len(each['arms']):,} arms",
             f"{each['decisions']:,}",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from armwise.cli.commands.experiment.shared import STORE, Name, Store, change, opened, read_units, say
+from armwise.cli.commands.experiment.shared import STORE, Name, Store, changing, opened, read_units, say, whole_store
 from armwise.cli.options import Json, print_json
 from armwise.errors import InputError
 
@@ -23,15 +23,14 @@ def archive(name: Name, store: Store = STORE, as_json: Json = False) -> None:
 @commands.command()
 def unarchive(name: Name, store: Store = STORE, as_json: Json = False) -> None:
     """Carry on with an archived experiment."""
-    change(store, name, as_json, f"{name} is running again.", "unarchive")
+    with changing(store, name, as_json, f"{name} is running again.") as experiment:
+        experiment.unarchive()
 
 
 @commands.command()
 def delete(name: Name, store: Store = STORE, as_json: Json = False) -> None:
     """Remove an archived experiment for good. Its name cannot be used again."""
-    from armwise.live.store import store as stores
-
-    with stores.Store(store, create=False) as whole:
+    with whole_store(store) as whole:
         whole.delete(name)
     say(as_json, {"name": name, "deleted": True}, f"Deleted {name}.")
 
@@ -47,16 +46,13 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Erase people's ids, event ids, links and contexts. The anonymous counts stay."""
-    from armwise.live.store import store as stores
-
     name, units = (None, words) if everywhere else (words[0], words[1:])
     if not units:
         raise InputError("Give an experiment's name and then the units, or --all and the units.")
-    with stores.Store(store, create=False) as whole:
+    with whole_store(store) as whole:
         found = whole.forget(*read_units(units), experiment=name)
-    text = (
-        f"Ids erased: {found.ids:,}. Decisions made anonymous: {found.decisions:,}. In: {', '.join(found.experiments)}."
-    )
+    where = ", ".join(found.experiments)
+    text = f"Ids erased: {found.ids:,}. Decisions made anonymous: {found.decisions:,}. In: {where}."
     say(as_json, found.to_dict(), text if found.ids else f"Nothing to erase: {name or 'the store'} holds no such id.")
 
 
@@ -73,7 +69,7 @@ def rebuild(
     if as_json:
         print_json(found.to_dict())
     elif not found.differences:
-        say(False, None, f"The sums agree with the log. Decisions: {found.decisions:,}.")
+        print(f"The sums agree with the log. Decisions: {found.decisions:,}.")
     else:
         from armwise.report import Document, TableBlock, Text
         from armwise.report.terminal import show
@@ -89,7 +85,7 @@ def rebuild(
             for each in found.differences[:MOST_SHOWN]
         ]
         done = "They have been replaced." if found.repaired else "Run this without --check to replace them."
-        more = f" The first {MOST_SHOWN} follow, and --json lists all." * (len(found.differences) > MOST_SHOWN)
+        more = f" The first {MOST_SHOWN} follow, and --json lists all." if len(rows) < len(found.differences) else ""
         lead = Text(f"Sums that differ from the log: {len(found.differences):,}. {done}{more}", "warning")
         show(Document(name, "", [lead, TableBlock(["Period", "Arm", "Sum", "Stored", "Log"], rows, text_columns=3)]))
     if check and found.differences:

@@ -5,23 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from armwise.cli.commands.experiment.shared import (
-    STORE,
-    Name,
-    PolicyFile,
-    Store,
-    arm_names,
-    from_json,
-    opened,
-    read_units,
-    say,
-)
-from armwise.cli.options import ChartFile, Json, Report, emit, note, print_json
+from armwise.cli.commands.experiment import shared
+from armwise.cli.commands.experiment.shared import STORE, Name, PolicyFile, Store, arm_names, from_json, opened, say
+from armwise.cli.options import ChartFile, Json, Report, emit, note, option, print_json
 from armwise.errors import InputError
 
 if TYPE_CHECKING:
     from armwise.live.requests.messages import Decision
 
+Eligible = Annotated[str | None, option("A,B,...", "Offer only these arms.")]
+Context = Annotated[str | None, option("JSON", 'What is known of the unit: {"age": 31}')]
 commands = typer.Typer()
 
 
@@ -29,20 +22,18 @@ commands = typer.Typer()
 def decide(
     name: Name,
     units: Annotated[list[str], typer.Argument(metavar="UNIT...", help="Who is asking; - reads one from each line.")],
-    eligible: Annotated[str | None, typer.Option(metavar="A,B,...", help="Offer only these arms.")] = None,
-    context: Annotated[str | None, typer.Option(metavar="JSON", help='What is known of the unit: {"age": 31}')] = None,
+    eligible: Eligible = None,
+    context: Context = None,
     policy_file: PolicyFile = None,
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
     """Print each unit's arm, the decision's id and its probability."""
-    features = from_json("--context", context)
+    described, offered = from_json("--context", context), None if eligible is None else arm_names(eligible)
     one = len(units) == 1 and units != ["-"]
-    units = read_units(units)
+    units = shared.read_units(units)
     with opened(store, name, policy_file) as experiment:
-        decisions = experiment.decide_many(
-            units, None if eligible is None else arm_names(eligible), [features] * len(units)
-        )
+        decisions = experiment.decide_many(units, offered, [described] * len(units))
     if as_json and not one:
         print_json({"decisions": [decision.to_dict() for decision in decisions]})
         return
@@ -55,9 +46,9 @@ def rank(
     name: Name,
     k: Annotated[int, typer.Argument(metavar="K", help="How many arms to show.")],
     unit: Annotated[str | None, typer.Argument(metavar="[UNIT]", help="Who is asking.")] = None,
-    eligible: Annotated[str | None, typer.Option(metavar="A,B,...", help="Offer only these arms.")] = None,
-    context: Annotated[str | None, typer.Option(metavar="JSON", help='What is known of the unit: {"age": 31}')] = None,
-    request: Annotated[str | None, typer.Option(metavar="KEY", help="A repeat with this gets the same list.")] = None,
+    eligible: Eligible = None,
+    context: Context = None,
+    request: Annotated[str | None, option("KEY", "A repeat with this gets the same list.")] = None,
     policy_file: PolicyFile = None,
     store: Store = STORE,
     as_json: Json = False,
@@ -80,14 +71,12 @@ def reward(
     target: Annotated[
         list[str] | None, typer.Argument(metavar="[DECISION] [VALUE]", help="A conversion needs no value.")
     ] = None,
-    unit: Annotated[str | None, typer.Option(metavar="ID", help="The unit, instead of a decision's id.")] = None,
-    value: Annotated[float | None, typer.Option(metavar="NUMBER", help="The same as VALUE.")] = None,
-    event: Annotated[str | None, typer.Option(metavar="ID", help="Tells one order from another.")] = None,
-    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it happened: 2027-01-31T09:30Z.")] = None,
-    metric: Annotated[str | None, typer.Option(metavar="NAME", help="A further metric. [default: primary]")] = None,
-    arm: Annotated[
-        str | None, typer.Option("--arm", metavar="ARM", help="The arm of a ranking that earned it.")
-    ] = None,
+    unit: Annotated[str | None, option("ID", "The unit, instead of a decision's id.")] = None,
+    value: Annotated[float | None, option("NUMBER", "The same as VALUE.")] = None,
+    event: Annotated[str | None, option("ID", "Tells one order from another.")] = None,
+    at: Annotated[str | None, option("TIME", "When it happened: 2027-01-31T09:30Z.")] = None,
+    metric: Annotated[str | None, option("NAME", "A further metric. [default: primary]")] = None,
+    arm: Annotated[str | None, option("ARM", "The arm of a ranking that earned it.", "--arm")] = None,
     store: Store = STORE,
     as_json: Json = False,
 ) -> None:
@@ -103,15 +92,17 @@ def reward(
         raise InputError(f"Give a decision's id or --unit, and at most one number; got {' '.join(words)!r}.") from None
     with opened(store, name) as experiment:
         receipt = experiment.reward(decision, amount, unit, event, at, metric, arm)
-    text = "A repeat: already stored." if receipt.repeat else "Late: stored, but not counted." if receipt.late else ""
-    ignored = "Not counted: this unit is not enrolled in the experiment."
-    say(as_json, receipt.to_dict(), (text or "Counted.") if receipt.enrolled else ignored)
+    if not receipt.enrolled:
+        text = "Not counted: this unit is not enrolled in the experiment."
+    elif receipt.repeat:
+        text = "A repeat: already stored."
+    else:
+        text = "Late: stored, but not counted." if receipt.late else "Counted."
+    say(as_json, receipt.to_dict(), text)
 
 
 @commands.command()
-def lookup(
-    name: Name, unit: Annotated[str, typer.Argument(metavar="UNIT")], store: Store = STORE, as_json: Json = False
-) -> None:
+def lookup(name: Name, unit: shared.Unit, store: Store = STORE, as_json: Json = False) -> None:
     """Print a unit's decision, without enrolling it."""
     with opened(store, name) as experiment:
         decision = experiment.lookup(unit)
@@ -167,7 +158,9 @@ def export(
 
 
 def say_decision(as_json: bool, decision: "Decision") -> None:
-    fields = [decision.arm, decision.id, f"{decision.probability:.6g}", *["fallback"] * decision.fallback]
+    fields = [decision.arm, decision.id, f"{decision.probability:.6g}"]
+    if decision.fallback:
+        fields.append("fallback")
     if not decision.enrolled:
         fields.append(f"not enrolled: {decision.reason.replace('_', ' ')}")
     say(as_json, decision.to_dict(), "  ".join(fields))

@@ -1,16 +1,21 @@
 """The options and steps that the experiment commands share."""
 
+import csv
+import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from armwise.cli.options import print_json, run_policy_file
+from armwise.cli.options import option, print_json, run_policy_files
 from armwise.errors import InputError
 
 if TYPE_CHECKING:
     from armwise.live.experiment import Experiment
+    from armwise.live.store import store as stores
 
 STORE = "armwise.db"
 Store = Annotated[
@@ -22,9 +27,10 @@ PolicyFile = Annotated[
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The experiment's name.")]
 Arm = Annotated[str, typer.Argument(metavar="ARM")]
-Effect = Annotated[str | None, typer.Option(metavar="LIFT", help="Plan an end: the least lift worth shipping, as 5%.")]
-Size = Annotated[int | None, typer.Option(metavar="N", help="Plan an end: the units in all.")]
-Sticky = Annotated[str | None, typer.Option(metavar="TIME|forever", help="How long a unit keeps its arm.")]
+Unit = Annotated[str, typer.Argument(metavar="UNIT")]
+Effect = Annotated[str | None, option("LIFT", "Plan an end: the least lift worth shipping, as 5%.")]
+Size = Annotated[int | None, option("N", "Plan an end: the units in all.")]
+Sticky = Annotated[str | None, option("TIME|forever", "How long a unit keeps its arm.")]
 MIN_DURATION = "No verdict on less time than this; 0 for a short test."
 FLOOR = "The traffic that contenders share equally."
 HOLDBACK = "The traffic that dropped arms share."
@@ -33,20 +39,21 @@ HOLDBACK = "The traffic that dropped arms share."
 def opened(store: str, name: str, policy_file: Path | None = None) -> "Experiment":
     from armwise.live.experiment import Experiment
 
-    if policy_file:
-        run_policy_file(policy_file)
+    run_policy_files(policy_file)
     return Experiment.open(store, name)
 
 
-def arm_names(text: str) -> list[str]:
-    import csv
+def whole_store(store: str) -> "stores.Store":
+    from armwise.live.store import store as stores
 
+    return stores.Store(store, create=False)
+
+
+def arm_names(text: str) -> list[str]:
     return [name.strip() for name in next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))]
 
 
 def from_json(option: str, text: str | None) -> Any:
-    import json
-
     try:
         return None if text is None else json.loads(text)
     except ValueError as error:
@@ -74,7 +81,9 @@ def say(as_json: bool, value: Any, text: str) -> None:
         print(inert(text))
 
 
-def change(store: str, name: str, as_json: bool, text: str, method: str, *arguments: Any) -> None:
+@contextmanager
+def changing(store: str, name: str, as_json: bool, text: str) -> Iterator["Experiment"]:
+    """Opens an experiment for a change, and says `text` once that is made."""
     with opened(store, name) as experiment:
-        getattr(experiment, method)(*arguments)
+        yield experiment
         say(as_json, experiment.describe(), text)
