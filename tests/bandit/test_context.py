@@ -209,3 +209,9 @@ def test_history_keeps_prices_as_numbers_and_does_not_seek_harm():
 def test_history_that_cannot_be_used(history, columns, options, cause):
     with pytest.raises(aw.InputError, match=cause):
         aw.Bandit.from_history(history.assign(**columns), **options)
+
+
+def test_a_history_takes_its_context_as_a_frame_lists_its_columns():
+    past = pd.DataFrame({"arm": ["a", "b"] * 20, "reward": [1, 0] * 20, "age": range(40), "a, b": ["x", "y"] * 20})
+    for context, names in ((past.columns[2:], ["age", "a, b=x", "a, b=y"]), ("a, b", ["a, b=x", "a, b=y"])):
+        assert aw.Bandit.from_history(past, "linucb", context=context).to_dict()["encoder"]["names"] == names

@@ -76,6 +76,12 @@ def test_a_real_test_becomes_a_report_and_a_chart(command, shared, tmp_path):
     assert (tmp_path / "pulls.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_pulls_never_overwrite_an_input(command, tmp_path):
+    (tmp_path / "test.csv").write_text(text := "arm,visitors,conversions\nA,100,5\nB,100,9\n")
+    assert "overwrite the input" in command("simulate", "--from", "test.csv", "--pulls", "./test.csv").stderr
+    assert (tmp_path / "test.csv").read_text() == text
+
+
 def test_a_users_policy_runs_from_its_file_here_and_on_a_cluster(command, tmp_path):
     from distributed import LocalCluster
 

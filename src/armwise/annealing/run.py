@@ -165,7 +165,7 @@ class Run:
         return cooling.between(hot if hot > temperature * STAGE_FACTOR**3 or not climbs else first, temperature)
 
     def record(self, lowest: float) -> dict[str, Any]:
-        """Closes the trace on the result. Gives the fields that every `Outcome` has."""
+        """Closes the trace on the result. Gives the fields that every `AnnealingResult` has."""
         seconds, steps = self.budget.elapsed, self.budget.taken
         temperature = self._points[-1][2] if self._points else math.nan
         columns = np.array([*self._points, (seconds, steps, temperature, lowest, lowest)]).T

@@ -22,12 +22,7 @@ from armwise.errors import InputError, number, whole_number
 from armwise.models.arm_features import AllFeatures, Features, encode_arm, encode_arms
 from armwise.models.regression import trials_for
 from armwise.policies import Policy, Problem, as_policy
-from armwise.policies.contract.problem import (
-    LONGEST_HORIZON,
-    checked_levels,
-    checked_values,
-    reward_kind,
-)
+from armwise.policies.contract.problem import LONGEST_HORIZON, checked_levels, checked_values, reward_kind
 
 if TYPE_CHECKING:
     from armwise.bandit.history import HistoryOptions
@@ -115,12 +110,13 @@ class Bandit:
         self._positions = {name: position for position, name in enumerate(self.arms)}
         self._lock = threading.Lock()
         player = Player(self.policy, problem, secrets.randbits(63) if seed is None else whole_number("seed", seed))
-        self._reader: Any = Reader(player) if self.policy.contextual else None
+        self._reader = Reader(player) if self.policy.contextual else None
         self._plain, self._fixed = player, why_fixed(player)
         # A plain policy's calls are atomic, and need no lock until the arms first change. Their parts are looked up
         # once, since a whole choice takes no longer than a few attribute reads.
         self._quick = self._reader is None
-        self._first, self._address, self._choose, self._update = player, player.address, player.choose, player.update
+        self._address, self._choose, self._update = player.address, player.choose, player.update
+        self._first = player  # Its memory must outlast any quick call that is under way when the arms change.
 
     @property
     def _player(self) -> Player:
@@ -172,7 +168,8 @@ class Bandit:
                 trials = trials_for(len(self.arms if among is None else among), k) if weighed else 1
                 ranked = self._player.rankings(k, among, trials)
                 # The ranking that is shown counts among the trials, so no probability is zero.
-                shown, chances = ranked[0].tolist(), (ranked == ranked[0]).mean(axis=0).tolist() if weighed else []
+                shown = ranked[0].tolist()
+                chances = (ranked == ranked[0]).mean(axis=0).tolist() if weighed else []
             return [self.arms[position] for position in shown], chances
 
     def _prepare(self, k: int, context: Any, eligible: Any) -> tuple[int, np.ndarray | None]:
@@ -312,7 +309,8 @@ class Bandit:
     def predict(self, context: Any = None) -> dict[Any, Prediction]:
         """Returns each arm's `mean` reward in this context, and the standard deviation `sd` of that estimate."""
         with self._lock:
-            means, spreads = self._with_context().model().estimates(self._reader.features(context))
+            reader = self._with_context()
+            means, spreads = reader.model().estimates(reader.features(context))
             found = zip(self.arms, means[0].tolist(), spreads[0].tolist(), strict=True)
         return {arm: {"mean": mean, "sd": spread} for arm, mean, spread in found}
 
@@ -329,16 +327,16 @@ class Bandit:
             elif count is not None and contexts is not None:
                 raise InputError("Give choose_many a count or the contexts, not both.")
             else:
-                chunks = self._with_context().adopt(*self._reader.many(contexts, learn=False))
-                chosen = [self._player.choose_many(len(features), features) for _, features in chunks]
+                chunks = self._with_context().features_of_many(contexts)
+                chosen = [self._player.choose_many(len(features), features) for features in chunks]
                 positions = np.concatenate([np.zeros(0, int), *chosen])
             return np.fromiter(self.arms, object, len(self.arms))[positions].tolist()
 
     def probabilities_many(self, contexts: Any) -> np.ndarray:
         """Returns the probabilities for many contexts, with a row for each and a column for each of `arms`."""
         with self._lock:
-            chunks = self._with_context().adopt(*self._reader.many(contexts, learn=False))
-            return np.vstack([np.zeros((0, len(self.arms))), *(self._reader.chances(part) for _, part in chunks)])
+            reader = self._with_context()
+            return np.vstack([np.zeros((0, len(self.arms))), *map(reader.chances, reader.features_of_many(contexts))])
 
     def update_many(
         self,
@@ -393,11 +391,13 @@ class Bandit:
         than 0 or 1 are taken as `normal`. A visitor who keeps to one arm counts once, unless `unit="none"`. In an
         export, pending conversions count as zero, and paused and retired arms are left out unless `arms` names them.
         """
-        from armwise.bandit.history import read_history, split_options
+        from armwise.bandit.history import read_history
+        from armwise.tables.options import LogReading
 
-        reading, own = split_options(settings)
+        own: dict[str, Any] = dict(settings)
+        reading = {name: own.pop(name) for name in LogReading.__annotations__ if name in own}
         past = read_history(data, None if arms is None else arm_names(arms), context, arm=arm, reward=reward, **reading)
-        is_described = bool(context) or own.get("features") is not None
+        is_described = past.contexts is not None or own.get("features") is not None
         policy = as_policy(policy or (DEFAULT_WITH_CONTEXT if is_described else DEFAULT_POLICY))
         if policy.contextual and not is_described:
             raise InputError(
@@ -433,7 +433,7 @@ class Bandit:
     def to_dict(self) -> dict[str, Any]:
         """Returns the whole state, with the random stream, as plain JSON values."""
         with self._lock:
-            encoder = self._reader and self._reader.encoder
+            encoder = self._reader.encoder if self._reader else None
             return files.describe(self.arms, self._player, encoder=encoder, arm_encoder=self._arm_encoder)
 
     @classmethod

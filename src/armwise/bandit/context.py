@@ -11,11 +11,10 @@ import numpy as np
 from armwise.engine.player import Player
 from armwise.engine.serving import ONLY_CHECK
 from armwise.errors import InputError
-from armwise.models.contexts import LARGEST, Columns, as_contexts, pairs
+from armwise.models.contexts import LARGEST, Columns, Pair, as_contexts, chunks, pairs
 from armwise.models.encoder import TYPICAL_OF, Contexts, Encoder
 from armwise.models.regression import Regression
 
-CHUNK = 2**14
 LONGEST_RANKING = 1000
 PLACES = np.arange(float(LONGEST_RANKING))
 _PLACES_ADDRESS = PLACES.ctypes.data
@@ -30,7 +29,7 @@ class Reader:
 
     def __init__(self, player: Player) -> None:
         self.regression, self.encoder = player.problem.regression, Encoder()
-        self._fitting = self.encoder.to_dict()  # To go back to, should the encoder outgrow what the policy can hold.
+        self._fitting = self.encoder.copy()  # To go back to, should the encoder outgrow what the policy can hold.
         self.take_on(player)
 
     def take_on(self, player: Player) -> None:
@@ -55,9 +54,9 @@ class Reader:
                     self.regression.widen(width)
                 self.take_on(old.carried_into(replace(old.problem, features=width)))
             except InputError:
-                self.encoder = Encoder.from_dict(self._fitting)
+                self.encoder = self._fitting.copy()
                 raise
-            self._fitting = self.encoder.to_dict()
+            self._fitting = self.encoder.copy()
         self._note_form()
 
     def show(self, context: Any) -> bool:
@@ -70,7 +69,7 @@ class Reader:
                     return self.encoder.rows >= TYPICAL_OF
             except (TypeError, OverflowError):
                 pass
-        row, complete = self.encoder.row(self._admit(context))
+        row, complete = self.encoder.row(self._admit(context, self.encoder))
         self._write(self._target, 0, *row)
         return context is None or (complete and self.encoder.rows >= TYPICAL_OF)
 
@@ -100,7 +99,7 @@ class Reader:
         """Takes in rewards that the player is known to accept."""
         batches: Iterable[tuple[slice, np.ndarray | None]] = [(slice(None), None)]
         if given is not None or self.needs_context:
-            contexts, encoder = self.many(given, learn=True)
+            contexts, encoder = self._checked(given, learn=True)
             if len(contexts) != len(rewards):
                 raise InputError(
                     f"There are {len(rewards):,} rewards but {len(contexts):,} contexts. Give one for each."
@@ -115,16 +114,17 @@ class Reader:
             if self.regression:
                 self.regression.expect_positions(0)
 
-    def _admit(self, context: Any, encoder: Encoder | None = None) -> Any:
+    def _admit(self, context: Any, encoder: Encoder) -> list[Pair]:
         """The context's pairs, once it is known to fit the earlier ones."""
-        if context is None and ((encoder or self.encoder).shape is not None or not self.regression):
-            raise InputError(_FORGOTTEN)
         found = pairs(context)
-        if context is not None:
-            if not self.regression:
-                self._require_numbers(context if isinstance(context, list | tuple | np.ndarray) else None)
-            if (encoder or self.encoder).expect(context) and encoder is None:
-                self._follow()
+        if context is None:
+            if encoder.shape is not None or not self.regression:
+                raise InputError(_FORGOTTEN)
+            return found
+        if not self.regression:
+            self._require_numbers(context if isinstance(context, list | tuple | np.ndarray) else None)
+        if encoder.expect(context) and encoder is self.encoder:
+            self._follow()
         return found
 
     def _require_numbers(self, given: Any) -> None:
@@ -135,11 +135,11 @@ class Reader:
                 "contextual."
             )
 
-    def many(self, given: Any, learn: bool) -> tuple[Contexts, Encoder]:
+    def _checked(self, given: Any, learn: bool) -> tuple[Contexts, Encoder]:
         """The contexts, checked, and the encoder that would follow them. Nothing changes until `adopt`."""
         if given is None:
             raise InputError(_FORGOTTEN)
-        contexts, encoder = as_contexts(given), Encoder.from_dict(self.encoder.to_dict())
+        contexts, encoder = as_contexts(given), self.encoder.copy()
         if isinstance(contexts, Columns):
             if not self.regression:
                 self._require_numbers(None if contexts.named else list(contexts.by_key.values()))
@@ -156,12 +156,15 @@ class Reader:
             self.regression.check_size(self.player.problem.arms, encoder.width)
         return contexts, encoder
 
+    def features_of_many(self, given: Any) -> Iterator[np.ndarray]:
+        """Some rows at a time. Nothing is learnt from them."""
+        return (features for _, features in self.adopt(*self._checked(given, learn=False)))
+
     def adopt(self, contexts: Contexts, encoder: Encoder) -> Iterator[tuple[slice, np.ndarray]]:
         """The contexts' features, some rows at a time."""
         self.encoder = encoder
         self._follow()
-        chunks = (slice(start, start + CHUNK) for start in range(0, len(contexts), CHUNK))
-        return ((rows, encoder.encode_many(contexts[rows])) for rows in chunks)
+        return ((rows, encoder.encode_many(contexts[rows])) for rows in chunks(len(contexts)))
 
     def model(self) -> Regression:
         if self.regression is None:

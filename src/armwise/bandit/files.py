@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,21 @@ _SINCE_2 = {
 _NOT_OURS = "This is not the whole state of a Bandit. Give what Bandit.save or Bandit.to_dict wrote."
 
 
+@contextmanager
+def _reading(cause: str = "") -> Iterator[None]:
+    """Turns the errors that damaged state raises into a message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        raise InputError(f"{cause} {_NOT_OURS}".strip()) from None
+
+
 def _plain(array: np.ndarray) -> Any:
     # JSON has no infinity; NumPy reads the word back.
-    return (
-        np.where(np.isfinite(array), array.astype(object), array.astype(str)).tolist()
-        if not np.isfinite(array).all()
-        else array.tolist()
-    )
+    finite = np.isfinite(array)
+    return (array if finite.all() else np.where(finite, array.astype(object), array.astype(str))).tolist()
 
 
 def describe(arms: Sequence[Hashable], player: Player, **encoders: Encoder | None) -> dict[str, Any]:
@@ -60,40 +69,29 @@ def settings(stored: Any) -> tuple[list[Hashable], str, dict[str, Any]]:
     """The arms, policy and keyword arguments that the bandit was made with."""
     if not isinstance(stored, Mapping) or stored.get("format") != FORMAT:
         raise InputError(_NOT_OURS)
-    try:
+    with _reading():
         if stored["version"] > VERSION:
             raise InputError(
                 f"This bandit was saved in format {stored['version']} by a newer armwise. Upgrade to open it."
             )
         arms, given = list(map(_hashable, stored["arms"])), {name: stored["settings"][name] for name in SETTINGS}
         # By name, since a list would be matched anew with arms that are named after prices.
-        return (
-            arms,
-            stored["policy"],
-            given | {"values": given["values"] and dict(zip(arms, given["values"], strict=True))},
-        )
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError):
-        raise InputError(_NOT_OURS) from None
+        given["values"] = given["values"] and dict(zip(arms, given["values"], strict=True))
+        return arms, stored["policy"], given
 
 
 def encoder(stored: Mapping[str, Any], name: str = "encoder") -> Encoder:
-    try:
+    with _reading():
         return Encoder.from_dict(stored[name])
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError):
-        raise InputError(_NOT_OURS) from None
 
 
 def restore_model(stored: Mapping[str, Any], model: Regression) -> None:
-    try:
+    with _reading("The stored model does not fit its policy."):
         model.restore({name: np.array(stored["state"][f"model.{name}"], float) for name in model.parts()})
-    except (KeyError, IndexError, TypeError, ValueError, OverflowError):
-        raise InputError(f"The stored model does not fit its policy. {_NOT_OURS}") from None
 
 
 def restore(stored: Mapping[str, Any], player: Player, keep_stream: bool) -> None:
-    try:
+    with _reading(f"The stored state does not fit the policy {player.policy}."):
         parts, is_old = player.state(), stored["version"] == 1
         if player.problem.regression:
             del parts["shared.slots"]
@@ -101,8 +99,6 @@ def restore(stored: Mapping[str, Any], player: Player, keep_stream: bool) -> Non
         for name, array in parts.items():
             if name not in lacking and (name != "stream" or not keep_stream):
                 array[...] = np.array(stored["state"][name], array.dtype).reshape(array.shape)
-    except (KeyError, TypeError, ValueError, OverflowError):
-        raise InputError(f"The stored state does not fit the policy {player.policy}. {_NOT_OURS}") from None
     # Compiled code trusts these as positions in memory.
     state = player.state()
     if state["seen"][0] < 0 or not np.isin(state["recent"][:, 0], np.arange(-1, player.problem.arms)).all():

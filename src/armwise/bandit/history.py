@@ -1,7 +1,6 @@
 """A table of past decisions, one in each row, as a `Bandit` takes it in."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from armwise.arms import ArmNames, PerArm
 from armwise.choices import Rewards
 from armwise.errors import InputError, suggestion
 from armwise.models.arm_features import AllFeatures
-from armwise.models.context_tables import read_contexts, read_stored
+from armwise.models.context_tables import context_names, is_typed, read_contexts, read_stored
 from armwise.policies.contract.problem import by_name
 from armwise.tables import Table, read_table
 from armwise.tables.columns import names
@@ -34,13 +33,6 @@ class HistoryOptions(LogReading, total=False):
     features: AllFeatures | None
 
 
-def split_options(options: HistoryOptions) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keywords that say how to read the table, and the rest."""
-    rest: dict[str, Any] = dict(options)
-    reading = {name: rest.pop(name) for name in LogReading.__annotations__ if name in rest}
-    return reading, rest
-
-
 class History(NamedTuple):
     table: Table
     arms: Sequence[Hashable]
@@ -60,8 +52,7 @@ def read_history(
 ) -> History:
     options = Options.of(known_arms=tuple(map(as_label, arms or ())), **reading)
     table = read_table(data, sheet=options.sheet, decimal=options.decimal)
-    given = context.split(",") if isinstance(context, str) else context or ()
-    wanted = [str(name).strip() for name in given]
+    wanted = context_names(table, context)
     if is_export(table, options):
         return _from_export(table, arms, wanted, options)
     table = filtered(table, options.where, options.dates)
@@ -90,8 +81,7 @@ def read_history(
     if arms is None:
         cells = table.frame[roles.arm]
         arms = sorted(cells.unique()) if cells.dtype.to_python() in (int, float, bool) else labels
-    typed = not isinstance(data, str | PathLike) and not hasattr(type(data), "read")
-    contexts = read_contexts(table, features, typed) if features else None
+    contexts = read_contexts(table, features, is_typed(data)) if features else None
     return History(table, arms, _positions(table, labels, rows["arm"], arms), rows["outcome"], contexts)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from armwise.evaluation.overlap import Overlap, measure_overlap
 from armwise.evaluation.reliability import reasons_to_distrust
 from armwise.evaluation.result import Evaluation
 from armwise.evaluation.targets import Target, parse_policy, target_for
+from armwise.models.context_tables import is_typed
 from armwise.tables import read_table
 from armwise.tables.options import Options
 
@@ -107,8 +107,8 @@ def evaluate(
     time = find_time_column(table, period, dates)
     mentioned = spec.columns("column") + ([] if is_number(model) else [str(model)])
     mentioned += [time.column] if time.column and spec.kind == "policy" else []
-    typed = not isinstance(log, str | PathLike) and not hasattr(type(log), "read")
-    read = as_log(table, options, LogColumns(probability, context, typed, spec.columns("choice"), mentioned, position))
+    wanted = LogColumns(probability, context, is_typed(log), spec.columns("choice"), mentioned, position)
+    read = as_log(table, options, wanted)
     if values is not None:
         read = replace(read, values=np.array(arm_values("values", values, read.arms)))
     return _evaluation(target_for(spec, read, time, seed), model, seed)
@@ -179,23 +179,15 @@ def _positions(target: Target, predicted: Predictions | None) -> list[PositionRe
 
 
 def _arms(log: Log, overlap: Overlap) -> list[ArmRecord]:
-    target_share = [None] * len(log.arms) if overlap.target_share is None else overlap.target_share.tolist()
-    columns = zip(
-        log.arms,
-        log.plays.tolist(),
-        log.by_arm(log.worth).tolist(),
-        target_share,
-        overlap.weight_share.tolist(),
-        strict=True,
-    )
+    totals, wanted = log.by_arm(log.worth), overlap.target_share
     return [
-        {
-            "arm": name,
-            "rows": rows,
-            "mean": total / rows if rows else None,
-            "logged_share": rows / len(log),
-            "target_share": wanted,
-            "weight_share": weight,
-        }
-        for name, rows, total, wanted, weight in columns
+        ArmRecord(
+            arm=name,
+            rows=rows,
+            mean=float(totals[at] / rows) if rows else None,
+            logged_share=rows / len(log),
+            target_share=None if wanted is None else float(wanted[at]),
+            weight_share=float(overlap.weight_share[at]),
+        )
+        for at, (name, rows) in enumerate(zip(log.arms, log.plays.tolist(), strict=True))
     ]

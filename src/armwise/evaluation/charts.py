@@ -43,7 +43,7 @@ def overlap_charts(result: Figures) -> list[Chart]:
 
 
 def _reward_axis(result: Figures, before: str = "") -> Axis:
-    label = before + ("rate" if result.is_rate else "mean reward") + " (lower is better)" * result.minimize
+    label = before + ("rate" if result.is_rate else "mean reward") + (" (lower is better)" if result.minimize else "")
     return Axis(label.capitalize(), "percent" if result.is_rate else "amount")
 
 

@@ -55,12 +55,12 @@ def estimate(target: Target, overlap: Overlap, predicted: Predictions) -> Estima
     # The log's mean also owes something to which arms it happened to draw. Near its own policy, that is all the error.
     draws = predicted.target - predicted.logged
     draws = (draws - draws.mean()) / len(log)
-    drawn = float(draws @ draws) * (log.units.inflation(draws) if log.units else 1)
+    drawn = float(draws @ draws) * log.inflation(draws)
     gain = Estimate(*(end - logged for end in _possible(log, allowances.interval(value, weights - 1, z, drawn))))
 
     def covering(mean: float, errors: Array) -> Estimate:
         # All three estimate one number, and only the model knows which way missing weight has moved these two.
-        reach = Z * np.sqrt(np.mean(errors**2) / len(log) * (log.units.inflation(errors) if log.units else 1))
+        reach = Z * np.sqrt(np.mean(errors**2) / len(log) * log.inflation(errors))
         return _possible(log, Estimate(mean, min(mean - reach, dr.low), max(mean + reach, dr.high)))
 
     weighted = weights * log.worth
@@ -94,9 +94,8 @@ class _Allowances:
             # The model is then blind to arms, and the missing weight may belong to any that the target plays.
             played = overlap.weight_share > 0
             self.strays = self.shortfall * (log.by_arm(residuals) / plays)[played]
-            self.leverage = (
-                self.shortfall**2 / plays * (np.arange(len(plays)) == np.where(played, plays, np.inf).argmin())
-            )
+            rarest = np.where(played, plays, np.inf).argmin()
+            self.leverage[rarest] = self.shortfall**2 / plays[rarest]
         means = log.by_arm(log.worth) / plays
         # A policy's luck in learning goes with the luck of the estimate, so the two errors add up in full.
         self.luck = 0.0 if target.replay is None else float(means[target.replay.choices].mean(axis=1).std(ddof=1))
@@ -121,15 +120,12 @@ class _Allowances:
         # Weight that is missing belongs to rows like the heaviest, so it would have had their mean residual.
         shift = float(self.shortfall * (squared @ self.residuals) / (squared.sum() or 1))
 
-        wider = z * self.log.units.inflation(errors) ** 0.5 if self.log.units else z
+        wider = z * self.log.inflation(errors) ** 0.5
 
         def reach(side: int) -> float:
             own = _score_reach(wider, seen, max(0, side * skews[0], side * skews[1]))
-            return (
-                max(own, _score_reach(wider, expected, side * skews[1]))
-                + max(0.0, side * shift, (side * self.strays).max())
-                + z * self.luck
-            )
+            bias = max(0.0, side * shift, (side * self.strays).max())
+            return max(own, _score_reach(wider, expected, side * skews[1])) + bias + z * self.luck
 
         return Estimate(value, float(value - reach(-1) - self.below), float(value + reach(1) + self.above))
 

@@ -131,7 +131,9 @@ class Figures:
             return "unclear"
         low, high = self.intervals["gain"]
         margin = 1e-9 * abs(self.logged)  # This allows for rounding.
-        return "unclear" if low <= margin and high >= -margin else "better" if (low > 0) != self.minimize else "worse"
+        if low <= margin and high >= -margin:
+            return "unclear"
+        return "better" if (low > 0) != self.minimize else "worse"
 
     def top_arms(self, most: int) -> list[ArmRecord]:
         """Returns all the arms or, if there are more than `most`, those that the target plays most."""

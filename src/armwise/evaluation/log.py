@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 from armwise.errors import InputError
 from armwise.evaluation.stock import Stock
 from armwise.evaluation.units import Units
+from armwise.models.contexts import chunks
+from armwise.models.encoder import Contexts, Encoder
 from armwise.naming import mention
 from armwise.tables import Table
 
-if TYPE_CHECKING:
-    from armwise.models.encoder import Contexts
-
 MOST_FEATURE_CELLS = 500_000_000
-CHUNK = 2**14  # Rows whose features are worked on together.
 Array = NDArray[np.float64]
 Shares = Any  # `[row, arm]`, dense or sparse. A single row stands for all rows.
+_BY_ROW = ("arm", "reward", "probability", "arm_probabilities", "eligible", "contexts", "units", "position", "stock")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Log:
     probability: Array
     arm_probabilities: Array | None = None  # Every arm's probability, `[row, arm]`, where the log has them.
     eligible: NDArray[np.bool_] | None = None
-    contexts: "Contexts | None" = None
+    contexts: Contexts | None = None
     values: Array | None = None  # Each arm's worth per unit of reward.
     minimize: bool = False
     pending: bool = False  # Rewards are still arriving for these rows.
@@ -64,16 +63,14 @@ class Log:
     @cached_property
     def place(self) -> NDArray[np.intp]:
         """Each row's position, counted from 0."""
-        return (
-            np.zeros(len(self), np.intp) if self.position is None else np.unique(self.position, return_inverse=True)[1]
-        )
+        if self.position is None:
+            return np.zeros(len(self), np.intp)
+        return np.unique(self.position, return_inverse=True)[1]
 
     @cached_property
     def features(self) -> Array | None:
         if self.contexts is None:
             return None
-        from armwise.models.encoder import Encoder
-
         encoder = Encoder()
         encoder.learn_many(self.contexts)
         if len(self) * encoder.width > MOST_FEATURE_CELLS:
@@ -83,31 +80,22 @@ class Log:
                 f"{mention('context', 'none')}."
             )
         features = np.empty((len(self), encoder.width))
-        for start in range(0, len(self), CHUNK):
-            features[start : start + CHUNK] = encoder.encode_many(self.contexts[start : start + CHUNK])
+        for rows in chunks(len(self)):
+            features[rows] = encoder.encode_many(self.contexts[rows])
         return features if encoder.width else None
 
     def by_arm(self, amounts: Array) -> Array:
         return np.bincount(self.arm, amounts, len(self.arms)).astype(float, copy=False)
 
+    def inflation(self, errors: Array) -> float:
+        return self.units.inflation(errors) if self.units else 1.0
+
     def reordered(self, order: NDArray[np.intp]) -> "Log":
         table = replace(self.table, head=self.table.frame[order], rows=np.asarray(self.table.rows)[order])
-        parts = (
-            "arm",
-            "reward",
-            "probability",
-            "arm_probabilities",
-            "eligible",
-            "contexts",
-            "units",
-            "position",
-            "stock",
-        )
-        by_row = {name: getattr(self, name) for name in parts}
         moved: dict[str, Any] = {
             name: [part[row] for row in order] if isinstance(part, list) else part[order]
-            for name, part in by_row.items()
-            if part is not None
+            for name in _BY_ROW
+            if (part := getattr(self, name)) is not None
         }
         return replace(self, table=table, **moved)
 

@@ -1,7 +1,7 @@
 """A user's table as a log. A probability is read or stated, and never assumed."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -15,6 +15,7 @@ from armwise.evaluation.arm_columns import columns_by_arm
 from armwise.evaluation.export_log import export_log
 from armwise.evaluation.log import Array, Log
 from armwise.evaluation.units import repeated_units
+from armwise.models.context_tables import context_names, read_contexts, read_stored
 from armwise.naming import mention
 from armwise.tables import Table
 from armwise.tables.aggregate import membership
@@ -40,51 +41,39 @@ class LogColumns:
 
     probability: str | float | Mapping[Any, float] | None
     context: str | Sequence[str] | None
-    typed: bool  # The source is a data frame, whose text is a category even where it looks like a number.
+    typed: bool  # The source is a data frame.
     labels: Sequence[str]  # Further columns to load as text.
     mentioned: Sequence[str]  # Further columns to load, alone or as `NAME:ARM`.
     position: str | None = None
 
 
 def as_log(table: Table, options: Options, wanted: LogColumns) -> Log:
-    context = _context_names(table, wanted.context)
+    context = context_names(table, wanted.context)
     own_columns = is_export(table, replace(options, period=None, unit=None))  # Neither changes what a row is.
-    if exported := own_columns and wanted.probability in (None, "probability"):
-        ranked = ["position", "among", "unit", "ranking"] * ("among" in table.columns)
-        texts = _beginning(table, ["context", *context, *wanted.mentioned, *wanted.labels])
-        plan = {column: Compact(pl.String()) for column in texts}
-        export = open_export(table, options, plan | {**column_plan(table, _beginning(table, ["probability", *ranked]))})
-        export.rows["probability"] = _logged_probabilities(export.rows, "probability")
-        log = export_log(export, options)
-        if ranked:
-            unnamed = options.unit is not None and is_none(options.unit)
-            # The places of one list are drawn together, even where its unit has no name.
-            owners = ["ranking"] if unnamed else ["unit", "ranking"]
-            frame = log.table.frame.select(unit=pl.coalesce(pl.col(owners).cast(pl.String)))
-            units = repeated_units(replace(log.table, head=frame, loader=None), "unit", True)
-            log = replace(log, units=units, position=_positions(log.table, "position", True))
-        context = ["context"] if wanted.context is None and log.table.frame["context"].count() else context
-    else:
-        context = list(dict.fromkeys(str(table.column(name)) for name in context))
-        log = _read_plain(filtered(table, options.where, options.dates), options, wanted, context)
-    if not context:
+    if own_columns and wanted.probability in (None, "probability"):
+        log = _read_export(table, options, wanted, context)
+        if wanted.context is None and log.table.frame["context"].count():
+            context = ["context"]
+        return replace(log, contexts=read_stored(log.table, context, wanted.typed)) if context else log
+    context = list(dict.fromkeys(str(table.column(name)) for name in context))
+    log = _read_plain(filtered(table, options.where, options.dates), options, wanted, context)
+    return replace(log, contexts=read_contexts(log.table, context, wanted.typed)) if context else log
+
+
+def _read_export(table: Table, options: Options, wanted: LogColumns, context: list[str]) -> Log:
+    ranked = ["position", "among", "unit", "ranking"] if "among" in table.columns else []
+    texts = _beginning(table, ["context", *context, *wanted.mentioned, *wanted.labels])
+    plan = {column: Compact(pl.String()) for column in texts}
+    export = open_export(table, options, plan | {**column_plan(table, _beginning(table, ["probability", *ranked]))})
+    export.rows["probability"] = _logged_probabilities(export.rows, "probability")
+    log = export_log(export, options)
+    if not ranked:
         return log
-    from armwise.models.context_tables import read_contexts, read_stored
-
-    return replace(log, contexts=(read_stored if exported else read_contexts)(log.table, context, wanted.typed))
-
-
-def _context_names(table: Table, context: str | Sequence[str] | None) -> list[str]:
-    if isinstance(context, str):
-        if is_none(context):
-            return []
-        context = [context] if context in table.columns else [part.strip() for part in context.split(",")]
-    given = list(context) if isinstance(context, Iterable) else [] if context is None else [context]
-    if not all(isinstance(name, str) for name in given):
-        raise InputError.about(
-            "context", "names columns of the log, as in context=['age', 'device']. Add the features to it."
-        )
-    return given
+    # The places of one list are drawn together, even where its unit has no name.
+    owners = ["ranking"] if options.unit is not None and is_none(options.unit) else ["unit", "ranking"]
+    frame = log.table.frame.select(unit=pl.coalesce(pl.col(owners).cast(pl.String)))
+    units = repeated_units(replace(log.table, head=frame, loader=None), "unit", True)
+    return replace(log, units=units, position=_positions(log.table, "position", True))
 
 
 def _beginning(table: Table, starts: Sequence[str]) -> list[str]:
@@ -117,9 +106,8 @@ def _read_plain(table: Table, options: Options, wanted: LogColumns, context: lis
     if probability:
         rows["probability"] = _logged_probabilities(rows, probability)
         if options.exclude:
-            rows["probability"] = rows["probability"] / _share_not_excluded(
-                decisions.loaded, roles, probability, options
-            )
+            staying = _share_not_excluded(decisions.loaded, roles, probability, options)
+            rows["probability"] = rows["probability"] / staying
     else:
         rows["probability"] = _stated_probabilities(wanted.probability, arms, bool(options.exclude))[rows["arm"]]
     minimize = decisions.direction.settle(options.minimize, table.name)
@@ -140,8 +128,9 @@ def _read_plain(table: Table, options: Options, wanted: LogColumns, context: lis
 def _position_column(table: Table, given: str | None, taken: Sequence[str | None]) -> str | None:
     if given is not None:
         return None if is_none(given) else table.column(given)
-    taken_keys = {names.key(name) for name in taken if name}
-    usual = [column for column in table.columns if names.key(column) == "position" not in taken_keys]
+    if "position" in map(names.key, filter(None, taken)):
+        return None
+    usual = [column for column in table.columns if names.key(column) == "position"]
     return next(filter(table.is_numeric, usual), None)
 
 

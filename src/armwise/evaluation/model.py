@@ -13,9 +13,10 @@ import numpy as np
 from armwise.arms import fraction
 from armwise.errors import InputError
 from armwise.evaluation.arm_columns import columns_by_arm
-from armwise.evaluation.log import CHUNK, Array, Log, Shares
+from armwise.evaluation.log import Array, Log, Shares
 from armwise.evaluation.seeding import generator
 from armwise.evaluation.targets import Target
+from armwise.models.contexts import chunks
 from armwise.tables.columns.names import listed
 
 FOLDS = 5
@@ -41,9 +42,8 @@ def predictions(target: Target, model: Any, seed: int) -> Predictions:
     fold = fold[log.units.of_row] if log.units else fold
     if target.shares is None:
         # Which other arms the target would play is unknown, so the model cannot tell arms apart.
-        blind = _fitted(
-            log, np.zeros(len(log), np.intp), 1, np.ones((1, 1)), fold, target.probability / log.probability
-        )
+        weights = target.probability / log.probability
+        blind = _fitted(log, np.zeros(len(log), np.intp), 1, np.ones((1, 1)), fold, weights)
         found = Predictions(blind.logged, blind.logged)
     else:
         found = _fitted(log, log.arm, len(log.arms), target.shares, fold, np.ones(len(log)))
@@ -86,7 +86,7 @@ def _fitted(log: Log, arm: np.ndarray, arms: int, shares: Shares, fold: np.ndarr
 
 
 def _chunks(rows: np.ndarray) -> list[np.ndarray]:
-    return [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
+    return [rows[some] for some in chunks(len(rows))]
 
 
 def _means(worth: Array, weights: Array, arm: np.ndarray, arms: int, fold: np.ndarray) -> Array:
@@ -102,11 +102,11 @@ def _means(worth: Array, weights: Array, arm: np.ndarray, arms: int, fold: np.nd
 
 
 class _Design:
-    """Rows of a one and the standardised features, made on target_share so that the features are not held twice."""
+    """Rows of a one and the standardised features, made on demand so that the features are not held twice."""
 
     def __init__(self, features: Array) -> None:
         self.features, self.centre, self.width = features, features.mean(axis=0), features.shape[1] + 1
-        parts = (features[start : start + CHUNK] - self.centre for start in range(0, len(features), CHUNK))
+        parts = (features[some] - self.centre for some in chunks(len(features)))
         squares = np.sum([np.einsum("ij,ij->j", part, part) for part in parts], axis=0)
         self.scale = np.maximum(np.sqrt(squares / len(features)), 1e-100)
 

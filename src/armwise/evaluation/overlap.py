@@ -61,7 +61,7 @@ def measure_overlap(target: Target) -> Overlap:
     weights = target.probability / log.probability
     weight_share, squares = log.by_arm(weights) / len(log), log.by_arm(weights**2) / len(log)
     # A unit that keeps its arm was drawn once, however many rows it has.
-    draws = len(log) / (log.units.inflation(weights - weights.mean()) if log.units else 1)
+    draws = len(log) / log.inflation(weights - weights.mean())
     whole = np.ones(1), weight_share.sum(keepdims=True), squares.sum(keepdims=True), draws
     mean, error = float(weights.mean()), float(_standard_error(*whole)[0])
     p_value = math.erfc(abs(mean - 1) / error / 2**0.5) if error > 1e-12 else float(abs(mean - 1) < 1e-9)

@@ -23,7 +23,9 @@ def reasons_to_distrust(target: Target, overlap: Overlap) -> list[str]:
         _too_few(overlap) or _few_units(target, overlap),
         _short_replay(target),
         _no_variety(target, overlap),
-        "Most rewards are still arriving. Export again once the reward window has closed." * target.log.pending,
+        "Most rewards are still arriving. Export again once the reward window has closed."
+        if target.log.pending
+        else "",
     )
     return [reason for reason in found if reason]
 

@@ -103,8 +103,9 @@ def _problem(policy: Policy, log: Log, rounds: int, features: int) -> tuple[Prob
     if log.minimize:
         rewards = 1 - rewards if binary or bounded else -rewards
     noise = float(np.std(rewards - (log.by_arm(rewards) / np.maximum(log.plays, 1))[log.arm]))
-    kind = "bernoulli" if binary else "bounded" if bounded else "normal"
-    problem = Problem(len(log.arms), kind, rounds, 1.0 if binary else noise or 1.0, values=values, features=features)
+    amounts = "bounded" if bounded else "normal"
+    kind, noise = ("bernoulli", 1.0) if binary else (amounts, noise or 1.0)
+    problem = Problem(len(log.arms), kind, rounds, noise, values=values, features=features)
     return problem, np.ascontiguousarray(rewards, float)
 
 

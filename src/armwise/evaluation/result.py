@@ -59,14 +59,14 @@ class Evaluation(Figures, Result):
         return int(np.clip(1 - np.floor(np.log10(size)), 0, 12))
 
     def _rounded(self, value: float) -> float:
-        return round(value, self._decimals + 2 * self.is_rate) + 0.0
+        return round(value, self._decimals + (2 if self.is_rate else 0)) + 0.0
 
     def _shown(self, value: float | None, signed: bool = False) -> str:
         if value is None:
             return MISSING
         sign, unit = ("+", " points") if signed else ("", "%")
         figure = self._rounded(value) * (100 if self.is_rate else 1)
-        return f"{figure:{sign},.{self._decimals}f}{unit * self.is_rate}"
+        return f"{figure:{sign},.{self._decimals}f}{unit if self.is_rate else ''}"
 
     def _span(self, name: str) -> str:
         low, high = (self._shown(end, name == "gain").removesuffix(" points") for end in self.intervals[name])
@@ -113,7 +113,7 @@ class Evaluation(Figures, Result):
             ("Difference", gain, self._span("gain")),
         ]
         meaning = "What each would have got on the logged decisions."
-        terms = TERMS | {measure: meaning + " Lower is better." * self.minimize}
+        terms = TERMS | {measure: f"{meaning} Lower is better." if self.minimize else meaning}
         blocks: list[Block] = [TableBlock(("Policy", measure, "95% interval"), rows, highlight=2, terms=terms)]
         if self.replay:
             account = (

@@ -16,6 +16,8 @@ from armwise.errors import InputError, suggestion
 from armwise.evaluation.arm_columns import as_logged, columns_by_arm
 from armwise.evaluation.log import Array, Log, Shares
 from armwise.evaluation.order import TimeColumn, in_time_order
+from armwise.models.context_tables import keys_of
+from armwise.models.contexts import category
 from armwise.naming import mention
 from armwise.report.numbers import percent
 from armwise.tables.columns import names
@@ -131,7 +133,8 @@ def _fixed(given: Any, log: Log) -> Target:
         log.table.note(f"The log has no arm {unknown!r}. {suggestion(unknown, log.arms)}")
     log = log.with_arms(list(used))
     parts = [f"{arm} {percent(share).replace('.0%', '%')}" for arm, share in used.items()]
-    name = f"always {next(iter(used))}" if len(used) == 1 else ", ".join(parts) if len(used) < 7 else "fixed shares"
+    mixed = ", ".join(parts) if len(used) < 7 else "fixed shares"
+    name = f"always {next(iter(used))}" if len(used) == 1 else mixed
     return _with_shares(name, log, np.array([[used.get(arm, 0.0) for arm in log.arms]]))
 
 
@@ -201,9 +204,8 @@ def _from_bandit(bandit: Any, log: Log) -> Target:
         _check_keys([*encoder["numbers"], *encoder["levels"]], log)
     elif isinstance(encoder.get("shape"), int) and not isinstance(contexts, list):
         # It was trained on arrays, so it knows the columns by position.
-        contexts = replace(
-            contexts, by_key={str(at): one for at, one in enumerate(contexts.by_key.values())}, named=False
-        )
+        by_place = {str(at): cells for at, cells in enumerate(contexts.by_key.values())}
+        contexts = replace(contexts, by_key=by_place, named=False)
     if listed:
         return _from_lists(name, bandit, log, contexts if isinstance(contexts, list) else contexts.records())
     shares = np.zeros((len(log), len(log.arms)))
@@ -223,19 +225,15 @@ def _from_lists(name: str, bandit: Any, log: Log, contexts: list[Any] | None) ->
         # With too few in stock it picks others, which the overlap reports.
         some = list(compress(own, stocked[held].tolist()))
         eligible = some if log.place[rows].max() < len(some) < len(own) else None
+        places = min(length, len(eligible or own))
         for row in rows.tolist():
-            shown = bandit.rank(
-                min(length, len(eligible or own)), contexts[row] if contexts else None, eligible=eligible
-            )
+            shown = bandit.rank(places, contexts[row] if contexts else None, eligible=eligible)
             choices[0, row] = own[shown[log.place[row]]]
     return _with_choices(name, log, choices)
 
 
 def _check_keys(used: list[str], log: Log) -> None:
     """A bandit takes a key that it is not given as unknown, and would then be another policy than the one meant."""
-    from armwise.models.context_tables import keys_of
-    from armwise.models.contexts import category
-
     given = {*map(category, keys_of(log.contexts))}
     missing = list(dict.fromkeys(key for key in used if category(key) not in given))
     if missing and (len(missing) == len({*used}) or names.named(log.table.columns, missing)):

@@ -38,19 +38,24 @@ def from_frame(given: Any, arms: Sequence[Hashable]) -> Any:
         return given
     with _as_features("of the arms"):
         columns: Any = as_contexts(given) if is_frame else None
-    rows, named = columns.records() if is_frame else given.tolist(), {str(arm): arm for arm in arms}
+    rows = columns.records() if is_frame else given.tolist()
     # Numbers in an index with no name are only what is left of the rows' first order.
     index = getattr(given, "index", None)
-    own_index = [*index] if index is not None and (index.name or index.dtype.kind not in "iu") else []
-    first = [*given[given.columns[0]]] if is_frame and len(given.columns) else []
-    for labels in (own_index, first):
-        texts, is_text = [*map(str, labels)], all(isinstance(label, str) for label in labels)
-        if len({*texts}) == len(texts) and (named.keys() & texts if is_text else named.keys() == {*texts}):
-            # A column of prices may both name the arms and describe them.
-            for row in rows if labels is first and is_text and len(columns.by_key) > 1 else ():
-                del row[next(iter(columns.by_key))]
-            return {named.get(text, text): row for text, row in zip(texts, rows, strict=True)}
+    if index is not None and (index.name or index.dtype.kind not in "iu") and (names := _as_arms([*index], arms)):
+        return dict(zip(names, rows, strict=True))
+    if is_frame and (names := _as_arms(first := [*given[given.columns[0]]], arms)):
+        # A column of prices may both name the arms and describe them.
+        if isinstance(first[0], str) and len(columns.by_key) > 1:
+            rows = [dict(list(row.items())[1:]) for row in rows]
+        return dict(zip(names, rows, strict=True))
     return rows
+
+
+def _as_arms(labels: list[object], arms: Sequence[Hashable]) -> list[Hashable] | None:
+    """None unless the labels differ and name arms: some of them if they are text, and all if they are numbers."""
+    named, texts = {str(arm): arm for arm in arms}, [*map(str, labels)]
+    fit = named.keys() & texts if all(isinstance(label, str) for label in labels) else named.keys() == {*texts}
+    return [named.get(text, text) for text in texts] if fit and len({*texts}) == len(texts) else None
 
 
 def encode_arms(given: AllFeatures | None, arms: Sequence[Hashable]) -> tuple[np.ndarray | None, Encoder | None]:
@@ -104,5 +109,5 @@ def encode_arm(
         raise InputError.about(
             "features", f"are needed for {name!r}, as the other arms have them. Give {{}} if none are known."
         )
-    _learn(encoder := Encoder.from_dict(encoder.to_dict()), _row(given), name)
+    _learn(encoder := encoder.copy(), _row(given), name)
     return np.array(encoder.encode(_row(given)), float), encoder

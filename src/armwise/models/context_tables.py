@@ -3,22 +3,41 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import Any
 
 import msgspec
 import polars as pl
 
 from armwise.errors import InputError, suggestion
 from armwise.models.contexts import Columns, category, is_json, pairs
-
-if TYPE_CHECKING:
-    from armwise.tables import Table
+from armwise.tables import Table
+from armwise.tables.options import is_none
 
 SAMPLE, MOST_COLUMNS = 1000, 256
 
 
-def read_contexts(table: "Table", columns: Sequence[str], typed: bool) -> Any:
-    """`typed` is as in `Columns.of_table`."""
+def is_typed(source: object) -> bool:
+    """Whether it is a data frame, whose text is a category even where it looks like a number."""
+    return not isinstance(source, str | PathLike) and not hasattr(type(source), "read")
+
+
+def context_names(table: Table, context: object) -> list[str]:
+    """The columns that `context` names, in a list or set apart by commas."""
+    if context is None or (isinstance(context, str) and is_none(context)):
+        return []
+    if isinstance(context, str):
+        return [context] if context in table.columns else [part.strip() for part in context.split(",")]
+    given = list(context) if isinstance(context, Iterable) else [context]
+    # A frame may number its columns. Other numbers are the features themselves.
+    if not all(isinstance(name, str) or str(name) in table.columns for name in given):
+        raise InputError.about(
+            "context", "names columns of the log, as in context=['age', 'device']. Add the features to it."
+        )
+    return [str(name).strip() for name in given]
+
+
+def read_contexts(table: Table, columns: Sequence[str], typed: bool) -> Any:
     cells = table.frame[columns[0]]
     first = next(iter(cells.drop_nulls()), "")
     if len(columns) > 1 or not (cells.dtype.is_nested() or is_json(str(first))):
@@ -26,7 +45,7 @@ def read_contexts(table: "Table", columns: Sequence[str], typed: bool) -> Any:
     return cells.to_list() if cells.dtype.is_nested() else _decoded(table, cells.cast(pl.String))
 
 
-def read_stored(table: "Table", names: Sequence[str], typed: bool) -> Any:
+def read_stored(table: Table, names: Sequence[str], typed: bool) -> Any:
     """From an experiment's export. `names` are its columns, or else keys of the contexts that it stored."""
     columns = {category(column): column for column in table.columns}
     if all(category(name) in columns for name in names):
@@ -40,7 +59,7 @@ def keys_of(contexts: Any) -> Iterable[str]:
     return {key for context in contexts for key, _ in pairs(context)}
 
 
-def _decoded(table: "Table", cells: pl.Series) -> Any:
+def _decoded(table: Table, cells: pl.Series) -> Any:
     # Flat objects of one shape, the usual case, are read by column, which is many times quicker.
     with suppress(pl.exceptions.PolarsError):
         shape = cells.drop_nulls().head(SAMPLE).str.json_decode(infer_schema_length=None).dtype

@@ -20,7 +20,12 @@ MOST_FEATURES = 1024
 LARGEST = 1e50  # So that sums of products with a reward stay finite.
 LONGEST_TEXT = 200
 DEEPEST = 8
+CHUNK = 2**14  # Rows whose features are worked on together.
 Pair = tuple[str, float | str]
+
+
+def chunks(rows: int) -> list[slice]:
+    return [slice(start, start + CHUNK) for start in range(0, rows, CHUNK)]
 
 
 def is_named(context: Any) -> bool:
@@ -165,10 +170,6 @@ class Columns:
         return [dict(zip(self.by_key, row, strict=True)) for row in rows] if self.named else rows
 
     @classmethod
-    def of_matrix(cls, matrix: np.ndarray) -> "Columns":
-        return cls(len(matrix), {str(key): cells for key, cells in enumerate(np.asarray(matrix, float).T)}, False)
-
-    @classmethod
     def of_table(cls, table: "Table", names: Iterable[str], typed: bool = False) -> "Columns":
         """`typed` is for a data frame, whose text is a category even where it looks like a number."""
         by_key: dict[str, np.ndarray | Categories] = {}
@@ -200,7 +201,7 @@ def as_contexts(given: Any) -> "Columns | list[Any]":
         frame = as_frame(given.reset_index(drop=True) if hasattr(given, "reset_index") else given)
         return Columns.of_table(Table("the contexts", frame, range(1, frame.height + 1)), frame.columns, typed=True)
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "biuf":
-        return Columns.of_matrix(given)
+        return Columns(len(given), {str(key): cells for key, cells in enumerate(np.asarray(given, float).T)}, False)
     if isinstance(given, str) or not hasattr(given, "__iter__"):
         raise InputError("Give the contexts as a list, a 2-D array or a data frame.")
     return list(given)

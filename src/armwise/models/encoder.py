@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from armwise.errors import InputError
-from armwise.models.contexts import LARGEST, Categories, Columns, Pair, category, is_named, pairs
+from armwise.models.contexts import LARGEST, Categories, Columns, Pair, as_contexts, category, is_named, pairs
 
 Contexts = Columns | np.ndarray | Sequence[Any]
 # An identifier must not fill the model with columns, so past the first few a newcomer has to recur.
@@ -118,10 +118,9 @@ class Encoder:
 
     def _read(self, key: str, value: Any) -> Any:
         """The value in its key's usual type, if it can be read so: a file has "31" where a program has 31."""
-        levels = self.levels.get(key, ())
         if type(value) is not str:
             return value if key in self.numbers else self._by_number.get((key, value), value)
-        if key not in self.numbers or value in levels:
+        if key not in self.numbers or value in self.levels.get(key, ()):
             return value
         return value if (number := _as_number(value)) is None else number
 
@@ -153,7 +152,7 @@ class Encoder:
         return row
 
     def learn_many(self, contexts: Contexts) -> None:
-        contexts = _by_column(contexts)
+        contexts = as_contexts(contexts)
         if not isinstance(contexts, Columns):
             for context in contexts:
                 self.learn(context)
@@ -192,7 +191,8 @@ class Encoder:
 
     def _grow(self, numbers: Mapping[str, tuple[float, int]], levels: list[tuple[str, str, int]], rows: int) -> None:
         """Takes in some rows, as each number's mean and count, and each category's key, label and count."""
-        late, width, self.rows = self.rows > 0, self.width, self.rows + rows
+        late, width = self.rows > 0, self.width
+        self.rows += rows
         for key, (mean, count) in numbers.items():
             number = self.numbers.get(key)
             if number is None and (not width or self._admits(key, None, count, self.width < FREE_COLUMNS)):
@@ -218,7 +218,7 @@ class Encoder:
 
     def _admits(self, key: str, level: str | None, count: int, free: bool) -> bool:
         # The numbers of the first context, such as a long embedding, leave the room for categories as it is.
-        if self.width - self._founding >= MOST_GROWN:
+        if self.width >= MOST_GROWN and self.width - sum(not each.late for each in self.numbers.values()) >= MOST_GROWN:
             return False
         if len(self._waiting) >= MOST_WAITING:
             self._waiting = Counter(dict(self._waiting.most_common(MOST_WAITING // 10)))
@@ -233,10 +233,6 @@ class Encoder:
         for key, value in (pair for context in contexts for pair in pairs(context)):
             for spelling in (key, self._spelt(key)):
                 self._waiting.pop((spelling, value if type(value) is str else None), None)
-
-    @property
-    def _founding(self) -> int:
-        return sum(not number.late for number in self.numbers.values()) if self.width >= MOST_GROWN else 0
 
     def _column(self, name: str) -> int:
         self.names.append(name)
@@ -255,7 +251,7 @@ class Encoder:
 
     def encode_many(self, contexts: Contexts) -> np.ndarray:
         """`[context, feature]`."""
-        contexts = _by_column(contexts)
+        contexts = as_contexts(contexts)
         if not isinstance(contexts, Columns):
             return np.array([self.encode(context) for context in contexts], float).reshape(len(contexts), self.width)
         features = np.repeat(np.array(self._blank)[:, None], len(contexts), axis=1)
@@ -264,6 +260,9 @@ class Encoder:
                 for column, entries in self._cells(key, value):
                     features[column, rows] = entries
         return np.ascontiguousarray(features.T)
+
+    def copy(self) -> Self:
+        return self.from_dict(self.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -282,9 +281,8 @@ class Encoder:
         encoder.numbers = {key: Number(**number) for key, number in stored["numbers"].items()}
         encoder.levels = {key: dict(levels) for key, levels in stored["levels"].items()}
         for key, levels in encoder.levels.items():
-            encoder._by_number |= {
-                (key, _as_number(level)): level for level in sorted(levels, key=levels.__getitem__)[::-1]
-            }
+            for level in sorted(levels, key=levels.__getitem__):
+                encoder._by_number.setdefault((key, _as_number(level)), level)
         encoder._waiting = Counter({(key, level): count for key, level, count in stored["waiting"]})
         encoder._prepare()
         return encoder
@@ -295,8 +293,3 @@ def _as_number(text: str) -> float | None:
         return float(text) if abs(float(text)) <= LARGEST else None
     except ValueError:
         return _TRUTHS.get(text)
-
-
-def _by_column(contexts: Contexts) -> Contexts:
-    is_matrix = isinstance(contexts, np.ndarray) and contexts.ndim == 2 and contexts.dtype.kind in "biuf"
-    return Columns.of_matrix(np.asarray(contexts)) if is_matrix else contexts

@@ -38,16 +38,8 @@ class Regression(ABC):
         self.values, self.sign = None if values is None else np.asarray(values, float), -1.0 if minimize else 1.0
 
     @abstractmethod
-    def learn(
-        self,
-        features: np.ndarray,
-        arms: np.ndarray,
-        weights: np.ndarray,
-        rewards: np.ndarray,
-        squares: np.ndarray,
-        positions: np.ndarray | None = None,
-    ) -> None:
-        """Takes in rows, each of `weight` decisions whose rewards total `reward`, at a position in a ranking."""
+    def learn(self, features: np.ndarray, outcomes: np.ndarray) -> None:
+        """Takes in rows. A row of `outcomes` is an arm, a count, its rewards' sum and squares, and a position."""
 
     def expect_positions(self, address: int) -> None:  # noqa: B027
         """Gives the rewards that compiled code learns next their positions, as the address of some floats, or 0."""

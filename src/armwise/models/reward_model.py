@@ -1,6 +1,5 @@
 """A policy's model of the reward on its own: it reads contexts as users give them, learns in batches, and is stored."""
 
-import copy
 import io
 import json
 import secrets
@@ -14,14 +13,13 @@ from numpy.typing import ArrayLike
 from armwise.errors import InputError
 from armwise.kernels.random import POLICY, stream_states
 from armwise.models.arm_features import AllFeatures, Features, encode_arm, encode_arms
-from armwise.models.contexts import pairs, plain
+from armwise.models.contexts import chunks, pairs, plain
 from armwise.models.encoder import Contexts, Encoder
 from armwise.policies.contract.catalogue import as_policy
 from armwise.policies.contract.policy import Policy
 from armwise.policies.contract.problem import Problem
 
 VERSION = 2
-CHUNK = 2**14
 
 
 class RewardModel:
@@ -58,10 +56,6 @@ class RewardModel:
         self.regression.replace_arm(range(self.n_arms)[arm], row)
         self.arm_encoder = encoder
 
-    def remove_arm(self, arm: int) -> None:
-        """The later arms move up."""
-        self.regression.remove_arm(arm)
-
     def check(self, context: Any) -> Any:
         """Refuses a context that cannot be used. Returns it as JSON values, which mean the same."""
         if pairs(context):
@@ -91,7 +85,7 @@ class RewardModel:
         if not np.isfinite(squares + weights + rewards).all() or not (positions >= 0).all():
             raise InputError("Weights and rewards must be finite numbers, and positions count from 0.")
         counted = np.flatnonzero(weights > 0)
-        before = None if self.most_width is None else copy.deepcopy(self.encoder)
+        before = None if self.most_width is None else self.encoder.copy()
         self.encoder.learn_many(
             [contexts[row] for row in counted] if isinstance(contexts, list | tuple) else contexts[counted]  # type: ignore[call-overload]
         )
@@ -99,14 +93,14 @@ class RewardModel:
             self.encoder = before
         if self.encoder.width != self.regression.width:
             self.regression.widen(self.encoder.width)
-        for some in _chunks(len(arms)):
-            features = self.encoder.encode_many(contexts[some])
-            self.regression.learn(features, arms[some], weights[some], rewards[some], squares[some], positions[some])
+        outcomes = np.column_stack([arms, weights, rewards, squares, positions])
+        for some in chunks(len(arms)):
+            self.regression.learn(self.encoder.encode_many(contexts[some]), outcomes[some])
 
     def predict(self, contexts: Contexts) -> tuple[np.ndarray, np.ndarray]:
         """Each arm's mean reward, and the standard deviation of that estimate, by `[context, arm]`."""
         found = np.empty((2, len(contexts), self.n_arms))
-        for some in _chunks(len(contexts)):
+        for some in chunks(len(contexts)):
             found[:, some] = self.regression.estimates(self.encoder.encode_many(contexts[some]))
         return found[0], found[1]
 
@@ -133,7 +127,7 @@ class RewardModel:
         if not 0 <= position < count or (mask.sum(axis=1) < count).any():
             raise InputError(f"{'No arm is' if count == 1 else 'Too few arms are'} available. Leave at least {count}.")
         self.regression.aim(values, minimize, floor)
-        for some in _chunks(len(contexts)):
+        for some in chunks(len(contexts)):
             found[some] = self.regression.chances(self.encoder.encode_many(contexts[some]), mask[some], count, position)
         return found
 
@@ -190,7 +184,3 @@ class RewardModel:
         except (KeyError, IndexError, TypeError, ValueError, EOFError, zipfile.BadZipFile):
             raise InputError("The stored model is damaged. Rebuild it from its decisions.") from None
         return model
-
-
-def _chunks(rows: int) -> list[slice]:
-    return [slice(start, start + CHUNK) for start in range(0, rows, CHUNK)]

@@ -112,15 +112,8 @@ class Ridge(Regression):
         self.parts()["sums"][arm] = 0.0
         self._from_sums, self._fitted = True, None
 
-    def learn(
-        self,
-        features: np.ndarray,
-        arms: np.ndarray,
-        weights: np.ndarray,
-        rewards: np.ndarray,
-        squares: np.ndarray,
-        positions: np.ndarray | None = None,
-    ) -> None:
+    def learn(self, features: np.ndarray, outcomes: np.ndarray) -> None:
+        arms, (weights, rewards, squares) = outcomes[:, 0].astype(int), outcomes[:, 1:4].T
         origin, low, high, sums = self.stored().values()
         if self._standardize and not sums.any():
             origin[ridge.FEATURES :] = features[0]
@@ -184,9 +177,8 @@ class Ridge(Regression):
         ranked = self._rankings(means, spreads, trials, random)[:, :count]
         chances = (ranked == ranked[0]).mean(axis=0)
         if weighed:
-            chances[0] = self._explorer.chances(means[None], spreads[None], np.ones((1, len(among)), bool))[
-                0, ranked[0, 0]
-            ]
+            exact = self._explorer.chances(means[None], spreads[None], np.ones((1, len(among)), bool))
+            chances[0] = exact[0, ranked[0, 0]]
         return among[ranked[0]].tolist(), chances.tolist()
 
     def singles_out(self, features: np.ndarray, arms: Sequence[int], encoder: Encoder) -> bool:

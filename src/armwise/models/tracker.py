@@ -20,6 +20,7 @@ from armwise.policies.maths.tracking.shares import split
 
 Name = TypeVar("Name", bound=Hashable)
 Floats = NDArray[np.float64]
+Sums = Mapping[Name, float] | Sequence[float] | Floats
 
 VERSION = 1
 MOST_CHANGES = 50
@@ -172,11 +173,11 @@ class Tracker(Generic[Name]):
 
     def absorb(
         self,
-        count: Mapping[Name, float] | Sequence[float] | Floats,
-        total: Mapping[Name, float] | Sequence[float] | Floats,
-        squares: Mapping[Name, float] | Sequence[float] | Floats | None = None,
+        count: Sums[Name],
+        total: Sums[Name],
+        squares: Sums[Name] | None = None,
         *,
-        equal: Mapping[Name, float] | Sequence[float] | Floats | None = None,
+        equal: Sums[Name] | None = None,
     ) -> None:
         """Takes in one period: each arm's number of rewards, their sum and, unless they are 0 or 1, their squares' sum.
 
@@ -292,7 +293,7 @@ class Tracker(Generic[Name]):
             raise InputError(f"Unknown arm {name!r}. {suggestion(name, map(str, self._positions))}")
         return self._positions[name]
 
-    def _numbers(self, what: str, given: Mapping[Name, float] | Sequence[float] | Floats) -> Floats:
+    def _numbers(self, what: str, given: Sums[Name]) -> Floats:
         if isinstance(given, Mapping):
             numbers = np.zeros(len(self._positions))
             for name, value in given.items():

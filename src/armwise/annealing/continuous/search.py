@@ -54,7 +54,7 @@ class Walk:
             self.objective.offer(self.current, self.values[-1])
 
     def nothing(self) -> None:
-        """A proposal leaves the current point alone, and the landscape keeps the best."""
+        """A proposal leaves the current point alone, and the objective keeps the best."""
 
 
 _sweep = metropolis(Walk.propose, Walk.accept, Walk.nothing, Walk.nothing)
@@ -88,14 +88,8 @@ class Search:
         self.chain.advance(np.array([temperature]))
 
     def _descend(self, start: np.ndarray, share: float, precision: Precision = "full") -> None:
-        descend(
-            self.objective,
-            start,
-            self.objective.span,
-            1e-3 * self.typical_rise or 1.0,
-            self.run.budget.part(share),
-            precision,
-        )
+        height = 1e-3 * self.typical_rise or 1.0
+        descend(self.objective, start, self.objective.span, height, self.run.budget.part(share), precision)
 
     def _anneal(self, cooling: Cooling, polish: bool) -> None:
         budget, objective = self.run.budget, self.objective

@@ -121,7 +121,8 @@ def _texts(table: Table, column: str) -> list[str]:
 
 def _matrix(table: Table, label: str | None, columns: list[str]) -> TourProblem:
     check_size(table.name, len(columns), matrix=True)
-    labels = _texts(table, label) if label else columns if table.has_header else None
+    header = columns if table.has_header else None
+    labels = _texts(table, label) if label else header
     heads = {column.casefold(): column for column in columns}
     if labels and sorted(map(str.casefold, labels)) == sorted(heads):
         columns = [heads[label.casefold()] for label in labels]  # The rows may have been sorted.

@@ -53,7 +53,8 @@ class TourProblem:
 def check_size(name: str, cities: int, matrix: bool) -> None:
     most = MOST_MATRIX_CITIES if matrix else MOST_CITIES
     if not 0 < cities <= most:
-        step = "Give at least one" if cities < 1 else "Give coordinates" if matrix else "Split them into regions"
+        fewer = "Give coordinates" if matrix else "Split them into regions"
+        step = fewer if cities else "Give at least one"
         raise InputError(f"There are {cities:,} cities in {name}; a tour takes 1 to {most:,}. {step}.")
 
 

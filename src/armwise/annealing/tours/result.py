@@ -107,7 +107,8 @@ class Tour(AnnealingResult):
         headline = f"{'Tour of' if self.closed else 'Path through'} {cities}, length {_shown(self.length)}{unit}"
         names = self._names(NAMED_IN_TERMINAL)
         names += ["…"] * (count > len(names)) + names[: self.closed and count > 1]
-        counted = "" if self.problem.labels else "Positions: " if self.problem.numbers is None else "Nodes: "
+        noun = "Positions: " if self.problem.numbers is None else "Nodes: "
+        counted = "" if self.problem.labels else noun
         blocks: list[Block] = [Text(f"{headline}.", "lead"), Text(counted + " → ".join(names))]
         if self.problem.picture is not None:
             route = partial(picture.route, self.problem, self.order, self.closed)

@@ -87,9 +87,8 @@ def estimate(address: int, context: int, to_choose: int) -> None:
                 used = fill_terms(address, SHARED)
                 mean = weights.mean_of(shared, cells, shared.blocks)
                 # Doubt that all arms share is no reason to try one of them.
-                variance = (
-                    0.0 if to_choose and item.size == 1 else weights.variance_of(shared, cells, shared.blocks, used)
-                )
+                if item.size > 1 or not to_choose:
+                    variance = weights.variance_of(shared, cells, shared.blocks, used)
             cells[self.means + arm], cells[self.spreads + arm] = mean, variance
     if own.size == 1:
         for arm in each_lane(self.arms):

@@ -5,6 +5,7 @@ A term is one of the context's expansions times one of the arm's. All arms share
 each arm has weights of its own for terms of the context alone.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -64,7 +65,8 @@ CENTRES, NORM, SHARPNESS = range(3)  # A basis's `state`.
 
 def room_for(arms: int) -> int:
     """Spare places let arms be added without moving the rest."""
-    return arms if arms <= 32 else -(-arms // (step := 1 << (arms.bit_length() - 3))) * step
+    step = 1 if arms <= 32 else 1 << (arms.bit_length() - 3)
+    return math.ceil(arms / step) * step
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Layout:
     paired: bool = False
 
     @property
-    def _featureless(self) -> bool:
+    def featureless(self) -> bool:
         return self.paired or not self.arm_width
 
     @property
@@ -87,16 +89,17 @@ class Layout:
     def _own_terms(self) -> int:
         if self.paired and self.room == 2:
             return 1
-        budget = OWN_BUDGET if self._featureless else OWN_BUDGET_WITH_FEATURES
+        budget = OWN_BUDGET if self.featureless else OWN_BUDGET_WITH_FEATURES
         affordable, straight = min(int((budget / self.room) ** 0.5), JOINT_OWN), 1 + self.width
         if self.width and affordable >= straight + 2 * FEWEST_CENTRES:
             return min(affordable, straight + self._wanted_centres) // 8 * 8
-        return straight if affordable >= straight or self._featureless else 1
+        return straight if affordable >= straight or self.featureless else 1
 
     @cached_property
     def arm_centres(self) -> int:
         affordable = int((ARMS_BUDGET / self.room) ** 0.5) - 1 - self.arm_width
-        return min(max(affordable, FEWEST_CENTRES), ARM_CENTRES, self.room, 12 * self.arm_width) * (not self.paired)
+        most = 0 if self.paired else min(ARM_CENTRES, self.room, 12 * self.arm_width)
+        return min(max(affordable, FEWEST_CENTRES), most)
 
     @cached_property
     def _shared_centres(self) -> int:
@@ -168,11 +171,12 @@ class Layout:
 
     def _first_guess(self, table: int, left: int, right: int, binary: bool) -> tuple[float, float]:
         """A group's prior variance, and the trust in it. A curve of the context has none, and must earn its place."""
-        if table == OWN:
-            alone = self._featureless and not (self.paired and self.room == 2)
-            guess, trust = EFFECT_PRIOR if alone else COMMON_PRIOR if self.paired or left != ONE else SIDE_PRIOR, TRUST
+        if table == OWN and self.featureless and not (self.paired and self.room == 2):
+            guess, trust = EFFECT_PRIOR, TRUST
             # Many arms soon correct a guess that is too wide, and one that is too narrow would leave some untried.
-            guess *= min(max(self.room / 3, 1.0) ** 0.5, 3.0) if alone and binary and left != ONE else 1.0
+            guess *= min(max(self.room / 3, 1.0) ** 0.5, 3.0) if binary and left != ONE else 1.0
+        elif table == OWN:
+            guess, trust = COMMON_PRIOR if self.paired or left != ONE else SIDE_PRIOR, TRUST
         elif right != ONE:
             guess, trust = EFFECT_PRIOR / (max(self.arm_width, 1) if right == CURVED else 1), TRUST
         elif left == ONE:
@@ -186,7 +190,7 @@ class Layout:
         (tables, length), binary = self.tables, bool(settings["binary"])
         cells = NUMBERS.zeros(slots=length).reshape(-1)
         for offset, table in tables.items():
-            kind = MODEL if not offset else BASIS if offset in (CONTEXT, ITEM) else WEIGHTS
+            kind = {0: MODEL, CONTEXT: BASIS, ITEM: BASIS}.get(offset, WEIGHTS)
             packed = kind.pack(dict.fromkeys(kind.kinds, 0) | {"noise": 1.0, "stale": 1.0} | settings | table)[:-1]
             cells.view(np.int64)[offset // 8 :][: len(packed)] = packed
         for offset in (SHARED, OWN):

@@ -42,12 +42,11 @@ def fill_terms(address: int, table: int) -> int:
     """Multiplies the two expansions into `row`. Returns how many terms are in use, since centres may be lacking."""
     self, cells = frozen(view(WEIGHTS, address + table)), view(NUMBERS, address)
     context, item = view(BASIS, address + CONTEXT), view(BASIS, address + ITEM)
-    last, used, left, right = context.width + cells[context.state + CENTRES], 0, context.out, item.out
+    last, used, left, right = context.width + int(cells[context.state + CENTRES]), 0, context.out, item.out
     for term in each_lane(self.size):
-        cells[self.row + term] = (
-            cells[left + int(cells[self.left + term])] * cells[right + int(cells[self.right + term])]
-        )
-        used += cells[self.left + term] <= last
+        of_context, of_arm = int(cells[self.left + term]), int(cells[self.right + term])
+        cells[self.row + term] = cells[left + of_context] * cells[right + of_arm]
+        used += of_context <= last
     return min((used + 7) // 8 * 8, self.size)
 
 
@@ -123,11 +122,10 @@ def _observe(address: int, row: int) -> None:
     arm, weight, place = int(cells[row + ARM]), cells[row + WEIGHT], self.places + int(cells[row + PLACE])
     basis.expand(address, CONTEXT, address + 8 * (row + KEPT))
     basis.expand(address, ITEM, address + 8 * (row + KEPT + view(BASIS, address + CONTEXT).width))
-    shared_terms, own_terms, block = fill_terms(address, SHARED), fill_terms(address, OWN), own.blocks + arm * own.area
-    mean, variance = (
-        weights.mean_of(shared, cells, shared.blocks),
-        weights.aim(address, SHARED, shared.blocks, shared_terms),
-    )
+    shared_terms, own_terms = fill_terms(address, SHARED), fill_terms(address, OWN)
+    block = own.blocks + arm * own.area
+    mean = weights.mean_of(shared, cells, shared.blocks)
+    variance = weights.aim(address, SHARED, shared.blocks, shared_terms)
     if arm >= 0:  # Otherwise the arm has been removed, and its reward teaches only the shared weights.
         mean += weights.mean_of(own, cells, block)
         variance += weights.aim(address, OWN, block, own_terms)
@@ -138,10 +136,8 @@ def _observe(address: int, row: int) -> None:
     if self.binary:
         reward, spread = cells[row + REWARD], 1.0
         (expected, up, up_curve), (_, down, down_curve) = success(mean, variance), success(-mean, variance)
-        slope, curve = (
-            reward * up - (weight - reward) * down,
-            max(reward * up_curve + (weight - reward) * down_curve, 0.0),
-        )
+        slope = reward * up - (weight - reward) * down
+        curve = max(reward * up_curve + (weight - reward) * down_curve, 0.0)
         # Many outcomes at once teach less than their sum, since each would have narrowed the belief for the next.
         shrink = 1.0 / (1.0 + (1.0 - 1.0 / max(weight, 1.0)) * curve * variance)
         slope, curve = slope * shrink, curve * shrink

@@ -27,6 +27,7 @@ from armwise.models.flexible.layout import (
     SETTINGS,
     SHARED,
     STATE,
+    WEIGHT,
     Layout,
     room_for,
 )
@@ -64,7 +65,8 @@ class Flexible(Regression):
         **settings: float,
     ) -> None:
         paired = features is None and arms == 2
-        features = np.array([[1.0], [-1.0]]) if paired else np.zeros((arms, 0)) if features is None else features
+        if features is None:
+            features = np.array([[1.0], [-1.0]]) if paired else np.zeros((arms, 0))
         self._optimism, self._settings = optimism, settings | {"binary": float(binary)}
         self._allocate(Layout(room_for(arms), width, features.shape[1], paired), arms)
         self._features()[:] = features
@@ -87,7 +89,7 @@ class Flexible(Regression):
     def _count_arms(self, arms: int) -> None:
         self.arms = self._wholes[_CELL["arms"]] = arms
         # An arm that only its own rewards can vouch for is the more easily overlooked, the more rivals it has.
-        rivals = math.log(min(arms, MANY_ARMS)) if self._layout.paired or not self._layout.arm_width else 0.0
+        rivals = math.log(min(arms, MANY_ARMS)) if self._layout.featureless else 0.0
         self.cells[_CELL["optimism"]] = OPTIMISM + MORE_OPTIMISM * rivals if self._optimism is None else self._optimism
         self.aim(None)
 
@@ -100,6 +102,11 @@ class Flexible(Regression):
     def _kept(self) -> np.ndarray:
         count = int(self.cells[_CELL["count"]])
         return self._array(self._at.kept, count if count < FOUNDING else 0, self._at.kept_size)
+
+    def _columns(self, table: int) -> np.ndarray:
+        """A basis's `centre`, `scale` and `metric`, which lie one after another."""
+        at = self._tables[table]
+        return self._array(at.centre, 3, at.scale - at.centre)[:, : at.width]
 
     def _blocks(self, table: int) -> np.ndarray:
         return self._array(self._tables[table].blocks, self.arms if table == OWN else 1, self._tables[table].area)
@@ -115,23 +122,12 @@ class Flexible(Regression):
     def expect_positions(self, address: int) -> None:
         self._wholes[_CELL["positions"]] = address
 
-    def learn(
-        self,
-        features: np.ndarray,
-        arms: np.ndarray,
-        weights: np.ndarray,
-        rewards: np.ndarray,
-        squares: np.ndarray,
-        positions: np.ndarray | None = None,
-    ) -> None:
-        rows = np.column_stack(
-            [arms, weights, rewards, squares, np.zeros(len(arms)) if positions is None else positions]
-        )
+    def learn(self, features: np.ndarray, outcomes: np.ndarray) -> None:
         # Late rewards are spread among the new decisions, since a run of either would look like a change.
-        late = weights == 0
+        late = outcomes[:, WEIGHT] == 0
         turns = np.where(late, late.cumsum() / max(late.sum(), 1), (~late).cumsum() / max((~late).sum(), 1))
         order = np.argsort(turns, kind="stable")
-        rows, features = rows[order].astype(float), self._checked(features[order])
+        rows, features = outcomes[order], self._checked(features[order])
         places = (features.ctypes.data, self.width, rows.ctypes.data)
         apart(_learn_rows)(entry(learning.learn), self._address, *places, len(rows))
 
@@ -225,9 +221,7 @@ class Flexible(Regression):
             centres = int(self.cells[at.state + CENTRES])
             parts |= {
                 f"{name}.state": self._array(at.state, 3),
-                f"{name}.columns": np.array(
-                    [self._array(place, at.width) for place in (at.centre, at.scale, at.metric)]
-                ),
+                f"{name}.columns": self._columns(table),
                 f"{name}.points": self._array(at.points, at.width, at.stride)[:, :centres],
                 f"{name}.whitening": self._array(at.whitening, at.room, at.stride)[:centres, :centres],
             }
@@ -267,27 +261,19 @@ class Flexible(Regression):
             at, had = self._tables[table], int(parts[f"{name}.state"][CENTRES])
             centres, points = min(had, at.room), parts[f"{name}.points"].reshape(columns, had)
             self._array(at.state, 3)[:] = centres, *parts[f"{name}.state"][1:]
-            for place, row in zip((at.centre, at.scale, at.metric), parts[f"{name}.columns"], strict=True):
-                self._array(place, columns)[:] = row
+            self._columns(table)[:, :columns] = parts[f"{name}.columns"]
             self._array(at.points, at.width, at.stride)[:columns, :centres] = points[:, :centres]
             whitening = parts[f"{name}.whitening"].reshape(had, had)[:centres, :centres]
             self._array(at.whitening, at.room, at.stride)[:centres, :centres] = whitening
         for name, table in _WEIGHTS.items():
-            self._take_on_weights(table, *(parts[f"{name}.{part}"] for part in _WEIGHT_PARTS))
+            self._take_on_weights(name, table, parts)
         apart(learning.settle_arms)(self._address)
 
-    def _take_on_weights(
-        self,
-        table: int,
-        terms: np.ndarray,
-        prior: np.ndarray,
-        means: np.ndarray,
-        variances: np.ndarray,
-        covariances: np.ndarray,
-    ) -> None:
+    def _take_on_weights(self, name: str, table: int, parts: Mapping[str, np.ndarray]) -> None:
+        terms, prior, means, variances, covariances = (parts[f"{name}.{part}"] for part in _WEIGHT_PARTS)
         at, blocks = self._tables[table], self._blocks(table)
-        places = {name: place for place, name in enumerate(map(tuple, self._names(table).tolist()))}
-        moved = np.array([places.get(name, -1) for name in map(tuple, terms.tolist())])
+        places = {term: place for place, term in enumerate(map(tuple, self._names(table).tolist()))}
+        moved = np.array([places.get(term, -1) for term in map(tuple, terms.tolist())])
         stay, new = moved >= 0, moved[moved >= 0]
         priors, groups = self._array(at.prior, at.size), self._array(at.group, at.size)
         for group in np.unique(groups[new]):
