@@ -1,6 +1,7 @@
 """`Bandit` without context."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import armwise as aw
@@ -120,3 +121,18 @@ def test_bad_settings(arms, options, cause):
 def test_sums_too_large_to_replay_are_refused_at_once():
     with pytest.raises(aw.InputError, match="one by one"):
         aw.Bandit(2, "thompson:window=30").absorb([10**9, 10**9], [5, 5])
+
+
+def test_sums_that_name_their_arms_are_matched_by_name():
+    def absorbed(count, total):
+        bandit = aw.Bandit(["new", "control", "idle"], "thompson")
+        bandit.absorb(count, total)
+        return [(arm["pulls"], arm["total"]) for arm in bandit.statistics().values()]
+
+    sums = pd.DataFrame({"arm": ["new", "control", "new"], "bought": [1, 0, 1]}).groupby("arm")["bought"]
+    by_day = pd.DataFrame({"control": [1, 0], "new": [1, 1]}), pd.DataFrame({"control": [0, 0], "new": [1, 1]})
+    unnamed = pd.Series([2, 1, 0]), pd.Series([2, 0, 0])
+    for given in ((sums.count(), sums.sum()), ({"control": 1, "new": 2}, {"new": 2}), by_day, unnamed):
+        assert absorbed(*given) == [(2, 2), (1, 0), (0, 0)]
+    with pytest.raises(aw.InputError, match="Did you mean 'control'"):
+        absorbed({"contol": 1}, {"contol": 0})

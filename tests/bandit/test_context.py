@@ -215,3 +215,9 @@ def test_a_history_takes_its_context_as_a_frame_lists_its_columns():
     past = pd.DataFrame({"arm": ["a", "b"] * 20, "reward": [1, 0] * 20, "age": range(40), "a, b": ["x", "y"] * 20})
     for context, names in ((past.columns[2:], ["age", "a, b=x", "a, b=y"]), ("a, b", ["a, b=x", "a, b=y"])):
         assert aw.Bandit.from_history(past, "linucb", context=context).to_dict()["encoder"]["names"] == names
+
+
+def test_a_series_of_dicts_is_a_list_of_contexts():
+    bandit = aw.Bandit(2, "linucb")
+    bandit.update_many([0, 1], [1, 0], pd.Series([{"age": 30}, {"age": 50}], index=[7, 3]))
+    assert bandit.to_dict()["encoder"]["names"] == ["age"]

@@ -125,3 +125,10 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
 def test_arms_named_by_numpy_numbers_can_be_saved(tmp_path):
     aw.Bandit(list(np.arange(3))).save(tmp_path / "bandit.json")
     assert aw.Bandit.load(tmp_path / "bandit.json").arms == (0, 1, 2)
+
+
+def test_saving_again_keeps_a_private_file_private_and_a_link_a_link(tmp_path):
+    (file := tmp_path / "bandit.json").touch(0o600)
+    (link := tmp_path / "latest.json").symlink_to(file)
+    aw.Bandit(2, "thompson").save(link)
+    assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o600 and aw.Bandit.load(file).arms == (0, 1)

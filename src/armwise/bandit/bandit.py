@@ -14,7 +14,7 @@ from armwise.arms import PerArm
 from armwise.bandit import files
 from armwise.bandit.arms import arm_names, eligible_positions, unknown_arm, why_fixed
 from armwise.bandit.context import LONGEST_RANKING, Reader
-from armwise.bandit.rewards import checked_places, checked_rewards, checked_sums, refused
+from armwise.bandit.rewards import Sums, checked_places, checked_rewards, checked_sums, in_order_of, refused
 from armwise.choices import Rewards
 from armwise.engine.compiling import no_choice
 from armwise.engine.player import Player
@@ -407,16 +407,16 @@ class Bandit:
         bandit._take(past.positions, past.rewards, past.contexts, None, lambda row: f"in {past.table.place(row)}")
         return bandit
 
-    def absorb(self, count: ArrayLike, total: ArrayLike, squares: ArrayLike | None = None) -> None:
+    def absorb(self, count: Sums, total: Sums, squares: Sums | None = None) -> None:
         """Takes in earlier results as each arm's number of rewards, their sum, and the sum of their squares.
 
-        Each is a list by arm, or a table with a row for each period. `squares` is needed for normal rewards.
-        Without it, Poisson counts are taken to vary as much as their mean.
+        Each is a list, dict or series by arm, or a table with a row for each period. `squares` is needed for normal
+        rewards. Without it, Poisson counts are taken to vary as much as their mean.
         """
         if self._reader and self._reader.needs_context:
             raise InputError("Sums do not say which contexts were seen. Give each decision to update_many.")
-        sums = checked_sums(self._player, count, total, squares)
         with self._lock:
+            sums = checked_sums(self._player, *(in_order_of(self.arms, each) for each in (count, total, squares)))
             for period in zip(*sums, strict=True):
                 self._player.absorb(*period)
 

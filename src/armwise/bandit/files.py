@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -114,13 +115,16 @@ def write(path: str | os.PathLike[str], stored: Mapping[str, Any]) -> None:
         text = json.dumps(stored, allow_nan=False)
     except (TypeError, ValueError):
         raise InputError("Only arms named by text or numbers can be saved. Rename them, or use pickle.") from None
-    draft = Path(f"{os.fspath(path)}.{os.urandom(6).hex()}")
+    target = Path(path).expanduser().resolve()
+    draft = Path(f"{target}.{os.urandom(6).hex()}")
     try:
         with draft.open("w", encoding="utf-8") as file:
+            if target.exists():  # It may have been made private, since it can hold visitors' values.
+                shutil.copymode(target, draft)
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose a folder that can be written to.") from None
     finally:
@@ -129,7 +133,7 @@ def write(path: str | os.PathLike[str], stored: Mapping[str, Any]) -> None:
 
 def read(path: str | os.PathLike[str]) -> Any:
     try:
-        return json.loads(Path(path).read_bytes())
+        return json.loads(Path(path).expanduser().read_bytes())
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. Check the path.") from None
     except OSError as error:

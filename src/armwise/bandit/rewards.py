@@ -1,16 +1,19 @@
 """Which rewards a `Bandit` takes, one by one, in lists or as sums."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from armwise.arms import ArmNames
 from armwise.bandit.arms import unknown_arm
 from armwise.bandit.context import LONGEST_RANKING, PLACES
 from armwise.engine.player import Player
 from armwise.errors import InputError
+from armwise.models.arm_features import from_frame
 
+Sums = ArrayLike | Mapping[Any, ArrayLike]
 LARGEST_ROW = 20_000_000
 ALLOWED = {
     "bernoulli": "0 or 1. For other rewards, create it with rewards='normal' or another kind",
@@ -50,6 +53,23 @@ def checked_places(given: ArrayLike | None, count: int) -> np.ndarray | None:
     if places.shape != (count,) or not np.isin(places, PLACES).all():
         raise InputError.about("positions", f"must hold a place from 0 to {LONGEST_RANKING - 1} for each reward.")
     return np.ascontiguousarray(places, float)
+
+
+def in_order_of(arms: Sequence[Hashable], sums: Any) -> Any:
+    """Sums that name their arms, as a dict or the result of a `groupby` does, put in order. One left out has 0."""
+    if not hasattr(sums, "items") and not hasattr(sums, "columns"):
+        return sums
+    known = ArmNames(arms)
+    if hasattr(sums, "columns"):
+        # Columns that are numbers only count their places, unless a pivot gave them a title.
+        labels = [name for name in sums.columns if isinstance(name, str) or getattr(sums.columns, "name", None)]
+        is_named = any(known.find(name) is not None for name in labels)
+        sums = {name: np.asarray(sums[name]) for name in sums.columns} if is_named else np.asarray(sums)
+    if not isinstance(sums := from_frame(sums, arms), Mapping) or not sums:
+        return sums
+    placed = {known.position(name, "absorb"): part for name, part in sums.items()}
+    nothing = np.zeros_like(next(iter(placed.values())))
+    return np.transpose([placed.get(position, nothing) for position in range(len(arms))])
 
 
 def checked_sums(

@@ -3,7 +3,6 @@
 import copy
 import csv
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
 from numbers import Real
@@ -54,7 +53,7 @@ class Target:
 
 def parse_policy(policy: Any) -> TargetSpec:
     """What kind of target is meant, as far as can be told without the log."""
-    if isinstance(policy, Mapping | list | tuple | np.ndarray):
+    if isinstance(policy, list | tuple | np.ndarray) or hasattr(policy, "items"):
         return TargetSpec("shares", policy)
     if not isinstance(policy, str):
         if hasattr(policy, "probabilities_many"):

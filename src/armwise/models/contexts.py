@@ -193,7 +193,7 @@ def as_contexts(given: Any) -> "Columns | list[Any]":
     """Many contexts, from a list, a 2-D array, a data frame or a dict of columns."""
     if isinstance(given, Columns):
         return given
-    if hasattr(given, "columns") or hasattr(given, "items"):
+    if hasattr(given, "columns") or isinstance(given, Mapping):
         from armwise.tables import Table
         from armwise.tables.sources.frames import as_frame
 

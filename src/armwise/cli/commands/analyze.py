@@ -57,7 +57,7 @@ def analyze(
     **table: Any,
 ) -> None:
     """Say who is winning, whether you can stop, and how to split the next period's traffic."""
-    given = options.passed_on(locals(), "files") | {"size": options.whole("size", size)}
+    given: dict[str, Any] = options.passed_on(locals(), "files") | {"size": options.whole("size", size)}
     from armwise import analysis
 
     options.emit(analysis.analyze(files[0] if len(files) == 1 else files, **given), as_json, report, chart)

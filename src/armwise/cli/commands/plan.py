@@ -53,7 +53,7 @@ def plan(
     **table: Any,
 ) -> None:
     """Compare designs before you start: their size, power, errors, duration and cost."""
-    given = options.passed_on(locals(), "arms", "files") | {"policy": options.policies(policy)}
+    given: dict[str, Any] = options.passed_on(locals(), "arms", "files") | {"policy": options.policies(policy)}
     from armwise import planning
     from armwise.parallel import cluster
 

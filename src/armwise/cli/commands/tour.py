@@ -1,7 +1,7 @@
 """`armwise tour`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,7 +40,7 @@ def tour(
     chart: options.ChartFile = None,
 ) -> None:
     """Find a short route through points, places on the globe or a matrix of distances."""
-    given = options.passed_on(locals(), "file", "out") | {"start": start or 0}
+    given: dict[str, Any] = options.passed_on(locals(), "file", "out") | {"start": start or 0}
     from armwise.annealing.tours import solver
     from armwise.annealing.tours.result import FORMATS
 
