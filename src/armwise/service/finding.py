@@ -117,7 +117,8 @@ class _Judge:
         """Judges the experiments that have no verdict yet, and then those whose verdict is oldest."""
         now = time.time()
         due = [entry for entry in entries if entry.name not in known or _is_stale(known[entry.name], entry, now)]
-        due.sort(key=lambda entry: known[entry.name].at if entry.name in known else 0)
+        # The largest come first, since they are the likeliest to have a verdict.
+        due.sort(key=lambda entry: (known[entry.name].at if entry.name in known else 0, -entry.decisions))
         for entry in due:
             self.row(entry)
             if time.time() > now + CHECKING_SECONDS:

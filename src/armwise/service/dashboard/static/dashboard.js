@@ -106,7 +106,8 @@ function report(text, state) {
 async function follow() {
   report("Live", "live");
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    const pause = document.querySelector(".unfinished") ? PAUSE_MS / 10 : PAUSE_MS; // Each request takes a search further.
+    await new Promise((resolve) => setTimeout(resolve, pause));
     if (document.hidden) continue;
     try {
       if (await refresh()) report("Live", "live");
