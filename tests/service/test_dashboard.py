@@ -213,12 +213,14 @@ def test_a_refresh_keeps_the_focus_the_folds_and_the_text_even_past_the_sign_in(
     line.press("Enter")
     page.get_by_role("button", name="Pause b").focus()
     server.admin.post(f"{path}/arms/pause", json={"arm": "a"}).raise_for_status()
+    server.admin.put(f"{path}/traffic", json={"traffic": 0.999999}).raise_for_status()
     feed(server, path, range(1200, 1234))
     expect(page.locator("#status")).to_contain_text("1,234")
     expect(page.get_by_role("button", name="Resume a")).to_be_visible()
     expect(page.get_by_role("button", name="Pause b")).to_be_focused()
     expect(page.locator("#status details").first).to_have_attribute("open", "")
     expect(line).to_have_attribute("aria-pressed", "false")
+    expect(page.get_by_label("Traffic", exact=True)).to_have_value("99.9999")
     assert page.locator("form:invalid").count() == 0
 
     page.context.set_offline(True)

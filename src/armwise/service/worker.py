@@ -76,7 +76,7 @@ class LongJobs:
     """
 
     def __init__(self, set_up: SetUp | None) -> None:
-        self._all = [Workers(1, partial(_limit_memory, set_up)) for _ in range(LONG_JOBS_AT_ONCE)]
+        self._all = [Workers(1, partial(_limit_job_process, set_up)) for _ in range(LONG_JOBS_AT_ONCE)]
         self._free = [*self._all]  # The one used last is taken first, since it has its libraries loaded.
         self._turns = asyncio.Semaphore(LONG_JOBS_AT_ONCE)
         self._admitted = 0
@@ -128,8 +128,11 @@ def _serve_parent(open_store: Callable[[], Store] | None, set_up: SetUp | None) 
         set_up()
 
 
-def _limit_memory(set_up: SetUp | None) -> None:
-    """A job that wants most of the machine's memory then ends alone, and leaves no copy of a user's data on disk."""
+def _limit_job_process(set_up: SetUp | None) -> None:
+    """Leaves a core to decisions. A job that wants too much memory ends alone, and leaves no user's data on disk."""
+    from armwise.parallel import thread_count
+
+    os.environ.setdefault("POLARS_MAX_THREADS", str(max(thread_count(None) - 1, 1)))
     if sys.platform != "win32":
         import resource
 

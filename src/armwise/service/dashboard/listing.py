@@ -68,7 +68,7 @@ def _end(row: Row) -> str:
     if settings.tracks or settings.ranks or settings.contextual:
         return "Runs until you end it"
     said = []
-    if result["planned_size"]:
+    if result["planned_size"] and not settings.size:  # A size that was given is on the card already.
         said.append(f"Planned to end at {result['planned_size']:,} visitors")
     if expected := result.get("answer_expected"):
         said.append(f"Answer expected around {day(datetime.fromisoformat(expected).replace(tzinfo=UTC).timestamp())}")

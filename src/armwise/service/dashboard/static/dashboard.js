@@ -6,6 +6,7 @@ const ROOT = new URL("..", document.currentScript.src).href;
 dropNoscript(document);
 const parts = [...document.querySelectorAll("[data-live]")];
 const shown = new Map(parts.map((part) => [part, contentOf(part)]));
+const edited = new Set();
 let pressed = false;
 
 // A page that answered a form becomes a plain address, so that a reload sends nothing and repeats no notice.
@@ -31,6 +32,7 @@ addEventListener("pageshow", (event) => {
   document.querySelectorAll("[name=once]").forEach((field) => (field.value += "0"));
   document.querySelectorAll(".working").forEach((sign) => sign.remove());
 });
+document.addEventListener("input", ({ target }) => edited.add(target));
 document.addEventListener("pointerdown", () => (pressed = true));
 for (const name of ["pointerup", "pointercancel"]) document.addEventListener(name, () => (pressed = false));
 
@@ -51,8 +53,7 @@ function contentOf(part) {
 // A part that is being clicked, copied from or typed into is left alone.
 function inUse(part) {
   const selection = getSelection();
-  const typedInto = [...part.querySelectorAll("input")].some((field) => field.value !== field.defaultValue);
-  return pressed || typedInto || (!selection.isCollapsed && selection.containsNode(part, true));
+  return pressed || [...edited].some((field) => part.contains(field)) || (!selection.isCollapsed && selection.containsNode(part, true));
 }
 
 // Elements by what they are for, so that one is found again when others have come or gone around it.
