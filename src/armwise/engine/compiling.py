@@ -1,6 +1,7 @@
 """Compiles a rule into an engine once in each process, and explains a rule that does not compile or answer."""
 
 import dataclasses
+import gc
 import re
 import threading
 from collections.abc import Callable
@@ -47,10 +48,15 @@ def compiled(policy: Policy, build: Callable[..., Any], *parts: Any) -> Any:
         if key not in _built:
             kernel = build(*parts)
             hints = [hint for name, hint in kernel.py_func.__annotations__.items() if name != "return"]
+            collects = gc.isenabled()
+            gc.disable()  # Compiling makes many objects that all stay, and searching them takes a tenth of its time.
             try:
                 _built[key] = kernel.compile(tuple(numba.float64 if hint is float else numba.int64 for hint in hints))
             except COMPILE_ERRORS as error:
                 raise InputError(f"Cannot compile the policy {policy.name}: {cause(str(error))}") from error
+            finally:
+                if collects:
+                    gc.enable()
         return _built[key] if is_built_in(type(policy)) else _explaining_indices(policy, _built[key])
 
 

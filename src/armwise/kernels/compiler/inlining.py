@@ -11,6 +11,8 @@ import numba
 import numpy as np
 from numba import _dynfunc
 from numba.core import codegen, compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 
 
 class _Unassembled(codegen.JITCodeLibrary):
@@ -39,6 +41,17 @@ class _InlinedCompiler(compiler.Compiler):
             self.state.library = _Unassembled(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
+    def define_pipelines(self) -> list[Any]:
+        """Leaves out two slow passes, which serve only nested functions and expressions that make arrays."""
+        (pipeline,) = super().define_pipelines()
+        nests = any(isinstance(value, types.CodeType) for value in self.state.func_id.code.co_consts)
+        if isinstance(self.state.library, _Unassembled) and not nests:
+            pipeline.passes = [
+                step for step in pipeline.passes if step[0] not in (InlineClosureLikes, NopythonRewrites)
+            ]
+            pipeline.finalize()
+        return [pipeline]
+
 
 def _is_single(kind: Any) -> bool:
     if isinstance(kind, numba.types.BaseTuple):
@@ -58,4 +71,10 @@ def in_precision_of(function: Any, kinds: tuple[Any, ...]) -> Any:
     return _narrowed(function) if any(map(_is_single, kinds)) else function
 
 
-INLINED = {"forceinline": True, "error_model": "numpy", "_nrt": False, "pipeline_class": _InlinedCompiler}
+INLINED = {
+    "forceinline": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _InlinedCompiler,
+}
