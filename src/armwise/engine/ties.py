@@ -11,7 +11,7 @@ from armwise.engine.views import Event, RunState
 from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.bits import WORD_BITS, count_bits, nth_bit
 from armwise.kernels.compiler.floats import select, split
-from armwise.kernels.compiler.lanes import each_lane, in_turn, lanes_with_nan
+from armwise.kernels.compiler.lanes import each_lane, in_turn, lanes_in_registers, lanes_with_nan
 from armwise.kernels.compiler.records import Record, in_lane, local, real, rows
 
 
@@ -52,17 +52,19 @@ def leading(layout: Layout, worth: Callable[..., float]) -> Callable[..., None]:
 
     @scalar
     def find_leaders(state: RunState, given: Any, best: Any) -> None:
-        (tops, words), found = words_of(state), local(word_row)
+        (tops, words), found, width = words_of(state), local(word_row), lanes_in_registers(best)
         for word in in_turn(len(words)):
             for lane in each_lane(lanes):
                 in_lane(found, lane).x = 0
-            for bit in in_turn(min(WORD_BITS, state.count - word * WORD_BITS)):
-                for lane in each_lane(lanes):
-                    top, here = in_lane(best, lane), in_lane(found, lane)
-                    value = real(best, worth(given, word * WORD_BITS + bit, lane))
-                    leaders = select(value > top.x, 0, here.x)
-                    here.x = select(value >= top.x, leaders | int32(1 << bit), leaders)
-                    top.x = select(value > top.x, value, top.x)
+            for part in in_turn(lanes // width):
+                for bit in in_turn(min(WORD_BITS, state.count - word * WORD_BITS)):
+                    for offset in each_lane(width):
+                        lane = part * width + offset
+                        top, here = in_lane(best, lane), in_lane(found, lane)
+                        value = real(best, worth(given, word * WORD_BITS + bit, lane))
+                        leaders = select(value > top.x, 0, here.x)
+                        here.x = select(value >= top.x, leaders | int32(1 << bit), leaders)
+                        top.x = select(value > top.x, value, top.x)
             for lane in each_lane(lanes):
                 in_lane(tops[word], lane).x, in_lane(words[word], lane).x = (
                     in_lane(best, lane).x,

@@ -45,4 +45,4 @@ class MOSS(Forgetful):
         scale = self.scale or problem.scale * (2 if problem.rewards == "normal" else 1)
         horizon = None if self.discount < 1 or self.window else problem.horizon
         constants = {"scale": float(scale), "arms": float(problem.arms), "log_horizon": math.log(horizon or 1)}
-        return self.rule_with(constants | {"anytime": not horizon}, fields={"log_share": 0.0})
+        return self.rule_with(constants | {"anytime": not horizon}, fields={"log_share": 0.0}, adds_bonus=True)

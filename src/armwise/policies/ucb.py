@@ -35,7 +35,7 @@ class UCB1(Forgetful):
         return arm.mean + self.scale * math.sqrt(self.alpha * now.log_round) * arm.uncertainty
 
     def rule(self, problem: Problem) -> Rule:
-        return self.rule_with({"scale": self.scale or problem.scale})
+        return self.rule_with({"scale": self.scale or problem.scale}, adds_bonus=True)
 
 
 class UCBTuned(Forgetful):

@@ -21,12 +21,16 @@ def nth_bit(_: Any, word: Any, rank: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (bits, rank), place = values, WORD(0)
-        for width in (16, 8, 4, 2, 1):
-            below = builder.ctpop(builder.and_(bits, WORD(2**width - 1)))
-            above = builder.icmp_signed(">=", rank, below)
-            rank = builder.select(above, builder.sub(rank, below), rank)
-            bits = builder.select(above, builder.lshr(bits, WORD(width)), bits)
-            place = builder.select(above, builder.or_(place, WORD(width)), place)
+        # The counts of set bits in each field of 1, 2, 4, 8 and 16. Few processors can count in a vector.
+        counts = {1: bits}
+        for width, mask in ((1, 0x55555555), (2, 0x33333333), (4, 0x0F0F0F0F), (8, 0x00FF00FF)):
+            halves = counts[width], builder.lshr(counts[width], WORD(width))
+            counts[2 * width] = builder.add(*(builder.and_(half, WORD(mask)) for half in halves))
+        for width in reversed(counts):
+            below = builder.and_(builder.lshr(counts[width], place), WORD(2**width - 1))
+            above = builder.sext(builder.icmp_signed(">=", rank, below), WORD)
+            rank = builder.sub(rank, builder.and_(above, below))
+            place = builder.or_(place, builder.and_(above, WORD(width)))
         return place
 
     return types.int32(types.int32, types.int32), build

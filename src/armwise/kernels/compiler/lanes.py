@@ -102,6 +102,20 @@ def in_turn(_: Any, count: Any) -> Any:
     return _Counter(False)(types.int64), _start
 
 
+def has_wide_vectors(context: Any) -> bool:
+    return "+avx512f" in context.codegen().magic_tuple()[2]
+
+
+@intrinsic
+def lanes_in_registers(_: Any, record: Any) -> Any:
+    """Counts the lanes that fill four vectors. A loop can keep a few rows of so many in registers."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return WHOLE((256 if has_wide_vectors(context) else 128) // record.lane_bytes)
+
+    return types.int64(record), build
+
+
 @intrinsic
 def lanes_with_nan(_: Any, record: Any) -> Any:
     """A bit for each lane whose first field is NaN."""

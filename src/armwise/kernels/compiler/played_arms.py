@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from armwise.kernels.compile import scalar
 from armwise.kernels.compiler.bits import WORD
-from armwise.kernels.compiler.lanes import WHOLE, keep_rolled
+from armwise.kernels.compiler.lanes import WHOLE, has_wide_vectors, keep_rolled
 from armwise.kernels.compiler.records import Record, in_lane
 
 Names = tuple[str, ...]
@@ -22,16 +22,14 @@ Names = tuple[str, ...]
 
 def _most_rows_blended(context: Any, record: Record) -> int:
     """Up to this many rows, masking every row is quicker than moving one value at a time."""
-    features = context.codegen().magic_tuple()[2]
-    return (48 if "+avx512f" in features else 20) // record.lane_bytes
+    return (48 if has_wide_vectors(context) else 20) // record.lane_bytes
 
 
 class _Mover:
     def __init__(self, context: Any, builder: Any, record: Record, taking: bool, names: Names, values: Any) -> None:
         rows, places, self.played = values
         self.builder, self.record, self.taking, self.names = builder, record, taking, names
-        self.item = context.get_value_type(record.item)
-        self.vector = ir.VectorType(self.item, record.lanes)
+        self.vector = ir.VectorType(context.get_value_type(record.item), record.lanes)
         self.first, self.step, self.count = cgutils.unpack_tuple(builder, rows, 3)
         self.wanted = builder.fptosi(
             self.load(builder.bitcast(places, self.vector.as_pointer())), ir.VectorType(WORD, record.lanes)
@@ -61,7 +59,8 @@ class _Mover:
     def copy_lane(self, lane: Any) -> None:
         builder, inset = self.builder, self.builder.mul(lane, WHOLE(self.record.lane_bytes))
         row = builder.zext(builder.load(builder.gep(self.listed, [lane])), WHOLE)
-        for source, target in self.routes(self.item, builder.add(builder.mul(row, self.step), inset), inset):
+        whole = ir.IntType(self.record.item.bitwidth)  # A processor moves more whole numbers at once than floats.
+        for source, target in self.routes(whole, builder.add(builder.mul(row, self.step), inset), inset):
             builder.store(builder.load(source), target)
 
     def repeat(self, count: Any, body: Callable[[Any], None], unrolled: int = 1) -> None:

@@ -35,7 +35,7 @@ def with_bookkeeping(rule: Rule, built_in: bool) -> Rule:
     if derived:
         fields = {**rule.fields, **dict.fromkeys(derived, 0.0)}
         rule = replace(rule, fields=fields, refresh=_deriving(rule.refresh or no_refresh, derived))
-    if not rule.untried_first:
+    if not rule.untried_first or (built_in and rule.adds_bonus):
         return rule
     if rule.score:
         return replace(rule, score=_untried_score(rule.score, "mean" in derived, built_in))
@@ -61,7 +61,7 @@ def _deriving(own_refresh: Function, derived: tuple[str, ...]) -> Function:
         if keeps_mean:
             arm.mean = select(arm.pulls == 0.0, math.inf, arm.total / arm.pulls)
         if keeps_uncertainty:
-            arm.uncertainty = 1.0 / math.sqrt(arm.pulls)
+            arm.uncertainty = 1.0 / math.sqrt(select(arm.pulls == 0.0, 1e-36, arm.pulls))
         if keeps_log:
             arm.log_pulls = log_positive(arm.pulls)
         own_refresh(self, arm)

@@ -83,6 +83,7 @@ class Rule(Hints):
     slots: np.ndarray | None = None  # `arm[i]`: the first values, as `[slot]` or `[arm, slot]`.
     shared_slots: np.ndarray | None = None  # `now.shared[i]`.
     counts_levels: bool = False  # The engine counts each level of a categorical reward in the arm's slots.
+    adds_bonus: bool = False  # A built-in score is `arm.mean` plus a finite bonus, so untried arms need no test.
     derived: tuple[str, ...] | None = None  # Set for a built-in rule alone: the fields that the engine derives for it.
     discount: float = 1.0
     window: int = 0

@@ -35,7 +35,7 @@ class Arm(State, Protocol):
     mean: float
     """Holds total / pulls, and is infinite until the arm has a reward."""
     uncertainty: float
-    """Holds 1 / √pulls, which is the standard error of the mean for rewards with a standard deviation of 1."""
+    """Holds 1 / √pulls, the mean's standard error if the noise is 1. It is huge but finite until the first reward."""
     log_pulls: float
     """Holds the natural logarithm of `pulls`."""
     value: float
