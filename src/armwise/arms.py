@@ -10,6 +10,7 @@ from armwise.errors import InputError, number, suggestion
 
 PerArm = str | Iterable[float] | Mapping[Any, float]
 """A number for each arm: in the arms' order, by name, or as text such as `0.7,0.3` or `A=70%,B=30%`."""
+ROUNDED_SHARES = 0.015  # How far from 1 shares may add up, as 0.33 three times does.
 
 
 class ArmNames:

@@ -14,15 +14,15 @@ LONGEST = 3_650 * DAY
 _SPELLINGS = {form: size for unit, size in SECONDS.items() for form in (unit, f"{unit}s", unit[0], unit[:3])}
 
 
-def seconds(length: Duration, option: str = "window", *, zero: bool = False) -> float:
-    """The length in seconds. With `zero`, it may be 0."""
+def seconds(length: Duration, option: str = "window", *, zero: bool = False, plain: bool = False) -> float:
+    """The length in seconds. With `zero`, it may be 0. With `plain`, any text without a unit is seconds."""
     if isinstance(length, timedelta):
         length = length.total_seconds()
     elif isinstance(length, str):
         parts = re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-z]*)\s*", length.lower())
         if parts is None or parts[2] not in ("", *_SPELLINGS):
             raise InputError.about(option, f"must be a length of time, such as 30s, 15m, 12h or 7d; got {length!r}.")
-        if not parts[2] and 0 < float(parts[1]) <= 366:  # Such a number may well mean days.
+        if not (parts[2] or plain) and 0 < float(parts[1]) <= 366:  # Such a number may well mean days.
             raise InputError.about(option, f"needs its unit of time, as in {parts[1]}d, {parts[1]}h or {parts[1]}s.")
         length = float(parts[1]) * _SPELLINGS.get(parts[2], 1)
     length = number(option, length)

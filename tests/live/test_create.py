@@ -63,15 +63,12 @@ def test_a_window_in_its_usual_spellings(create_in_file, given, seconds):
         ({"name": "a/b"}, "name"),
         ({"name": ".."}, "name"),
         ({"shares": [0.5, 0.2]}, "add up to 0.7"),
-        ({"shares": "90, 9"}, "add up to 99"),
-        ({"shares": [0.5, 0.49]}, "add up to 0.99"),
         ({"shares": [1]}, "each of the 2 arms"),
         ({"shares": [1.5, -0.5]}, "at least 0"),
         ({"shares": [0.5, 0.5], "goal": "learn"}, "only one"),
         ({"goal": "lern"}, "Did you mean 'learn'"),
         ({"metric": "revenu"}, "Did you mean 'revenue'"),
         ({"window": "1 month"}, "length of time"),
-        ({"window": "7"}, "needs its unit of time"),
         ({"min_duration": "14"}, "needs its unit of time"),
         ({"window": 0}, "above 0"),
         ({"values": [1, 0]}, "above 0"),
@@ -89,6 +86,11 @@ def test_a_bad_definition_names_its_cause_and_makes_no_file(tmp_path, bad, messa
 @pytest.mark.parametrize("shares", [[0.33] * 3, "33,33,33", "33.3%,33.3%,33.4%", [33.3, 33.3, 33.3]])
 def test_thirds_may_be_rounded(create_in_file, shares):
     assert create_in_file(["a", "b", "c"], shares=shares).describe()["shares"] == pytest.approx([1 / 3] * 3, abs=1e-3)
+
+
+def test_rounded_shares_and_a_window_in_plain_seconds_are_taken(create_in_file):
+    described = create_in_file(["a", "b"], shares=[0.66, 0.33], window="60").describe()
+    assert (described["shares"], described["window"]) == (pytest.approx([2 / 3, 1 / 3]), 60)
 
 
 def test_opening_a_missing_store_makes_no_file(tmp_path):

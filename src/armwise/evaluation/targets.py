@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from armwise.arms import ArmNames, parse_numbers, per_arm
+from armwise.arms import ROUNDED_SHARES, ArmNames, parse_numbers, per_arm
 from armwise.errors import InputError, suggestion
 from armwise.evaluation.arm_columns import as_logged, columns_by_arm
 from armwise.evaluation.log import Array, Log, Shares
@@ -24,7 +24,6 @@ from armwise.tables.columns import names
 if TYPE_CHECKING:
     from armwise.evaluation.replay import Replay
 
-ROUNDING = 0.015  # How far from 1 shares may add up, as 0.33 three times does.
 Kind = Literal["equal", "always", "ranking", "shares", "column", "choice", "bandit", "policy"]
 
 
@@ -123,7 +122,7 @@ def _fixed(given: Any, log: Log) -> Target:
     if len(stated) < len(numbers):
         raise InputError.about("policy", "names one arm twice. Give each arm one share.")
     total = sum(stated.values())
-    if not stated or min(stated.values()) < 0 or abs(total - 1) > ROUNDING:
+    if not stated or min(stated.values()) < 0 or abs(total - 1) > ROUNDED_SHARES:
         raise InputError(
             f"The shares in {mention('policy')} must be at least 0 and add up to 1; they add up to {total:.6g}."
         )
@@ -160,7 +159,7 @@ def _from_probabilities(given: str, log: Log) -> Target:
     if not every:
         return Target(f"column {columns[0]}", log, probabilities[:, 0], None)
     totals = probabilities.sum(axis=1)
-    for row in np.flatnonzero(abs(totals - 1) > ROUNDING)[:1]:
+    for row in np.flatnonzero(abs(totals - 1) > ROUNDED_SHARES)[:1]:
         raise table.error(row, f"{names.listed(columns)} add up to {totals[row]:.6g}. They must make 1.")
     log = log.with_arms(list(every))
     shares = np.zeros((len(log), len(log.arms)))

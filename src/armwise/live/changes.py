@@ -114,7 +114,7 @@ def roll_out(settings: Settings, arm: object) -> Settings:
 
 
 def set_window(settings: Settings, window: Duration) -> Settings:
-    if (length := seconds(window)) < settings.window:
+    if (length := seconds(window, plain=True)) < settings.window:
         raise ConflictError(
             f"The window is {in_words(settings.window)}, and can only be lengthened, since rewards that have counted "
             "must stay counted. For a shorter one, start a new experiment.",

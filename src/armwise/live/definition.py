@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from numbers import Real
 from typing import get_args
 
 from msgspec.structs import replace
 
-from armwise.arms import ArmNames, PerArm, arm_values, fraction, per_arm
+from armwise.arms import ROUNDED_SHARES, ArmNames, PerArm, arm_values, fraction, per_arm
 from armwise.choices import Goal
 from armwise.durations import Duration, seconds
 from armwise.errors import InputError, number, one_of, whole_number
@@ -59,7 +59,7 @@ def define(
         arms=tuple(Arm(name, "active", value, share) for name, value, share in zip(names, worths, split, strict=True)),
         goal=goal,
         metric=metric,
-        window=seconds(window),
+        window=seconds(window, plain=True),
         minimize=measured.minimize if minimize is None else bool(minimize),
         control=names[control_at],
         margin=number("margin", margin, 0, 0.99),
@@ -132,18 +132,9 @@ def worth(value: object) -> float:
 def fixed_split(shares: PerArm, names: list[str]) -> list[float]:
     split = [number("shares", share, 0, 100) for share in per_arm("shares", _bounded("shares", shares), names)]
     total = math.fsum(split)
-    if not (adds_up(split, 1) or adds_up(split, 100)):
+    if not any(math.isclose(total, whole, rel_tol=ROUNDED_SHARES) for whole in (1, 100)):
         raise InputError.about("shares", f"must add up to 1, or to 100 as percentages; they add up to {total:g}.")
     return [share / total for share in split]
-
-
-def adds_up(shares: Sequence[float], whole: float) -> bool:
-    """Whether the shares make the whole, but for rounding to a tenth of a percent. More than that may be a slip.
-
-    Equal shares, such as thirds typed as 0.33, leave no doubt, and so may be further off.
-    """
-    allowed = 0.015 if min(shares) == max(shares) else min(0.00049 * len(shares), 0.01)
-    return math.isclose(math.fsum(shares), whole, rel_tol=allowed)
 
 
 def _bounded(field: str, given: PerArm) -> PerArm:

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from armwise.arms import ROUNDED_SHARES
 from armwise.durations import LONGEST, SECONDS, in_words
 from armwise.errors import InputError, Name, one_of
-from armwise.live.definition import adds_up
 from armwise.live.settings import LARGEST_VALUE
 from armwise.naming import label
 
@@ -120,7 +120,9 @@ def refusal(field: str, complaint: str) -> InputError:
 def whole_split(shares: list[float], field: str) -> list[float]:
     """Fractions that add up to 1, from ones that are off by no more than rounding explains."""
     total = math.fsum(shares)
-    if not adds_up(shares, 1):
+    # Each may be rounded to a tenth of a percent. Equal shares, such as thirds typed as 33, leave no doubt.
+    allowed = ROUNDED_SHARES if min(shares) == max(shares) else min(0.00049 * len(shares), 0.01)
+    if not math.isclose(total, 1, rel_tol=allowed):
         raise InputError(f"The shares add up to {100 * total:g}%. Make them add up to 100%.", field)
     return [share / total for share in shares]
 
