@@ -142,6 +142,7 @@ def test_a_sign_in_link_expires_and_fits_one_token(monkeypatch):
     assert not session.is_ticket(tokens, ticket)
 
 
+@pytest.mark.study
 def test_decisions_go_on_while_drawing_is_stuck_and_the_drawing_process_is_replaced(tmp_path):
     def painter():
         return next(

@@ -13,7 +13,7 @@ from uploading import report_in, uploader
 
 import armwise as aw
 from armwise.analysis.api import AnalysisOptions
-from armwise.errors import InputError
+from armwise.errors import Choice, InputError
 from armwise.naming import options_labelled
 from armwise.report.page import as_page
 from armwise.service.dashboard import upload_form, upload_job
@@ -51,6 +51,11 @@ def test_a_file_is_asked_about_corrected_and_its_report_is_the_librarys(tab, ser
         expected = as_page(aw.analyze(file, guardrail="shine:+20.5%", **options).document())
     assert download.value.path().read_text() == expected
     expect(tab.locator("#outcome")).to_contain_text("<b>phone")
+
+
+def test_a_choice_is_put_in_plain_words():
+    assert upload_form.in_words(Choice("arm", "none", "if each sheet is an arm")) == "Each sheet is an arm"
+    assert upload_form.in_words(Choice("by", "os", "to analyze each")) == "Separate tests: os, to analyze each"
 
 
 def test_every_option_of_analyze_has_a_field():

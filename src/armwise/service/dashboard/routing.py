@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from starlette.requests import Request
@@ -34,27 +33,17 @@ HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-
-
-class Place(NamedTuple):
-    path: str
-    page: Page
-    methods: tuple[str, ...] = ("GET",)
-    reads_body: bool = False
-    """The page reads what is posted for itself, as for a file, with the form key in the header `armwise-key`."""
-
-
-PLACES = [
-    Place("/", listing.overview),
-    Place("/analyze", uploads.analyze, ("GET", "POST"), reads_body=True),
-    Place("/restart-demo", listing.restart_demo, ("POST",)),
-    Place("/sign-in", sign_in, ("GET", "POST")),
-    Place("/sign-out", sign_out, ("POST",)),
-    Place("/new", creating.new, ("GET", "POST")),
-    Place("/plan", planning.plan),
-    Place("/experiments/{name}", experiment.experiment, ("GET", "POST")),
-    Place("/experiments/{name}/download", experiment.download),
-]
+PLACES: dict[str, tuple[Page, list[str]]] = {
+    "/": (listing.overview, ["GET"]),
+    "/analyze": (uploads.analyze, ["GET", "POST"]),
+    "/restart-demo": (listing.restart_demo, ["POST"]),
+    "/sign-in": (sign_in, ["GET", "POST"]),
+    "/sign-out": (sign_out, ["POST"]),
+    "/new": (creating.new, ["GET", "POST"]),
+    "/plan": (planning.plan, ["GET"]),
+    "/experiments/{name}": (experiment.experiment, ["GET", "POST"]),
+    "/experiments/{name}/download": (experiment.download, ["GET"]),
+}
 
 
 class SentForms:
@@ -81,8 +70,8 @@ class SentForms:
 def routes(service: Service) -> list[Route]:
     sent = SentForms()
     pages = [
-        Route(place.path, partial(_answer, service, partial(_guarded, place, sent)), methods=place.methods)
-        for place in PLACES
+        Route(path, partial(_answer, service, partial(_guarded, page, sent)), methods=methods)
+        for path, (page, methods) in PLACES.items()
     ]
     files = Path(__file__).with_name("static").iterdir()
     assets = [Route(f"/static/{file.name}", partial(_asset, file)) for file in files]
@@ -126,20 +115,21 @@ async def _answer(service: Service, page: Page, request: Request) -> Response:
     return response
 
 
-async def _guarded(place: Place, sent: SentForms, visit: PageRequest) -> Response:
-    request, page = visit.request, place.page
+async def _guarded(page: Page, sent: SentForms, visit: PageRequest) -> Response:
+    request = visit.request
     is_post = request.method == "POST"
     if is_post and request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
         raise RefusalError(403, FOREIGN_FORM)
-    if is_post and not place.reads_body:
+    if is_post and page is uploads.analyze:  # It reads its own body, so the key comes in a header.
+        if visit.has_key(request.headers.get("armwise-key", "")):
+            return await page(visit)
+    elif is_post:
         limit = LARGEST_FORM if visit.key else LARGEST_SIGNED_OUT
         visit.form = Form(read_fields(await read_body(request.receive, limit)))
     if page is sign_in:
         return await page(visit)
 
     key = visit.form.get("key", "")
-    if is_post and place.reads_body and visit.has_key(request.headers.get("armwise-key", "")):
-        return await page(visit)
     if visit.has_key(key):
         visit.is_sent = True
         return await sent.answer(visit, page)

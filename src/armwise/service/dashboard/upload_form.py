@@ -22,7 +22,7 @@ class Setting(NamedTuple):
 
 _NONE = {"none": "none"}
 _YES_OR_NO = {"yes": "Yes", "no": "No"}
-_BLANKS = {"zero": "Count as zero", "unknown": "Leave out, as unknown"}
+_BLANKS = {"zero": "Count as zero", "unknown": "Leave out"}
 _JOINS = {"any": "Whether any is a success", "sum": "Their sum", "mean": "Their average", "last": "The last one"}
 _DATINGS = {"assignment": "The day of the first visit", "conversion": "The day of the conversion"}
 _GOALS = {goal: f"{goal.capitalize()}: {meaning}" for goal, meaning in GOALS.items()}
@@ -93,8 +93,11 @@ def in_words(choice: Choice) -> str:
     setting, answer = SETTINGS[choice.option], as_answer(choice)
     if answer in _SENTENCES:
         return _SENTENCES[answer]
-    value = (setting.words or {}).get(choice.value, choice.value or "none")
-    return ", ".join(filter(None, [f"{setting.label}: {value}", choice.meaning]))
+    if setting.kind == "words" and choice.value in (words := setting.words or {}):
+        return f"{setting.label}: {words[choice.value]}"
+    if setting.kind == "columns" and choice.value in ("none", "columns") and choice.meaning:
+        return choice.meaning.removeprefix("if ").removeprefix("to ").capitalize()  # The value names no column.
+    return ", ".join(filter(None, [f"{setting.label}: {choice.value or 'none'}", choice.meaning]))
 
 
 def take_answers(form: Form) -> None:
