@@ -24,9 +24,11 @@ def test_too_early_says_how_much_more_it_takes():
     assert (result.verdict, result.winner) == ("continue", None)
     assert result.p_best["B"] == pytest.approx(0.694, abs=5e-4)
     assert f"{result.more_trials:,} more visitors" in result.next_step
-    for factor, verdict in ((0.7, "continue"), (1.05, "winner")):
-        scale = round(factor * (1 + result.more_trials / 1400))
-        assert aw.analyze(totals([30 * scale, 34 * scale], [700 * scale] * 2)).verdict == verdict
+    # So few visitors say little of the true lift, so the wait is that for a usual one, between 6% and 13%.
+    each = result.more_trials // 2
+    for lift, verdict in ((0.06, "continue"), (0.13, "winner")):
+        later = totals([30 + round(0.044 * each), 34 + round(0.044 * (1 + lift) * each)], [700 + each] * 2)
+        assert aw.analyze(later).verdict == verdict
 
 
 def test_each_arms_figures_match_posterior_draws():
@@ -77,7 +79,7 @@ def test_a_gap_that_late_rewards_could_explain_names_its_remedy():
     table = daily(np.random.default_rng(0).binomial(trials, [0.055, 0.04]), trials)
     result = aw.analyze(table)
     assert result.verdict == "continue"
-    assert "dated_by='assignment'" in result.to_dict()["warnings"][0]
+    assert "dated_by='assignment'" in result.to_dict()["explanation"]
     assert aw.analyze(table, dated_by="assignment").winner == "A"
 
 

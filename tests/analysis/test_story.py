@@ -69,8 +69,9 @@ def check(result):
     document, sign = result.document(), -1 if result.findings.test.settings.minimize else 1
     main, *others = tables(document.blocks)
     finer = [*tables(document.blocks[-1].blocks), [{}] * len(main)][0]
+    (marks,) = document.charts["intervals"].plot().marks
     cells = [row.get("Rate") or row["Adjusted rate"] for row in main]
-    rates, ranges = [figures(cell) for cell in cells], [figures(row.get("Range of the rate", "")) for row in finer]
+    rates = [figures(cell) for cell in cells]
     for at, (row, arm) in enumerate(zip(main, result.arms, strict=True)):
         assert not arm["total"] or not re.fullmatch(r"0\.?0*%", cells[at])
         if "Rate" in row and arm["trials"]:
@@ -78,12 +79,17 @@ def check(result):
         if lift := figures(row.get("Lift", "")):
             least, most = lift_between(rates[at][0], rates[0][0])
             assert least <= lift[0][1] and lift[0][0] <= most
+            assert lift[0][0] <= arm["lift"] <= lift[0][1]
+            assert arm["lift"] == pytest.approx(arm["adjusted_mean"] / result.arms[0]["adjusted_mean"] - 1)
         if ends := figures(row.get("Range of the lift", "")):
             assert ends[0][0] <= lift[0][1] and (len(ends) == 1 or lift[0][0] <= ends[1][1])
-            assert lift_between(ranges[at][0], ranges[0][1])[0] <= ends[0][1]
-            assert ends[-1][0] <= lift_between(ranges[at][1], ranges[0][0])[1]
+            assert all(
+                least <= arm[key] <= most for key, (least, most) in zip(("lift_low", "lift_high"), ends, strict=False)
+            )
+            if len(marks.values) == len(main):
+                assert marks.low[at] / marks.values[0] - 1 == pytest.approx(arm["lift_low"])
         if arm["status"] == "breached":
-            assert not figures(finer[at].get("P(best)", "") + finer[at].get("P(beats control)", ""))
+            assert not figures(finer[at].get("P(best)", ""))
     for row in others[0] if others else ():
         if lift := figures(row["Lift"]):
             least, most = lift_between(figures(row["This arm"])[0], figures(row["Control"])[0])
@@ -106,7 +112,6 @@ def check(result):
         assert "Continue" not in document.blocks[0].text and "Expect" not in result.next_step
     assert not re.search(r"drift|likely to gain", result.summary())
 
-    (marks,) = document.charts["intervals"].plot().marks
     assert [*marks.texts] == [cell for cell, arm in zip(cells, result.arms, strict=True) if arm["trials"]]
     assert all(
         figures(text)[0][0] <= value <= figures(text)[0][1]
@@ -138,11 +143,65 @@ def test_the_season_after_a_roll_out_moves_neither_rate():
     assert "B is 50.0% above" in result.to_dict()["explanation"]
 
 
+@pytest.mark.parametrize(
+    ("conversions", "step"), [([100, 150], "Go on sending all visitors to B."), ([100, 104], "One arm alone settles")]
+)
+def test_a_plain_file_shows_its_roll_out(conversions, step):
+    before, after = ([conversions] * 10, [[1000, 1000]] * 10), ([[0, 2 * conversions[1]]], [[0, 2000]])
+    result = dated(before[0] + after[0] * 3, before[1] + after[1] * 3)
+    assert result.headline == "B is rolled out: every visitor gets it." and result.next_step.startswith(step)
+    assert "Next share" not in result.summary() and result.to_dict()["answer_expected"] is None
+    assert "rolled out" not in dated(before[0] + after[0], before[1] + after[1]).summary()
+
+
+def test_the_lift_of_two_arms_is_nearly_that_of_mantel_and_haenszel():
+    visitors, conversions = (
+        np.array([[9000, 1000], [5000, 5000], [500, 9500]]),
+        np.array([[900, 125], [300, 350], [15, 340]]),
+    )
+    control, arm = (conversions * visitors[:, ::-1] / visitors.sum(1, keepdims=True)).sum(0)
+    assert dated(conversions, visitors).arms[1]["lift"] == pytest.approx(arm / control - 1, abs=0.01)
+
+
+@pytest.mark.parametrize(("season", "young"), [(-1.2, 0), (1.2, 0), (0, 6)])
+def test_the_lift_is_unbiased_and_its_range_holds_the_truth(season, young):
+    """C is 20% better, and joins late while the season moves. The conversions of the `young` days are still coming."""
+    random, days, tests = np.random.default_rng(0), np.arange(20), 50 if young else 300
+    trials = np.where(days[:, None] < 12, [4500.0, 4500, 0], 3000)
+    arrived = np.minimum((20 - days) / (young + 1), 1)
+    rates = np.outer(np.exp(season * days / 20) * arrived, [0.05, 0.052, 0.06])
+    mature = days < 20 - young if young else None
+    sums = [Sums(trials, random.binomial(trials.astype(int), rates) * 1.0) for _ in range(tests)]
+    arms = [each.arms[2] for each in summarize_all([Test("ABC", each, Settings(), mature=mature) for each in sums])]
+    lifts = np.log1p([arm["lift"] for arm in arms])
+    assert lifts.mean() == pytest.approx(math.log(1.2), abs=3 * lifts.std() / math.sqrt(tests))
+    assert np.mean([arm["lift_low"] < 0.2 < arm["lift_high"] for arm in arms]) >= 0.95
+
+
+def test_a_stray_arm_with_one_lucky_visitor_moves_no_other_rate():
+    result = dated([[50, 60, 0]] * 9 + [[0, 0, 1]], [[1000, 1000, 0]] * 9 + [[3, 3, 1]])
+    assert [arm["adjusted_mean"] for arm in result.arms[:2]] == pytest.approx([0.05, 0.06], rel=0.02)
+
+
+def test_a_further_metric_shows_the_means_of_the_days_that_its_lift_compares():
+    """B stopped after a first day, on which the control happened to have few refunds."""
+    table = {"day": [1, 1, 2], "arm": [*"ABA"], "visitors": [5000, 5000, 90_000], "orders": [500, 500, 9000]}
+    result = aw.analyze(table | {"refunds": [10, 150, 900]}, reward="orders", also="refunds")
+    _, (row,) = tables(result.document().blocks)
+    assert (row["Control"], row["This arm"], row["Lift"]) == ("0.2000%", "3.0000%", "+1,400%")
+
+
+def test_a_clear_gap_in_a_few_daily_totals_says_why_it_does_not_count():
+    result = dated([[41, 55], [28, 58], [43, 50], [54, 50], [41, 54], [48, 62], [45, 63]], [[1000, 1000]] * 7)
+    assert result.decision == "continue" and "7 days cannot rule that out" in result.to_dict()["explanation"]
+    assert "P(b" not in result.summary() and "Arm:" not in result.summary()
+
+
 def test_an_arm_from_a_better_season_keeps_its_ratio():
     """C converts half as well as A. Its gap of 10 points would take it below zero in the later season."""
     result = dated([[200, 200, 100]] * 5 + [[200, 200, 0]] * 20, [[1000] * 3] * 5 + [[10_000, 10_000, 0]] * 20)
     first, _, third = (arm["adjusted_mean"] for arm in result.arms)
-    assert third / first == pytest.approx(0.5)
+    assert third / first == pytest.approx(0.5, abs=0.01)
 
 
 def test_the_page_gives_the_decision_the_next_step_and_the_progress_and_folds_the_rest():
@@ -190,26 +249,28 @@ def test_charts_have_dates_and_leave_out_no_contender():
     result = dated((visitors * rates).round().astype(int), visitors)
     contenders = {arm["arm"] for arm in result.arms if arm["status"] == "contending"}
     charts = {name: chart.plot() for name, chart in result.document().charts.items()}
-    assert len(contenders) == 12 and len(charts["intervals"].rows) == 25
+    assert len(contenders) == 12 and {*charts["intervals"].rows} == {"A", *contenders}
     colours = dict(zip(charts["intervals"].rows, charts["intervals"].marks[0].colour, strict=True))
     for name in ("shares", "p_best", "posteriors"):
         assert {(arm, colours[arm]) for arm in contenders} <= {(line.name, line.colour) for line in charts[name].lines}
     assert charts["shares"].x.kind == "date" and charts["p_best"].lines[0].x[0] == MARCH
 
 
+WORLDS = [("learn", 2, False, 0.1), ("earn", 2, False, 0.1), ("earn", 3, True, 0.1), ("learn", 2, False, 0.25)]
+
+
 @pytest.mark.parametrize(
-    ("goal", "arms", "counts"),
-    mostly_studies([("learn", 2, False), ("earn", 2, False), ("earn", 3, True)], lambda goal, *_: goal == "learn"),
+    ("goal", "arms", "counts", "spread"), mostly_studies(WORLDS, lambda *world: world == WORLDS[0])
 )
-def test_about_half_of_the_tests_end_by_the_date_that_was_forecast(goal, arms, counts):
-    """The lifts are drawn with a standard deviation of 25%, and each test follows its next split."""
+def test_about_half_of_the_tests_end_by_the_date_that_was_forecast(goal, arms, counts, spread):
+    """The lifts are drawn with a standard deviation of `spread`, and each test follows its next split."""
     random, tests, days = np.random.default_rng(0), 120, 45
-    rates = 0.05 * np.exp(random.normal(0, 0.25 / math.sqrt(2), (tests, arms)))
+    rates = 0.05 * np.exp(random.normal(0, spread / math.sqrt(2), (tests, arms)))
     trials, total = np.zeros((2, tests, days, arms))
     shares, ended, forecasts = np.full((tests, arms), 1 / arms), np.full(tests, np.inf), []
     for day in range(1, days + 1):
         going, start = np.flatnonzero(np.isinf(ended)), np.arange(day) * DAY
-        trials[going, day - 1] = (2000 * shares[going]).round()
+        trials[going, day - 1] = (5000 * shares[going]).round()
         total[going, day - 1] = random.binomial(trials[going, day - 1].astype(int), rates[going])
         sums = [Sums(trials[at, :day], total[at, :day], counts=counts, start=start, end=start + DAY) for at in going]
         results = summarize_all([Test("ABC"[:arms], each, Settings(goal=goal)) for each in sums])
@@ -221,4 +282,4 @@ def test_about_half_of_the_tests_end_by_the_date_that_was_forecast(goal, arms, c
                 forecasts.append((at, datetime.strptime(date[1], "%d %B %Y").replace(tzinfo=UTC).timestamp() / DAY))
     in_time = [ended[at] <= day for at, day in forecasts if day <= days]
     print(f"Of {len(in_time)} forecasts, {np.mean(in_time):.0%} were met.")
-    assert len(in_time) > 100 and 0.35 < np.mean(in_time) < 0.72
+    assert len(in_time) > 100 and 0.42 < np.mean(in_time) < 0.72

@@ -15,7 +15,7 @@ def run(experiment, clock, traffic, rates, days):
 @pytest.mark.parametrize("settings", [{}, {"goal": "track"}, {"policy": "linear-thompson"}])
 def test_the_first_step_a_roll_out_and_the_archive(create_in_file, clock, traffic, settings):
     experiment = create_in_file(**settings)
-    assert experiment.status().next_step.startswith("Call decide for each visitor")
+    assert experiment.status().next_step.startswith("Connect your application")
     run(experiment, clock, traffic, {"a": 0.1, "b": 0.12}, 2)
     assert experiment.status().next_step.startswith("Leave it running")
     experiment.roll_out("b")

@@ -9,8 +9,8 @@ from armwise.analysis import decision_wording, wording
 from armwise.analysis.charts import lift_marks
 from armwise.analysis.findings import Findings
 from armwise.analysis.result import Analysis
-from armwise.analysis.segments import COMPARISON, comparison
 from armwise.analysis.summary import summarize_all
+from armwise.analysis.tables import COMPARISON, comparison
 from armwise.analysis.wording import arm_name, confidence, counted, listed
 from armwise.choices import Recommendation, Verdict
 from armwise.errors import suggestion
@@ -132,17 +132,15 @@ class Analyses(Result, Mapping[str, Analysis]):
         rows = []
         for name, test in tests.items():
             found, at = test.findings, _challenger(test.findings)
-            figures = comparison(
-                found.estimates[found.test.control].worth.value, found.estimates[at], found.test.is_rate
-            )
+            figures = comparison(found.estimates[found.test.control].worth, found.estimates[at], found.test.is_rate)
             rows.append([name, _step(found), found.test.labels[at], f"{found.trials:,.0f}", *figures])
         first = self._first.test
         terms = {
-            "Arm": "The arm to ship, or else the control's best rival.",
+            "Rival": "The arm to ship, or else the control's best rival.",
             "Lift": "How far its result is above or below the control's.",
             "Range of the lift": f"Where the true lift lies, with {confidence(first)} confidence for each test alone.",
         }
-        columns = ["Test", "Next step", "Arm", first.words.units.capitalize(), *COMPARISON]
+        columns = ["Test", "Next step", "Rival", first.words.units.capitalize(), *COMPARISON]
         return TableBlock(columns, rows, text_columns=3, in_terminal=in_terminal, terms=terms)
 
 
@@ -157,6 +155,8 @@ def _step(found: Findings) -> str:
         return f"{found.advice.decision.title()} {arm_name(found, found.chosen)}"
     if found.advice.decision == "untrustworthy":
         return "Check the split"
+    if found.test.rolled_out is not None:
+        return "Test again"
     return "Change nothing" if found.test.settings.final else "Keep testing"
 
 

@@ -16,7 +16,7 @@ from armwise.analysis.summary import refuse_final, summarize_all
 from armwise.analysis.words import OF_A_SITE, Words, words_of
 from armwise.arms import ArmNames, PerArm, arm_values, fraction, parse_numbers, per_arm
 from armwise.choices import DatedBy, Goal
-from armwise.durations import Duration, seconds
+from armwise.durations import DAY, Duration, seconds
 from armwise.errors import InputError, one_of, suggestion
 from armwise.inference import Settings, Sums
 from armwise.inference.assignment import shares_moved
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from armwise.analysis.tracking import Tracking
 
 MOST_ARMS = 2000
+PERIODS_OF_A_ROLL_OUT, LEAST_IN_A_ROLL_OUT = 2, 100
 _Ending = Literal["earn", "learn"]
 # From the surest sign down. Everyday words count only in a short name, and not in a headline.
 CONTROL_NAMES = [
@@ -176,7 +177,7 @@ def analyze(
     stored, minimize = results.settings or {}, reading.get("minimize")
     if values is None and re.search(r"(?i)price", results.columns.get("arm", "")) and results.kind == "binary":
         said = (
-            "The arms are prices, but are ranked by their rate. To rank them by what they earn, pass "
+            "The arms are prices, but are ranked by their rate. To rank them by what they earn, use "
             f"{mention('values')}."
         )
         results = replace(results, notes=(*results.notes, said))
@@ -294,9 +295,33 @@ def _test(
     words = words_of(results.columns.get("trials") or results.columns.get("unit"), outcome, sums)
     if results.settings:
         words = OF_A_SITE if results.settings.get("missing") == "zero" else Words()
+    rolled_out = None if results.settings else _rolled_out(sums)  # An export says so itself.
     return Test(
-        names, sums, settings, periods, table.mature, name=table.name, title=title, outcome=outcome, words=words
+        names,
+        sums,
+        settings,
+        periods,
+        table.mature,
+        name=table.name,
+        title=title,
+        outcome=outcome,
+        words=words,
+        rolled_out=rolled_out,
     )
+
+
+def _rolled_out(sums: Sums) -> int | None:
+    """The arm that has had all the units for days, after it ran beside another. A few stragglers do not count."""
+    if len(sums.trials) <= PERIODS_OF_A_ROLL_OUT:
+        return None
+    trials = sums.by_period(sums.trials)
+    latest = trials[-PERIODS_OF_A_ROLL_OUT:].sum(0)
+    if sums.start is not None and sums.end is not None:
+        latest = np.maximum(latest, sums.trials[sums.end > sums.end[-1] - 2 * DAY].sum(0))
+    arm = int(latest.argmax())
+    if latest[arm] < LEAST_IN_A_ROLL_OUT or latest[arm] < 0.999 * latest.sum():
+        return None
+    return arm if ((trials[:, arm] > 0) & (np.count_nonzero(trials, 1) > 1)).any() else None
 
 
 def _position(name: Any, names: Sequence[str]) -> int | None:

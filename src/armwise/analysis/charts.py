@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from armwise.analysis import history
-from armwise.analysis.estimates import Span, beside_control
+from armwise.analysis import history, tables
+from armwise.analysis.estimates import Estimate, Span
 from armwise.analysis.findings import MOST_CONTENDERS_DRAWN, Findings
-from armwise.analysis.tables import in_order, worth_format
-from armwise.analysis.wording import confidence, measured, signed_percent
+from armwise.analysis.tables import worth_format
+from armwise.analysis.wording import arm_name, confidence, measured, signed_percent
 from armwise.inference.posteriors import Array, Beta
 from armwise.report import Chart
 from armwise.report.colours import INK, REST, colour
@@ -23,14 +23,19 @@ def main_charts(found: Findings) -> list[Chart]:
     test = found.test
     if not found.trials:
         return []
-    caption = f"A dot is the {test.measure} in the table, and its line the range of the true one ({confidence(test)})."
-    if len(found.arms) > MOST_CONTENDERS_DRAWN:
+    caption = f"A dot is the {test.measure} in the table."
+    if any(each.difference.low is not None for each in found.estimates):
+        caption += (
+            f" Its line is the range of its gap to {arm_name(found, test.control)} ({confidence(test)}), so a line "
+            "that crosses the dotted one leaves room for no gap at all."
+        )
+    if len(tables.in_sight(found)) > MOST_CONTENDERS_DRAWN:
         caption += " The best arms are shown."
     title = f"Each arm's {test.measure}"
     charts = [Chart("intervals", title, caption=caption, wide=True, plot=partial(_intervals, found))]
     if found.figures.others:
-        caption = "A guardrail holds once its whole range lies on the harmless side of its limit."
-        caption *= bool(test.settings.metrics.guardrails)
+        guarded = "A guardrail holds once its whole range lies on the harmless side of its limit."
+        caption = guarded if test.settings.metrics.guardrails else ""
         charts.append(Chart("lifts", "Each metric's lift", caption=caption, wide=True, plot=partial(_lifts, found)))
     return [*charts, *shares_chart(found)] if found.shares_moved else charts
 
@@ -45,8 +50,8 @@ def shares_chart(found: Findings) -> list[Chart]:
 def finer_charts(found: Findings) -> list[Chart]:
     if not found.trials:
         return []
-    caption = f"The higher a curve, the likelier that {found.test.measure} is to be the arm's true one."
-    charts = [Chart("posteriors", "Where the truth may lie", caption=caption, plot=partial(_posteriors, found))]
+    caption = f"How likely each {found.test.measure} is, at face value. The ranges allow for more doubt than this."
+    charts = [Chart("posteriors", "The curves behind P(best)", caption=caption, plot=partial(_posteriors, found))]
     if len(found.test.period_names) > 1 and len(found.arms) - len(found.with_status("breached")) > 1:
         caption = "It can swing far between equal arms, which is why it does not decide."
         caption += "" if found.changed_at is None else " It starts afresh where the results changed."
@@ -61,10 +66,20 @@ def _worth_axis(found: Findings) -> Axis:
 
 def _intervals(found: Findings) -> Rows:
     drawn = {*found.shown(MOST_CONTENDERS_DRAWN)}
-    arms = [at for at in in_order(found) if at in drawn]
-    values, low, high = zip(*(found.estimates[at].worth for at in arms), strict=True)
+    arms, base = [at for at in tables.in_sight(found) if at in drawn], found.estimates[found.test.control].worth
+    values, low, high = zip(*(_as_worths(found.estimates[at], base) for at in arms), strict=True)
     marks = Marks("", values, [*map(colour, arms)], low=low, high=high, texts=[*map(worth_format(found), values)])
-    return Rows(_worth_axis(found), [found.test.names[at] for at in arms], [marks])
+    rules = [] if base is None else [Rule(base)]
+    return Rows(_worth_axis(found), [found.test.names[at] for at in arms], [marks], rules)
+
+
+def _as_worths(shown: Estimate, base: float | None) -> Span:
+    """The range of an arm's gap, laid off from the control's worth."""
+    if base is None:
+        return Span(shown.worth)
+    _, *ends = _within_reach(shown.lift) if shown.is_relative else shown.difference
+    scale = base if shown.is_relative else 1
+    return Span(shown.worth, *(None if end is None else base + scale * end for end in ends))
 
 
 def _lifts(found: Findings) -> Rows:
@@ -72,7 +87,7 @@ def _lifts(found: Findings) -> Rows:
     for at in found.shown():
         if at != test.control:
             lifts = [found.estimates[at].lift]
-            lifts += [beside_control(metric["arms"][at], metric["arms"][test.control]).lift for metric in others]
+            lifts += [Estimate.of(metric["arms"][at], None).lift for metric in others]
             marks.append(lift_marks(test.names[at], lifts, colour(at)))
     if test.settings.metrics.guardrails:
         marks.append(Marks("limit", [None, *(metric.get("limit") for metric in others)], INK, shape="tick"))
@@ -106,7 +121,7 @@ def _posteriors(found: Findings) -> Lines:
 
 def _density(found: Findings, arm: int) -> tuple[Array, Array] | None:
     """The arm's posterior, as firm as it is, about the worth that the table shows."""
-    own, worth = found.posterior[[arm]], found.estimates[arm].worth.value
+    own, worth = found.posterior[[arm]], found.estimates[arm].worth
     if worth is None:
         return None
     parameters, mean = own.parameters.copy(), worth / found.arms[arm].get("value", 1)

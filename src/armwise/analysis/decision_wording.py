@@ -25,7 +25,7 @@ def _guardrails(found: Findings, arms: list[int], status: str) -> Iterator[tuple
 
 def _on(found: Findings, arms: list[int], status: str) -> str:
     names = list(dict.fromkeys(metric["metric"] for metric, _ in _guardrails(found, arms, status)))
-    return f"the guardrail{'s' * (len(names) > 1)} on {listed(names)}" if names else "a guardrail"
+    return f"the {'guardrails' if len(names) > 1 else 'guardrail'} on {listed(names)}" if names else "a guardrail"
 
 
 def _worth_shipping(found: Findings) -> str:
@@ -67,10 +67,8 @@ def _decision(found: Findings) -> str:
     rivals = found.with_status("contending", "dropped", "beaten") if won else [test.control]
     ahead = found.best_of([chosen, *rivals])
     if ahead is not None and ahead != chosen:
-        return (
-            f"{order}: {'the winner, ' * won}on earlier results. {arm_name(found, ahead)} is ahead now: "
-            "find out what changed before you stop."
-        )
+        reason = "the winner, on earlier results" if won else "on earlier results"
+        return f"{order}: {reason}. {arm_name(found, ahead)} is ahead now: find out what changed before you stop."
     if won:
         reason = f"the winner{wording.direction(test)}"
     elif advice.ship is None:
@@ -122,13 +120,15 @@ def explanation(found: Findings) -> str:
     else:
         front = test.control if found.ahead is None else found.ahead
         parts = [*breaches, wording.against_control(found, front), *_unresolved(found)]
-        parts += [] if test.archived else wording.calendar(found)
+        parts += [] if test.archived else [*wording.obstacle(found), *wording.calendar(found)]
     return " ".join(filter(None, [_of_the_roll_out(found), *parts, *wording.qualifications(found)]))
 
 
 def _of_the_roll_out(found: Findings) -> str:
     if found.test.rolled_out is None:
         return ""
+    if found.chosen is None and found.withdrawn == found.test.rolled_out:
+        return "It was better while the arms ran side by side, but its results have worsened since."
     if found.chosen is None:
         return "The test itself has no firm answer."
     if found.chosen == found.test.rolled_out:
@@ -142,9 +142,9 @@ def _limit(metric: MetricResult) -> str:
 
 def _change(found: Findings, metric: MetricResult, arm: MetricArm) -> str:
     start, control = f"With {called(arm['arm'])}, {metric['metric']}", metric["arms"][found.test.control]
-    shown = beside_control(arm, control)
+    base, shown = beside_control(arm, control)
     if shown.lift.value is None:
-        return f"{start} goes from {amount(control['mean'])} to {amount(shown.worth.value)}"
+        return f"{start} goes from {amount(base)} to {amount(shown.worth)}"
     ends = wording.interval(signed_percent, shown.lift.low, shown.lift.high)
     return f"{start} changes by {signed_percent(shown.lift.value)}{'' if ends == MISSING else f' (range {ends})'}"
 
@@ -173,9 +173,10 @@ def _shipped(found: Findings, ship: int) -> list[str]:
     if found.test.settings.metrics.guardrails:
         said.append("Every guardrail is shown to hold.")
     rivals = [at for at in found.standing("better", "open") if at != ship and found.arms[at]["status"] == "contending"]
+    if len(rivals) > 3:
+        return [*said, f"{len(rivals)} other arms may be as good."]
     if equals := [at for at in rivals if found.advice.standings[at] == "better"]:
-        subject = _subject(found, equals, "beats", "beat")
-        said.append(f"{subject} the control too, and may be as good.")
+        said.append(f"{_subject(found, equals, 'beats', 'beat')} the control too, and may be as good.")
     if others := [at for at in rivals if at not in equals]:
         said.append(f"{_subject(found, others, 'is', 'are')} not shown to be worse than {arm_name(found, ship)}.")
     return said
@@ -206,11 +207,9 @@ def _ruled_out(found: Findings, arms: list[int]) -> str:
     if not ends or len(ends) < 2 * len(arms):
         return ""
     gain, loss = (-min(ends), max(ends)) if found.test.settings.minimize else (max(ends), -min(ends))
-    limits = [f"{verb} more than {size_in_percent(end)}" for verb, end in (("gains", gain), ("loses", loss)) if end > 0]
-    who = arm_name(found, arms[0]) if len(arms) == 1 else "any arm"
-    return (
-        f"Ruled out: that {who} {' or '.join(limits)} against {arm_name(found, found.test.control)}." if limits else ""
-    )
+    limits = [f"{verb} at most {size_in_percent(end)}" for verb, end in (("gains", gain), ("loses", loss)) if end > 0]
+    who = arm_name(found, arms[0]) if len(arms) == 1 else "an arm that is left"
+    return f"Against {arm_name(found, found.test.control)}, {who} {' and '.join(limits)}." if limits else ""
 
 
 def warnings(found: Findings) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from armwise.analysis.estimates import Estimate, estimates
+from armwise.analysis.estimates import Estimate
 from armwise.analysis.words import Words
 from armwise.choices import Recommendation, Verdict
 from armwise.inference import Posterior, Settings, Sums, p_best
@@ -141,9 +141,28 @@ class Test:
             return f"worth per {self.words.unit}"
         return "rate" if self.binary else "ratio" if self.reads_as_ratio else "mean"
 
-    @property
+    @cached_property
     def period_names(self) -> list[str]:
         return list(dict.fromkeys(() if self.periods is None else self.periods))
+
+
+def stacked(tests: Sequence[Test]) -> Sums:
+    """The sums of tests of one shape, as [test, row, arm]."""
+    first = replace(tests[0].sums, segments=())
+    if len(tests) == 1:
+        return first.map(lambda part: part[None])
+    names = [name for name in ("trials", "total", "squares", "largest", "arrived") if getattr(first, name) is not None]
+    parts: dict[str, Any] = {name: np.array([getattr(test.sums, name) for test in tests]) for name in names}
+    return replace(first, **parts)
+
+
+class Obstacle(NamedTuple):
+    """What keeps a clear gap in a table of totals from counting."""
+
+    cause: str
+    """The allowance for `noise`, or that for `delay`."""
+    remedy: str
+    """What would decide the test now: `dated_by`, `pooled`, a row for each of the `units`, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -201,8 +220,7 @@ class Findings:
     shares_moved: bool
     adjusted: bool
     """The means as they were counted would mislead, so the adjusted ones are shown."""
-    held_back: str
-    """What alone keeps a dated table from dropping an arm: the allowance for `noise`, that for `delay`, or nothing."""
+    obstacle: Obstacle | None
     p_value: float | None = None
     mismatch: Mismatch | None = None
     waiting_for: str | None = None
@@ -219,14 +237,19 @@ class Findings:
     @cached_property
     def estimates(self) -> list[Estimate]:
         """What is shown of each arm on the primary metric."""
-        found = estimates(self.arms, self.test.control, self.adjusted, self.test.binary)
-        return [Estimate(each.worth) for each in found] if self.test.contextual else found
+        shown = []
+        for arm in self.arms:
+            mean = arm["adjusted_mean"] if self.adjusted and arm["adjusted_mean"] is not None else arm["mean"]
+            shown.append(Estimate.of(arm, None if mean is None else mean * arm.get("value", 1)))
+        return shown
 
     @cached_property
     def chances(self) -> list[float]:
         """P(best) as it is shown: an arm that a guardrail has stopped takes none from those that can be shipped."""
+        if not (stopped := self.with_status("breached")):
+            return [arm["p_best"] for arm in self.arms]
         chances = np.array([arm["p_best"] for arm in self.arms])
-        if stopped := [at for at in self.with_status("breached") if chances[at]]:
+        if chances[stopped].any():
             chances[stopped] = 0
             if self.changed_at is None:
                 chances = p_best(self.posterior, self.test.settings.minimize, chances > 0)
@@ -234,9 +257,14 @@ class Findings:
 
     def best_of(self, arms: Sequence[int]) -> int | None:
         """The one that is shown with the best worth, among those of these arms that can be compared."""
-        worths = {at: self.estimates[at].worth.value for at in arms if self.arms[at]["adjusted_mean"] is not None}
-        sign = -1 if self.test.settings.minimize else 1
-        return max(worths, key=lambda at: sign * (worths[at] or 0), default=None)
+        compared = [at for at in arms if self.arms[at]["adjusted_mean"] is not None]
+        return max(compared, key=self.merit, default=None)
+
+    def merit(self, arm: int) -> float:
+        """Its worth as it is shown, with the sign that makes more better. One with no results comes last."""
+        if (worth := self.estimates[arm].worth) is None:
+            return -math.inf
+        return -worth if self.test.settings.minimize else worth
 
     def with_status(self, *statuses: str) -> list[int]:
         return [at for at, arm in enumerate(self.arms) if arm["status"] in statuses]
@@ -254,7 +282,7 @@ class Findings:
         """The arm to ship, or the control if it is to be kept."""
         return self.test.control if self.advice.decision == "keep" else self.advice.ship
 
-    @property
+    @cached_property
     def trials(self) -> float:
         return sum(arm["trials"] for arm in self.arms)
 
@@ -275,8 +303,7 @@ class Findings:
         seen = [at for at, arm in enumerate(self.arms) if arm["trials"]]
         contenders = sorted(self.with_status("contending", "winner"), key=lambda at: -self.arms[at]["p_best"])
         first = [at for at in dict.fromkeys([self.test.control, *contenders]) if self.arms[at]["trials"]]
-        sign = 1 if self.test.settings.minimize else -1
-        best = sorted(seen, key=lambda at: sign * (self.estimates[at].worth.value or 0))
+        best = sorted(seen, key=self.merit, reverse=True)
         return sorted([*dict.fromkeys([*first, *best])][: max(room, min(len(first), MOST_CONTENDERS_DRAWN))])
 
 

@@ -8,13 +8,15 @@ import numpy as np
 from armwise.analysis.findings import MetricFigures, Test, plain
 from armwise.inference import Ruling, horizon, segments
 from armwise.inference.inputs import ratio
-from armwise.inference.intervals import Contrasts
+from armwise.inference.intervals import Contrasts, gaps
 from armwise.inference.measures import Measures, unbalanced
 from armwise.inference.posteriors import Array
 from armwise.inference.versus import Versus
 from armwise.metrics import Metric
 from armwise.records import MetricArm, MetricResult, SegmentResult
 from armwise.sums import Segments, Sums
+
+SLIGHT = 0.02  # This is a share of the width of a range, and of the control's mean.
 
 
 def metric_figures(test: Test, found: Ruling) -> MetricFigures:
@@ -95,7 +97,10 @@ def _records(
     test: Test, metric: Metric, measures: Measures, figures: Contrasts, extra: dict[str, Array]
 ) -> list[MetricResult]:
     """A record for each item of the first axis."""
-    columns = {"mean": measures.mean(metric), **figures.columns(), **extra}
+    mean = measures.mean(metric)
+    values = np.array(test.settings.values or 1) if metric.role == "primary" else 1
+    figures = _as_counted(figures, *gaps(mean * values, test.control))
+    columns = {"mean": mean, **figures.columns(), **extra}
     records = []
     for row in zip(*map(plain, columns.values()), strict=True):
         arms = [dict(zip(("arm", *columns), cells, strict=True)) for cells in zip(test.names, *row, strict=True)]
@@ -103,3 +108,11 @@ def _records(
         if metric.limit is not None:
             records[-1]["limit"] = metric.limit
     return records
+
+
+def _as_counted(figures: Contrasts, difference: Array, lift: Array) -> Contrasts:
+    """The gaps between the counted means stand in where they are all but the same, or no comparison has settled."""
+    within, low, high = figures.difference.swapaxes(0, 1)
+    alike = (np.abs(difference - within) < SLIGHT * (high - low)) & ~(np.abs(lift - figures.lift[:, 0]) > SLIGHT)
+    counted = alike | np.isnan(within)
+    return figures.with_estimates(np.where(counted, difference, within), np.where(counted, lift, figures.lift[:, 0]))

@@ -13,6 +13,7 @@ ABSURD_DAYS = 180
 ABSURD_TRIALS, ABSURD_GROWTH = 1_000_000, 5  # Without dates, a wait is absurd if it is past both.
 STALLED = 3 * DAY
 NO_DATE = "No date can be given for an answer"
+HEDGE = "though it may well take longer"
 AFTER_A_ROLL_OUT = (
     "Archive the experiment once the change is permanent, or undo the roll-out to compare the arms again."
 )
@@ -22,17 +23,17 @@ def next_step(found: Findings) -> str | None:
     test, words, chosen = found.test, found.test.words, found.chosen
     if test.archived or test.contextual:
         return None
-    if test.rolled_out is not None:
+    if test.rolled_out is not None and test.live:
         return AFTER_A_ROLL_OUT
     if found.advice.decision == "untrustworthy":
         return "Do not act on these figures. Check the assignment, the logging and the export's filters."
     if chosen is not None:
         name = arm_name(found, chosen)
-        return (
-            f"Roll out {name}, so that every {words.unit} gets it."
-            if test.live
-            else f"Send all {words.units} to {name}."
-        )
+        if test.live:
+            return f"Roll out {name}, so that every {words.unit} gets it."
+        return f"{'Go on sending' if chosen == test.rolled_out else 'Send'} all {words.units} to {name}."
+    if test.rolled_out is not None:
+        return "One arm alone settles nothing more. If you need an answer, run the arms side by side again."
     if found.best_paused is not None:
         return f"Resume {arm_name(found, found.best_paused)}, or retire it to name a winner among the others."
     if not found.trials:
@@ -42,7 +43,7 @@ def next_step(found: Findings) -> str | None:
 
 
 def how_to_start(words: Words) -> str:
-    return f"Call decide for each {words.unit}, and report the {words.rewards} with reward."
+    return f"Connect your application: it asks which arm each {words.unit} gets, and reports what follows."
 
 
 def split_in_words(shares: Mapping[str, float], words: Words, is_live: bool) -> str:
@@ -107,7 +108,7 @@ def _forecast(found: Findings) -> str:
     if (expected := answer_expected(found)) is not None:
         if advice.days_to_end and not _ends_early(advice):
             return f"Expect an answer by the planned end, around {day(expected)}."
-        return f"Expect an answer around {day(expected)}, though about half of such tests take longer."
+        return f"Expect an answer around {day(expected)}, {HEDGE}."
     too_long = days > ABSURD_DAYS if days else (more or 0) > max(ABSURD_TRIALS, ABSURD_GROWTH * found.trials)
     if too_long and advice.size is None:
         wait = (
@@ -117,15 +118,15 @@ def _forecast(found: Findings) -> str:
         if found.standing("held_back"):
             remedy = "widen the guardrail's limit"
         return (
-            f"{NO_DATE}: at the present gap it would take {wait}. To set an end, {remedy}, or give the planned number "
+            f"{NO_DATE}: it would probably take {wait}. To set an end, {remedy}, or give the planned number "
             f"of {words.units} with {mention('size')}."
         )
     if more:
         periods = found.more_periods if found.more_trials == more else None
         pace = f", or {counted(periods, words.period)} at the recent pace" if periods else ""
-        return f"If the present gap holds, an answer takes roughly {more:,} more {words.units}{pace}."
+        return f"Expect an answer after roughly {more:,} more {words.units}{pace}, {HEDGE}."
     if found.standing("held_back") and advice.size is None:
-        return f"{NO_DATE}. To set an end, pass {mention('size')}."
+        return f"{NO_DATE}. To set an end, use {mention('size')}."
     if test.sums.start is not None and test.live is not None:
         earliest = test.sums.start[0] + test.settings.min_duration + test.live.window
         if earliest > test.live.now:

@@ -13,7 +13,7 @@ from armwise.analysis.wording import counted
 from armwise.analysis.words import day
 from armwise.choices import Recommendation, Verdict
 from armwise.records import ArmFigures, MetricResult, SegmentResult
-from armwise.report import Document, Result, Text
+from armwise.report import Block, Document, Result, Text
 
 _NAMED_ARMS = ("better_so_far", "withdrawn", "best_paused")
 
@@ -148,7 +148,11 @@ class Analysis(Result):
         remarks += [Text(warning, "warning") for warning in decision_wording.warnings(found)]
         remarks += [Text(note, "note") for note in decision_wording.notes(found)]
         arms, *rest = tables.arm_tables(found)
-        figures = [arms, *tables.metric_table(found), *charts.main_charts(found)]
+        figures: list[Block] = [arms]
+        if rest:
+            said = f"Out of the running, and not listed: {counted(len(rest[0].rows), 'arm')}."
+            figures.append(Text(f"{said} The report's details and the JSON have them."))
+        figures += [*tables.metric_table(found), *charts.main_charts(found)]
         details = [*rest, *tables.finer_table(found), *charts.finer_charts(found)]
         return Story(headline, self.next_step, remarks, [*figures, *segment_sections(found)], details)
 

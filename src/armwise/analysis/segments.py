@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from armwise.analysis.charts import lift_marks
-from armwise.analysis.estimates import Estimate, as_recorded, beside_control
+from armwise.analysis.estimates import Estimate, beside_control
 from armwise.analysis.findings import Findings
-from armwise.analysis.wording import arm_name, change_of, confidence, interval, listed
+from armwise.analysis.tables import COMPARISON, comparison, comparison_terms, finding
+from armwise.analysis.wording import arm_name, confidence, listed
 from armwise.records import SegmentResult
 from armwise.report import Block, Chart, Details, Heading, TableBlock, Text
 from armwise.report.colours import colour
-from armwise.report.numbers import amount, percent
 from armwise.report.plot import Axis, Rows, Rule
 
 MOST_ROWS_IN_SIGHT = 30
-COMPARISON = ("Control", "This arm", "Lift", "Range of the lift")
 
 
 def segment_sections(found: Findings) -> list[Block]:
@@ -55,10 +54,7 @@ def _finding(found: Findings, record: SegmentResult, at: int) -> str:
     fell, rose = "lower", "higher"
     if record["role"] == "primary":
         fell, rose = ("better", "worse") if found.test.settings.minimize else ("worse", "better")
-    _, low, high = as_recorded(record["arms"][at]).difference
-    if (low or 0) > 0:
-        return rose
-    return fell if (high or 0) < 0 else "unclear"
+    return finding(record["arms"][at], fell, rose)
 
 
 def _advice(found: Findings, column: str, records: list[SegmentResult]) -> tuple[str, str]:
@@ -94,10 +90,10 @@ def _table(found: Findings, records: list[SegmentResult], in_terminal: bool = Fa
             control["mean"] *= found.arms[test.control].get("value", 1)
         for at, arm in enumerate(record["arms"]):
             if at != test.control:
-                finding = _finding(found, record, at) + ", stands out" * bool(arm.get("differs"))
-                figures = comparison(control["mean"], beside_control(arm, control), is_rate)
-                rows.append([record["value"], test.labels[at], finding, f"{_units(record):,.0f}", *figures])
-    terms = {
+                said = _finding(found, record, at) + (", stands out" if arm.get("differs") else "")
+                figures = comparison(*beside_control(arm, control), is_rate)
+                rows.append([record["value"], test.labels[at], said, f"{_units(record):,.0f}", *figures])
+    terms = comparison_terms(found) | {
         "Finding": "An arm is better or worse than the control if its whole range is on one side of zero. It stands "
         "out if its lift here is shown to differ from that in the other segments.",
         "Range of the lift": f"Where the true lift lies, with {confidence(test)} confidence for all segments at once.",
@@ -107,20 +103,12 @@ def _table(found: Findings, records: list[SegmentResult], in_terminal: bool = Fa
     return TableBlock(columns, rows, 3, in_terminal=in_terminal, terms=terms if is_primary else {})
 
 
-def comparison(control: float | None, shown: Estimate, is_rate: bool) -> list[str]:
-    """The cells of the columns in `COMPARISON`. Where a lift means nothing, the difference takes its place."""
-    decimals = 2 if (control or 1) >= 0.01 else 4
-    means = [percent(mean, decimals) if is_rate else amount(mean, 4) for mean in (control, shown.worth.value)]
-    (gap, low, high), signed = change_of(shown)
-    return [*means, signed(gap), interval(signed, low, high)]
-
-
 def _chart(found: Findings, column: str, records: list[SegmentResult]) -> Chart:
     test = found.test
 
     def plot() -> Rows:
         marks = [
-            lift_marks(test.names[at], [as_recorded(record["arms"][at]).lift for record in records], colour(at))
+            lift_marks(test.names[at], [Estimate.of(record["arms"][at], None).lift for record in records], colour(at))
             for at in found.shown()
             if at != test.control
         ]

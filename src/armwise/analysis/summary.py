@@ -10,32 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from armwise.analysis.advice import advise
-from armwise.analysis.findings import Findings, MetricFigures, OwnCounts, Test, plain, rounded_up
+from armwise.analysis.arm_figures import arm_columns
+from armwise.analysis.findings import Findings, MetricFigures, OwnCounts, Test, plain, rounded_up, stacked
 from armwise.analysis.metric_figures import metric_figures
+from armwise.analysis.obstacles import obstacles
 from armwise.analysis.result import Analysis
 from armwise.errors import InputError
-from armwise.inference import (
-    Judgement,
-    Settings,
-    Sums,
-    assignment,
-    best,
-    intervals,
-    judge,
-    lags,
-    time_to_verdict,
-    verdict,
-)
-from armwise.inference.beliefs import steady_variances
+from armwise.inference import Judgement, Settings, Sums, assignment, best, judge, lags, time_to_verdict, verdict
 from armwise.inference.classical import FinalPairs
 from armwise.inference.inputs import ratio
 from armwise.inference.judging import Ruling, Standing
-from armwise.inference.measures import Measures
 from armwise.inference.posteriors import Array
 from armwise.records import ArmFigures, Mismatch
 
 CELLS_IN_A_BATCH = 20_000
-SLIGHT = 0.25  # In standard errors.
 
 
 def summarize(
@@ -98,53 +86,25 @@ def _has_more(test: Test) -> bool:
     return bool(test.sums.terms or test.sums.segments or test.settings.metrics.others)
 
 
-def _stacked(tests: list[Test]) -> Sums:
-    first = replace(tests[0].sums, segments=())
-    if len(tests) == 1:
-        return first.map(lambda part: part[None])
-    names = [name for name in ("trials", "total", "squares", "largest", "arrived") if getattr(first, name) is not None]
-    parts: dict[str, Any] = {name: np.array([getattr(test.sums, name) for test in tests]) for name in names}
-    return replace(first, **parts)
-
-
 def _findings(tests: list[Test]) -> list[Findings]:
-    first, sums = tests[0], _stacked(tests)
-    settings, by_period = first.settings, sums.by_period(sums.trials)
-    moved = assignment.shares_moved(by_period)
-    if settings.final and moved.any():
+    first, sums = tests[0], stacked(tests)
+    moved = assignment.shares_moved(sums.by_period(sums.trials))
+    if first.settings.final and moved.any():
         refuse_final(tests[moved.argmax()].name)
     assigned = None if first.assigned is None else first.assigned[None]
-    found = judge(sums, settings, first.mature, assigned=assigned, eligible=first.eligible, **first.standing)
+    found = judge(sums, first.settings, first.mature, assigned=assigned, eligible=first.eligible, **first.standing)
 
-    among = found.available & found.seen
-    chances, losses = found.chances_and_losses
-    posterior, leader = found.beliefs.posterior, time_to_verdict.leader(found)
-    remaining = best.value_remaining(posterior, chances, settings.minimize, among)
-    comparable = ~(among & assignment.never_met(sums.trials)).any(-1) & (among.sum(-1) > 1)
-    # After a change or a breach, or with rewards left out that matter, these sums do not say what a choice would cost.
-    comparable &= np.isinf(found.since) & ~found.decision.breached.any(-1) & (first.objection is None)
-    remaining = np.where(comparable, remaining, np.nan)
-    columns = _columns(first, sums, found, np.where(among & comparable[:, None], losses, np.nan))
-    cells = zip(*(plain(column) for column in columns.values()), strict=True)
-    adjusted = _adjustment_matters(found, columns["mean"], columns["adjusted_mean"])
-
-    more = np.where(found.held_up | (first.objection is not None), np.nan, time_to_verdict.more_trials(found))
-    # The last period may be unfinished, so the pace is that of the last few.
-    pace = np.median(by_period.sum(-1)[:, -7:], -1) if by_period.shape[-2] > 1 or sums.counts else more * np.nan
-    periods = np.ceil(ratio(more, pace))
-    if sums.start is not None and sums.end is not None and len(sums.start):
-        elapsed = sums.end[-1] - sums.start[0]
-        periods = np.maximum(periods, np.ceil(ratio((settings.min_duration - elapsed) * by_period.shape[-2], elapsed)))
-    advice, results = advise(first, sums, found), []
-    for at, (test, row, *numbers, held_back) in enumerate(
-        zip(tests, cells, *map(plain, (remaining, more, periods)), _held_back(found), strict=True)
-    ):
+    remaining, losses = _at_stake(first, sums, found)
+    columns, adjusted = arm_columns(first, sums, found)
+    columns["expected_loss"] = losses
+    keys, cells = ("arm", *columns), [*zip(*map(plain, columns.values()), strict=True)]
+    more_trials, more_periods = _to_a_verdict(first, sums, found)
+    advice, leader = advise(first, sums, found), time_to_verdict.leader(found).tolist()
+    in_the_way, results = obstacles(tests, found, moved), []
+    for at, test in enumerate(tests):
         name = verdict.VERDICTS[found.verdict[at]]
         waits = test.objection or verdict.WAITS[found.waiting[at] * (name == "continue")] or advice[at].waiting_for
-        arms = [
-            cast(ArmFigures, dict(zip(("arm", *columns), cells, strict=True)))
-            for cells in zip(test.names, *row, strict=True)
-        ]
+        arms = [dict(zip(keys, own, strict=True)) for own in zip(test.names, *cells[at], strict=True)]
         results.append(
             Findings(
                 test,
@@ -152,18 +112,18 @@ def _findings(tests: list[Test]) -> list[Findings]:
                 metric_figures(test, found) if _has_more(test) else MetricFigures(),
                 name,
                 _arm(found.winner[at]),
-                int(leader[at]),
-                arms,
-                posterior[at],
-                value_remaining=numbers[0],
-                more_trials=numbers[1] and rounded_up(numbers[1]),
-                more_periods=int(numbers[2]) if numbers[2] else None,
+                leader[at],
+                cast(list[ArmFigures], arms),
+                found.beliefs.posterior[at],
+                value_remaining=remaining[at],
+                more_trials=more_trials[at],
+                more_periods=more_periods[at],
                 dispersion=float(found.beliefs.dispersion[at]),
                 delay=int(lags.PERIODS[found.beliefs.delay[at]]),
                 shares_moved=bool(moved[at]),
                 adjusted=bool(adjusted[at]) and not test.contextual,
-                held_back=str(held_back),
-                p_value=_p_value(found, at, int(leader[at])),
+                obstacle=in_the_way[at],
+                p_value=_p_value(found, at, leader[at]),
                 mismatch=_mismatch(test, found, at),
                 waiting_for=waits if advice[at].decision == "continue" else None,
                 seconds_left=max(float(found.seconds_left[at]), advice[at].seconds_left),
@@ -175,6 +135,31 @@ def _findings(tests: list[Test]) -> list[Findings]:
             )
         )
     return results
+
+
+def _at_stake(test: Test, sums: Sums, found: Ruling) -> tuple[list[float | None], Array]:
+    """Each test's value remaining, and each arm's expected loss."""
+    among = found.available & found.seen
+    chances, losses = found.chances_and_losses
+    remaining = best.value_remaining(found.beliefs.posterior, chances, test.settings.minimize, among)
+    known = ~(among & assignment.never_met(sums.trials)).any(-1) & (among.sum(-1) > 1)
+    # After a change or a breach, or with rewards left out that matter, these sums do not say what a choice would cost.
+    known &= np.isinf(found.since) & ~found.decision.breached.any(-1) & (test.objection is None)
+    return plain(np.where(known, remaining, np.nan)), np.where(among & known[:, None], losses, np.nan)
+
+
+def _to_a_verdict(test: Test, sums: Sums, found: Ruling) -> tuple[list[int | None], list[int | None]]:
+    """The units and the periods that each test's verdict still takes."""
+    units = np.where(found.held_up | (test.objection is not None), np.nan, time_to_verdict.more_trials(found))
+    arrivals = sums.by_period(sums.trials).sum(-1)
+    so_far = arrivals.shape[-1]
+    # The last period may be unfinished, so the pace is that of the last few.
+    pace = np.median(arrivals[:, -7:], -1) if so_far > 1 or sums.counts else units * np.nan
+    periods = np.ceil(ratio(units, pace))
+    if sums.start is not None and sums.end is not None and len(sums.start):
+        elapsed = sums.end[-1] - sums.start[0]
+        periods = np.maximum(periods, np.ceil(ratio((test.settings.min_duration - elapsed) * so_far, elapsed)))
+    return [each and rounded_up(each) for each in plain(units)], [int(n) if n else None for n in plain(periods)]
 
 
 def _arm(position: int) -> int | None:
@@ -195,86 +180,6 @@ def refuse_final(name: str | None) -> None:
         f"needs shares that were fixed in advance, but they moved between periods{where}. Leave it out: the default "
         "verdict stays valid when shares move.",
     )
-
-
-def _columns(test: Test, sums: Sums, found: Ruling, losses: Array) -> dict[str, Array]:
-    """Each of an arm's figures, as [test, arm]."""
-    evidence, posterior = found.evidence, found.beliefs.posterior
-    trials, total = sums.trials.sum(-2), sums.total.sum(-2)
-    total = total + sums.offset * trials
-    unseen, mature_trials = np.where(found.seen, 0, np.nan), evidence.trials
-    largest = None if sums.largest is None else np.abs(sums.largest).max((-1, -2), initial=0)
-    low, high = _mean_intervals(test, sums, found, largest)
-    if test.own is not None:  # The intervals are those of the adjusted means.
-        trials, mature_trials, total = (part[None] for part in test.own)
-        low = high = np.full(trials.shape, np.nan)
-    mean = np.where(trials > 0, ratio(total, trials), np.nan)
-    if test.is_ratio:
-        mean = Measures(sums, test.settings.metrics).mean(test.settings.metrics.primary)
-    adjusted = found.beliefs.comparable_means()
-    # Where an arm was compared too little to have had a reward then, its own count says more.
-    adjusted = np.where((adjusted <= 0) & (mean >= 0), mean, adjusted)
-    if test.binary:
-        adjusted = adjusted.clip(0, 1)
-
-    arms = np.arange(evidence.arms)
-    if len(arms) == 2 and found.available.all():
-        beats = found.chances_and_losses[0]
-    else:
-        duels = posterior[:, np.stack([arms, np.full(len(arms), test.control)], -1)]
-        beats = best.p_best(duels, test.settings.minimize)[..., 0]
-    compared = np.where(arms == test.control, np.nan, unseen + unseen[:, [test.control]])
-    status = np.where(found.dropped, "dropped", np.where(found.available, "contending", "paused"))
-    if test.retired is not None:
-        status = np.where(test.retired, "retired", status)
-    columns = {"trials": trials, "total": total, "mean": mean, "low": low, "high": high, "adjusted_mean": adjusted}
-    if test.mature is not None:
-        columns["mature_trials"] = mature_trials
-    if test.settings.values is not None:
-        columns |= {"value": evidence.values + np.zeros(mean.shape), "worth": mean * evidence.values}
-    status = np.where(arms == found.winner[:, None], "winner", status)
-    return columns | {
-        **found.versus.contrasts().columns(),
-        "p_best": found.p_best,
-        "p_beats_control": np.minimum(beats, 1 - 1e-15) + compared,
-        "expected_loss": losses,
-        "status": np.where(found.barred, "breached", status),
-        "next_share": found.shares if test.shares is None else test.shares[None],
-    }
-
-
-def _adjustment_matters(found: Ruling, counted: Array, adjusted: Array) -> Array:
-    """Whether it moves some mean more than slightly, or changes which contender is ahead."""
-    basis = found.beliefs.evidence
-    errors = np.sqrt(ratio(steady_variances(basis), basis.trials))
-    moved = (np.abs(adjusted - counted) > SLIGHT * errors + 1e-12).any(-1)
-    merits = np.array([counted, adjusted]) * basis.values * (-1 if basis.settings.minimize else 1)
-    before, after = np.where(found.contending & np.isfinite(adjusted), merits, -np.inf).argmax(-1)
-    return np.asarray(moved | ((before != after) & (basis.rows > 1)))
-
-
-def _mean_intervals(test: Test, sums: Sums, found: Ruling, largest: Array | None) -> tuple[Array, Array]:
-    """Around the means as they were counted. A covariate sharpens comparisons, and not an arm's own mean."""
-    if not test.is_ratio and not found.usable.any():
-        return intervals.mean_intervals(found.evidence, found.pairs, largest)
-    measures = Measures(sums if test.mature is None else sums.rows(test.mature), test.settings.metrics)
-    evidence = measures.evidence(test.settings.metrics.primary, test.settings, None, found.evidence.pair)
-    low, high = intervals.mean_intervals(evidence, evidence.pairs(), None if test.is_ratio else largest)
-    shift = measures.mean(test.settings.metrics.primary) - evidence.offset - ratio(evidence.total, evidence.trials)
-    return low + shift, high + shift
-
-
-def _held_back(found: Judgement) -> Array:
-    evidence, pairs = found.evidence, found.pairs.map(lambda part: part[..., :1, :])
-    if not evidence.counts or evidence.settings.final:
-        return np.full(found.verdict.shape, "")
-    rivals = found.contending[..., None, evidence.pair[0]] & found.contending[..., None, evidence.pair[1]]
-    z2, alpha = pairs.z2(pairs.difference) * rivals, evidence.alpha
-    by_delay, by_noise = (
-        some.exceeds(z2, alpha).any((-1, -2)) for some in (pairs, replace(pairs, dispersion=None, df=None))
-    )
-    reason = np.where(by_delay & evidence.delayed, "delay", np.where(by_noise, "noise", ""))
-    return np.where(found.held_up, "", reason)
 
 
 def _p_value(found: Judgement, at: int, leader: int) -> float | None:

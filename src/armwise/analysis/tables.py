@@ -15,20 +15,29 @@ from armwise.analysis.wording import (
     signed_amount,
     signed_percent,
 )
-from armwise.records import MetricResult
+from armwise.records import Compared, MetricResult
 from armwise.report import Block, TableBlock
 from armwise.report.colours import colour
-from armwise.report.numbers import MISSING, amount, percent
+from armwise.report.numbers import amount, percent
 
 Show = Callable[[float | None], str]
 Columns = dict[str, Callable[[int], str]]
 NEARLY_SURE = 0.9999
-MOST_IN_ORDER = 12
-"""With more arms the best come first, and a terminal gets the main table alone."""
+MOST_IN_ORDER, BEST_OF_MANY = 12, 5
+COMPARISON = ("Control", "This arm", "Lift", "Range of the lift")
 
 
 def arm_tables(found: Findings) -> list[TableBlock]:
-    """Each arm's counts, its worth and its lift. Of many arms, the worst that are out go in a second table."""
+    """Each arm's counts, its worth and its lift. Of many arms, those that are out go in a second table."""
+    columns, terms = _columns(found)
+    first = in_sight(found)
+    rest = sorted({*range(len(found.arms))} - {*first}, key=found.merit, reverse=True)
+    main = _table(found, first, columns, terms)
+    return [main, replace(_table(found, rest, columns, {}), in_terminal=False)] if rest else [main]
+
+
+def _columns(found: Findings) -> tuple[Columns, dict[str, str]]:
+    """The columns of the main table, and what their names mean."""
     test, words, arms, shown = found.test, found.test.words, found.arms, found.estimates
     show, control, terms = worth_format(found), arm_name(found, test.control), {"Arm": "A version that is tested."}
     columns: Columns = {
@@ -42,7 +51,7 @@ def arm_tables(found: Findings) -> list[TableBlock]:
     measure = f"Adjusted {short_measure(test)}" if found.adjusted else short_measure(test)
     measure = measure[0].upper() + measure[1:]
     if found.trials:
-        columns[measure] = lambda at: show(shown[at].worth.value)
+        columns[measure] = lambda at: show(shown[at].worth)
     if found.adjusted:
         terms[measure] = f"What each arm would have got at the same times and with the same kinds of {words.unit}."
         if test.rolled_out is not None:
@@ -58,46 +67,44 @@ def arm_tables(found: Findings) -> list[TableBlock]:
             span = f"Range of the {name.lower()}"
             columns[span] = lambda at: "" if at == test.control else interval(signed, *gaps[at][1:])
             terms[span] = f"Where the true {name.lower()} lies, with {confidence(test)} confidence."
-    if not test.archived and (test.live or (found.advice.decision == "continue" and not test.settings.final)):
+    goes_on = found.advice.decision == "continue" and test.rolled_out is None and not test.settings.final
+    if not test.archived and (test.live or goes_on):
         columns["Next share"] = lambda at: percent(arms[at]["next_share"], 0)
-    order, named = in_order(found), {test.control, test.rolled_out, found.chosen}
-    kept = {*order[:MOST_IN_ORDER], *named, *found.with_status("contending", "winner")}
-    first, rest = [at for at in order if at in kept], [at for at in order if at not in kept]
-    if not rest:
-        return [_table(found, first, columns, terms)]
-    terms["Arm"] += f" The details list {len(rest):,} more, which are out of the running."
-    return [_table(found, first, columns, terms), _table(found, rest, columns, {})]
+    return columns, terms
 
 
 def finer_table(found: Findings) -> list[Block]:
-    """Each worth's own range, the counted means where they were adjusted, and the chances."""
+    """The counted means where they were adjusted, and P(best). A terminal leaves these to the JSON."""
     test, arms, show = found.test, found.arms, worth_format(found)
-    if not found.trials:
-        return []
     columns: Columns = {"Arm": lambda at: test.names[at]}
-    if any(each.worth.low is not None for each in found.estimates):
-        columns[f"Range of the {test.measure}"] = lambda at: interval(show, *found.estimates[at].worth[1:])
     if found.adjusted:
         columns["As counted"] = lambda at: show(arms[at].get("worth", arms[at]["mean"]))
     out = {*found.with_status("breached", "paused", "retired")}
     if test.rolled_out is None and not test.contextual:
         columns["P(best)"] = lambda at: "out of the test" if at in out else percent(min(found.chances[at], NEARLY_SURE))
-    if "P(best)" in columns and len(arms) > 2 and found.changed_at is None:
-        columns["P(beats control)"] = lambda at: MISSING if at in out else percent(arms[at]["p_beats_control"])
     terms = {
-        "P(best)": "The chance that the arm is the best. It steers the shares and never decides, since luck alone "
-        "often takes it past 95% in a test that is checked every day.",
-        "P(beats control)": "The same, against the control alone.",
+        "P(best)": "The chance that the arm is the best, with the results taken at face value. It steers the shares "
+        "and never decides, since luck alone often takes it past 95% in a test that is checked every day. The range "
+        "of the lift allows for that."
     }
-    table = replace(_table(found, in_order(found), columns, terms), in_terminal=len(arms) <= MOST_IN_ORDER)
-    return [table] if len(columns) > 1 else []
+    table = replace(_table(found, in_order(found), columns, terms), in_terminal=False)
+    return [table] if len(columns) > 1 and found.trials else []
 
 
 def in_order(found: Findings) -> list[int]:
     """The arms in their own order or, where there are many, from the best down."""
-    arms, sign = [*range(len(found.arms))], 1 if found.test.settings.minimize else -1
-    worths = [math.inf if each.worth.value is None else sign * each.worth.value for each in found.estimates]
-    return arms if len(arms) <= MOST_IN_ORDER else sorted(arms, key=lambda at: worths[at])
+    arms = [*range(len(found.arms))]
+    return arms if len(arms) <= MOST_IN_ORDER else sorted(arms, key=found.merit, reverse=True)
+
+
+def in_sight(found: Findings) -> list[int]:
+    """The arms of the main table, in order. Of many, they are the best few and those that the decision is about."""
+    order = in_order(found)
+    if len(order) <= MOST_IN_ORDER:
+        return order
+    named = {found.test.control, found.test.rolled_out, found.chosen}
+    kept = {*order[:BEST_OF_MANY], *named, *found.with_status("contending", "winner")}
+    return [at for at in order if at in kept]
 
 
 def _table(found: Findings, arms: list[int], columns: Columns, terms: dict[str, str]) -> TableBlock:
@@ -122,10 +129,11 @@ def _label(found: Findings, at: int) -> str:
 
 def worth_format(found: Findings) -> Show:
     """One number of decimals, enough to show the narrowest range and to work out a lift."""
-    worths, scale = [each.worth for each in found.estimates], 100 if found.test.is_rate else 1
-    sizes = [abs(each.value) / 10 for each in worths if each.value] or [0.1]
+    scale = 100 if found.test.is_rate else 1
+    sizes = [abs(each.worth) / 10 for each in found.estimates if each.worth] or [0.1]
     size = max(min(sizes), max(sizes) / 10)
-    widths = [high - low for _, low, high in worths if low is not None and high is not None and high > low]
+    gaps = [each.difference for each in found.estimates]
+    widths = [(high - low) / 2 for _, low, high in gaps if low is not None and high is not None and high > low]
     decimals = max(0, 1 - math.floor(math.log10(scale * min([size, *widths]))))
     if found.test.is_rate:
         return lambda value: percent(value, min(decimals, 12))
@@ -141,10 +149,11 @@ def metric_table(found: Findings) -> list[Block]:
         for at in range(len(found.arms))
         if at != control
     ]
-    columns = ["Other metrics", "Arm", "Finding", "Control", "This arm", "Lift", "Range of the lift"]
-    terms = {"Finding": "A guardrail holds, or is breached, once the whole range is on one side of its limit."}
-    guarded = bool(found.test.settings.metrics.guardrails)
-    return [TableBlock(columns, rows, text_columns=3, terms=terms if guarded else {})] if rows and found.trials else []
+    columns = ["Other metrics", "Arm", "Finding", *COMPARISON]
+    terms = comparison_terms(found)
+    if found.test.settings.metrics.guardrails:
+        terms["Finding"] = "A guardrail holds, or is breached, once the whole range is on one side of its limit."
+    return [TableBlock(columns, rows, text_columns=3, terms=terms)] if rows and found.trials else []
 
 
 def _title(metric: MetricResult) -> str:
@@ -153,16 +162,29 @@ def _title(metric: MetricResult) -> str:
 
 def _comparison(found: Findings, metric: MetricResult, at: int) -> list[str]:
     arm, control = metric["arms"][at], metric["arms"][found.test.control]
-    shown, rate = beside_control(arm, control), metric["metric"] in found.figures.rates
-    means = [
-        f"{amount(mean * 100)}%" if rate and mean is not None else amount(mean, 4)
-        for mean in (control["mean"], shown.worth.value)
-    ]
+    figures = comparison(*beside_control(arm, control), metric["metric"] in found.figures.rates)
+    return [arm.get("status") or finding(arm, "lower", "higher"), *figures]
+
+
+def comparison(control: float | None, shown: Estimate, is_rate: bool) -> list[str]:
+    """The cells of the columns in `COMPARISON`. Where a lift means nothing, the difference takes its place."""
+    decimals = 2 if (control or 1) >= 0.01 else 4
+    means = [percent(mean, decimals) if is_rate else amount(mean, 4) for mean in (control, shown.worth)]
     (gap, low, high), signed = change_of(shown)
-    return [arm.get("status") or _finding(shown), *means, signed(gap), interval(signed, low, high)]
+    return [*means, signed(gap), interval(signed, low, high)]
 
 
-def _finding(shown: Estimate) -> str:
-    if (shown.difference.low or 0) > 0:
-        return "higher"
-    return "lower" if (shown.difference.high or 0) < 0 else "unclear"
+def comparison_terms(found: Findings) -> dict[str, str]:
+    """Says why the means in the columns of `COMPARISON` may not be those over the whole test."""
+    if found.test.live:
+        return {"Control": "Its result while the arm ran too. Once some results are final, only those count here."}
+    if found.adjusted or found.shares_moved:
+        return {"Control": f"Its result while the arm ran too, with the same kinds of {found.test.words.unit}."}
+    return {}
+
+
+def finding(arm: Compared, fell: str, rose: str) -> str:
+    """The word for a range that lies wholly on one side of zero."""
+    if (arm["difference_low"] or 0) > 0:
+        return rose
+    return fell if (arm["difference_high"] or 0) < 0 else "unclear"

@@ -1,15 +1,13 @@
 """How the primary metric stands, and what qualifies that, in plain words."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from armwise.analysis.estimates import Estimate, Span
 from armwise.analysis.findings import Findings, Test
 from armwise.analysis.words import day, plural_of
-from armwise.durations import in_words, roughly
-from armwise.inference import judge
+from armwise.durations import DAY, in_words, roughly
 from armwise.naming import label, mention
 from armwise.report.numbers import MISSING, amount, percent
 
@@ -39,7 +37,7 @@ def counted(number: float, noun: str) -> str:
 
 
 def signed_percent(share: float | None) -> str:
-    return MISSING if share is None else f"{round(share * 100, 9) + 0:+,.{1 if abs(share) < 0.995 else 0}f}%"
+    return MISSING if share is None else f"{round(share * 100, 9):+z,.{1 if abs(share) < 0.995 else 0}f}%"
 
 
 def size_in_percent(share: float | None) -> str:
@@ -81,7 +79,7 @@ def _leader(found: Findings) -> int | None:
     """The one contender that both has the best results and is the likeliest to be best."""
     contenders, top = found.with_status("contending"), found.leader
     level = [at for at in contenders if found.chances[at] > found.chances[top] - 0.005]
-    tied = [at for at in contenders if found.estimates[at].worth.value == found.estimates[top].worth.value]
+    tied = [at for at in contenders if found.estimates[at].worth == found.estimates[top].worth]
     return top if found.ahead == top and len(level) == len(tied) == 1 else None
 
 
@@ -143,8 +141,11 @@ def changes(found: Findings) -> list[str]:
         return []
     when = day(found.changed_at)
     sums = found.test.sums
-    if sums.start is not None and np.count_nonzero(sums.trials[sums.start >= found.changed_at].sum(0)) == 1:
-        return [f"The results changed around {when}. Only one arm has run since, so the cause may be the season."]
+    assert sums.start is not None
+    # A change is dated only to a day or so, and may seem to come just before a roll-out.
+    since = sums.start >= found.changed_at + (0 if found.test.rolled_out is None else 2 * DAY)
+    if np.count_nonzero(sums.trials[since].sum(0)) == 1:
+        return [f"The results changed around {when}. With only one arm running, the cause may be the season."]
     said = f"The results changed around {when}."
     if found.reopened:
         said = f"The leader's own results worsened around {when}, so dropped arms get more traffic again."
@@ -158,12 +159,12 @@ def calendar(found: Findings) -> list[str]:
     if found.changed_at is not None:
         return changes(found)
     if found.waiting_for == "fading":
-        return ["The gap is fading, as a novelty's does. The answer waits until the later days show it by themselves."]
+        return ["The later days do not yet show the gap by themselves, so it could be a novelty that fades."]
     if found.waiting_for == "noise":
         return ["The gap varies between days by more than chance. The answer waits until more days agree."]
     if found.waiting_for == "min_duration":
         option = (
-            f"pass {mention('min_duration', 0)}" if found.test.mature is None else f"set {label('min_duration')} to 0"
+            f"use {mention('min_duration', 0)}" if found.test.mature is None else f"set {label('min_duration')} to 0"
         )
         return [
             f"The answer waits for {in_words(found.test.settings.min_duration)} of results, since one day is not like "
@@ -181,7 +182,7 @@ def not_comparable(found: Findings) -> str:
         meant = (
             ""
             if planned
-            else f" If the split was meant, state it with {mention('planned')}, or pass {mention('planned', 'none')}."
+            else f" If the split was meant, state it with {mention('planned')}, or use {mention('planned', 'none')}."
         )
         return (
             f"{'The plan' if planned else 'An even split'} gives {called(wrong['arm'])} about "
@@ -196,8 +197,12 @@ def qualifications(found: Findings) -> list[str]:
     parts = []
     if found.verdict == "winner" and (absent := found.with_status("paused", "retired")):
         parts.append(f"The winner is that of the running arms, which leaves out {arm_names(found, absent)}.")
-    if found.verdict != "winner" and (dropped := found.with_status("dropped", "beaten")):
-        parts.append(f"Shown to be worse than another arm: {arm_names(found, dropped)}.")
+    dropped = found.with_status("dropped", "beaten")
+    if found.advice.ship is not None:  # That the control is beaten has been said.
+        dropped = [at for at in dropped if at != found.test.control]
+    if found.verdict != "winner" and dropped:
+        names = f"Shown to be worse than another arm: {arm_names(found, dropped)}."
+        parts.append(names if len(dropped) <= 4 else f"{len(dropped):,} arms are shown to be worse than another.")
     if found.p_value is not None:
         shown = "p < 0.0001" if found.p_value < 1e-4 else f"p = {found.p_value:.2g}"
         rival = " against the closest rival, corrected for the number of arms" if len(found.arms) > 2 else ""
@@ -225,11 +230,9 @@ def against_control(found: Findings, arm: int) -> str:
     subject = f"The {short_measure(found.test)} of {arm_name(found, arm)}"
     said = f"{subject} is {placed(gap)} that of {arm_name(found, control)}."
     if low is None or high is None:
-        return (
-            said
-            if found.chosen is not None or low is not None
-            else f"{said} Too little is settled to say how much of that is luck."
-        )
+        if low is not None and low > -1:
+            return f"{said} The true gap may be {placed(low)}, or anything higher."
+        return said if found.chosen is not None else f"{said} It is too early to say how much of that is luck."
     ends = f"{placed(low)} to {placed(high)}"
     if low * high > 0:
         near, far = sorted((low, high), key=abs)
@@ -240,37 +243,29 @@ def against_control(found: Findings, arm: int) -> str:
     return said
 
 
-def _would_decide(test: Test) -> bool:
-    return judge(test.sums, test.settings, test.mature, **test.standing).decision.name in ("ship", "keep")
-
-
-def _remedies(found: Findings) -> list[str]:
-    """What else would decide a table of totals now. Each remedy is tried before it is offered."""
-    test, words = found.test, found.test.words
-    if found.advice.decision != "continue" or not found.held_back:
-        return []
-    if found.held_back == "delay":
-        if not _would_decide(replace(test, settings=replace(test.settings, dated_by_assignment=True))):
-            return []
-        return [
-            f"The shares moved, so {words.rewards} that were counted late could explain the gap. If each "
-            f"{words.period}'s totals are those of its own {words.units}, {mention('dated_by', 'assignment')} gives "
-            "an answer now."
-        ]
-    if found.dispersion >= 2 or not _would_decide(replace(test, sums=replace(test.sums, counts=False))):
-        return []
-    said = (
-        f"Totals often swing more than chance explains, and {counted(len(test.period_names), words.period)} cannot "
-        f"rule that out. A file with a row for each {words.unit} may give an answer now."
-    )
-    if not found.shares_moved and _would_decide(test.pooled()):
-        said += f" If you know that the {words.units} are independent, {mention('pooled', True)} does."
-    return [said]
+def obstacle(found: Findings) -> list[str]:
+    """Why a gap that looks clear in a table of totals does not count yet, and what would decide it now."""
+    if found.obstacle is None or (found.dispersion >= 2 and found.obstacle.cause == "noise"):
+        return []  # Noise that is plain to see has a warning of its own.
+    words, so_far = found.test.words, counted(len(found.test.period_names), found.test.words.period)
+    causes = {
+        "delay": f"The range is wide because the shares moved, so {words.rewards} that were counted late could "
+        "distort the gap.",
+        "noise": f"The gap looks clear, but totals often swing more than chance explains, and {so_far} cannot rule "
+        "that out.",
+    }
+    remedies = {
+        "dated_by": f"If each {words.period}'s totals are those of its own {words.units}, "
+        f"{mention('dated_by', 'assignment')} gives an answer now.",
+        "pooled": f"If you know that the {words.units} are independent, {mention('pooled', True)} gives an answer now.",
+        "units": f"A file with a row for each {words.unit} may give an answer now.",
+    }
+    return [causes[found.obstacle.cause], remedies.get(found.obstacle.remedy, "")]
 
 
 def warnings(found: Findings) -> list[str]:
     words = found.test.words
-    said = [*_one_value(found), *_remedies(found)]
+    said = _one_value(found)
     if found.dispersion >= 2:
         said.append(
             f"The gaps between arms vary from {words.period} to {words.period} "
@@ -368,7 +363,7 @@ def notes(found: Findings) -> list[str]:
     ):
         said.append("A test tends to stop while the gap looks large, so expect a somewhat smaller one afterwards.")
     if young := sum(arm["trials"] - arm.get("mature_trials", arm["trials"]) for arm in found.arms):
-        counts = "They count in the figures and the shares, but not yet in the ranges or the decision."
+        counts = "They count in the lifts and the shares, but not yet in the ranges or the decision."
         if found.waits_for_slow_rewards:
             counts = "Some arms' rewards come later than others', so these count once the slow rewards have had time."
         said.append(f"Still open to {words.rewards}: {words.count(young)}. {counts}")

@@ -11,7 +11,7 @@ from armwise.sums import Sums
 
 _UNIT = re.compile(
     r"(visitor|user|impression|participant|patient|subject|recipient|customer|player|session|visit|pageview|view"
-    r"|member|subscriber|account)s?"
+    r"|member|subscriber|account)(?:s|id)?"
 )
 _DEEDS = {
     "converted": "conversions",

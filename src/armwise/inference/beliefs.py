@@ -14,8 +14,6 @@ from armwise.inference.inputs import ratio
 from armwise.inference.pairs import Pairs
 from armwise.inference.posteriors import Array, Beta, Posterior, StudentT
 
-DISTORTION = 0.2
-
 
 @dataclass(frozen=True)
 class Beliefs:
@@ -26,32 +24,8 @@ class Beliefs:
     """How many times the model's variance the periods show; 1 unless they clearly show more."""
     delay: Array
     """A position in `lags.PERIODS`; no delay unless the data rule that out."""
-    fitted: Array
-    """Each arm's worth in the fit. Only its differences mean much, and a rate may lie outside 0 to 1."""
     evidence: Evidence
     pairs: Pairs
-
-    def comparable_means(self) -> Array:
-        """Each arm's mean, had all run whenever arms were compared; NaN for one that never met another.
-
-        A period with one arm, as after a roll-out, sets no level. A gap carries over from one time to another as a
-        difference, unless that is far from what the ratio gives: an arm from a good season could fall below zero.
-        """
-        evidence, fitted, (first, second) = self.evidence, self.fitted, self.evidence.pair
-        units, level, share = (part[..., 0, :] for part in (self.pairs.units, self.pairs.level, self.pairs.share))
-        units = units * (first != second)
-        excess = level - share * fitted[..., first] - (1 - share) * fitted[..., second]
-        sums = np.zeros((2, *fitted.shape))
-        for side in (first, second):
-            np.add.at(sums.T, side, np.array([units, units * excess]).T)
-        weights, excesses = sums
-        own, common = ratio(excesses, weights), ratio(excesses.sum(-1), weights.sum(-1))[..., None]
-        anchor = np.take_along_axis(fitted, weights.argmax(-1)[..., None], -1)
-        positive = (np.minimum(fitted, anchor) + own >= 0) & (anchor + np.minimum(own, common) > 0)
-        scaled = (fitted + own) * ratio(anchor + common, anchor + own)
-        distorted = positive & (np.abs(fitted + common - scaled) > DISTORTION * scaled)
-        means = np.where(distorted, scaled, fitted + common) / evidence.values
-        return np.where(weights > 0, means, np.nan)
 
 
 def beliefs(evidence: Evidence, pairs: Pairs) -> Beliefs:
@@ -68,10 +42,7 @@ def beliefs(evidence: Evidence, pairs: Pairs) -> Beliefs:
         mean = (level[..., None] + effects) / evidence.values
     units = units / dispersion[..., None]
 
-    values, rest = (
-        evidence.settings.values,
-        (dispersion, delay, (mean + evidence.offset) * evidence.values, evidence, pairs),
-    )
+    values, rest = evidence.settings.values, (dispersion, delay, evidence, pairs)
     if evidence.binary:
         mean = mean.clip(0, 1)
         return Beliefs(Beta(1 + units * mean, 1 + units * (1 - mean), values), mean, *rest)

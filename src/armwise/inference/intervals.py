@@ -29,6 +29,22 @@ class Contrasts(NamedTuple):
             for at, end in enumerate(("", "_low", "_high"))
         }
 
+    def with_estimates(self, difference: Array, lift: Array) -> "Contrasts":
+        """The same intervals about other estimates, [..., arm]. One that lies outside, as is rare, becomes an end."""
+
+        def holding(figures: Array, estimate: Array) -> Array:
+            low, high = np.minimum(figures[..., 1, :], estimate), np.maximum(figures[..., 2, :], estimate)
+            return np.stack([estimate, low, high], -2)
+
+        return Contrasts(holding(self.difference, difference), holding(self.lift, lift))
+
+
+def gaps(worths: Array, control: int) -> tuple[Array, Array]:
+    """Each arm's difference from the control and its lift, which needs a control above zero; NaN for the control."""
+    base = worths[..., [control]]
+    difference = np.where(np.arange(worths.shape[-1]) == control, np.nan, worths - base)
+    return difference, np.where(base > 0, ratio(difference, base), np.nan)
+
 
 def against(evidence: Evidence, pairs: Pairs, arm: Array) -> tuple[Pairs, Array]:
     """Every arm compared with `arm`, as [..., reading, arm], and whether each arm is the first of its pair."""

@@ -13,6 +13,9 @@ from armwise.sums import Sums
 
 UNIT_TERMS, COUNT_TERMS = 6, 9
 GROWTH, MOST_GROWTH = 1 + 0.05 * 1.25 ** np.arange(128), 89
+USUAL_LIFT = 0.12  # The spread of true lifts that a forecast assumes.
+OWN_WEIGHT = 0.1  # How much a gap widens that spread by its own size, so that a large one is believed.
+MEDIAN_OF_A_HALF_NORMAL = 0.674
 IMPLAUSIBLE = 20.0  # A delay is assumed only when it fits this much better than none, in chi-square. Noise can give 9.
 
 
@@ -117,12 +120,27 @@ class Pairs:
             return later
         return replace(later, dispersion=np.maximum(self.noise[0], 1), df=(self.noise[1] + 1) * factor - 1)
 
-    def units_wanted(self, z2: Array, alpha: float) -> Array:
-        """The further `units` at which these squared z scores would count, if their gaps held; else infinite."""
+    def likely_gap(self, gap: Array) -> Array:
+        """The gap that further units are likely to show: the median size of the true one, with the sign of this one.
+
+        Chance flatters a large gap, and can hide a real one.
+        """
+        usual = boundary.typical_effect(self.level, self.variance) * (USUAL_LIFT / boundary.TYPICAL_LIFT) ** 2
+        signal = self.units * usual + OWN_WEIGHT * self.z2(gap)
+        trust = signal / (1 + signal)
+        doubt = np.sqrt(trust * ratio(self.variance, self.units))
+        return np.copysign(np.hypot(trust * gap, MEDIAN_OF_A_HALF_NORMAL * doubt), gap)
+
+    def units_wanted(self, z2: Array, later_z2: Array, alpha: float) -> Array:
+        """The further `units` at which these squared z scores would count, or infinity.
+
+        `later_z2` is the score, at today's size, of the gap that the further units show.
+        """
+        so_far, later = np.sqrt(z2), np.sqrt(later_z2)
         short = np.full(z2.shape, -1)  # The last step of growth that is known not to be enough, found by bisection.
         for stride in (64, 32, 16, 8, 4, 2, 1):
             factor = GROWTH[short + stride]
-            short += stride * ~self.grown(factor).exceeds(z2 * factor, alpha)
+            short += stride * ~self.grown(factor).exceeds((so_far + (factor - 1) * later) ** 2 / factor, alpha)
         return np.where(short < MOST_GROWTH, self.units * (GROWTH[short + 1] - 1), np.inf)
 
     @property

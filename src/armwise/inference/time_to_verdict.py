@@ -15,7 +15,7 @@ def leader(judgement: Judgement) -> Array:
 
 
 def more_trials(judgement: Judgement) -> Array:
-    """Further units, over all arms, until the leader beats or matches each rival, if today's gaps hold; else NaN."""
+    """Further units, over all arms, until the leader beats or matches each rival, at the likely gaps; else NaN."""
     evidence, settings, best = judgement.evidence, judgement.evidence.settings, leader(judgement)
     is_leader = np.arange(evidence.arms) == best[..., None]
     rivals = judgement.contending & ~is_leader & (judgement.verdict == CONTINUE)[..., None]
@@ -27,7 +27,8 @@ def more_trials(judgement: Judgement) -> Array:
     margin = margin_of(evidence, now.level, np.maximum(evidence.values, evidence.values[best][..., None])[rivals])
     varied = now.variance > 1e-13 * (now.level - evidence.offset) ** 2
     wanted = np.zeros(rivals.shape)
-    wanted[rivals] = now.units_wanted(now.z2(np.maximum(gap, margin - gap)) * varied, evidence.alpha)
+    z2, later_z2 = (now.z2(np.maximum(each, margin - each)) * varied for each in (gap, now.likely_gap(gap)))
+    wanted[rivals] = now.units_wanted(z2, later_z2, evidence.alpha)
     wanted[np.isinf(wanted)] = np.nan
 
     units = ratio(wanted, _information_a_unit(judgement, best)).max(-1)
@@ -35,17 +36,19 @@ def more_trials(judgement: Judgement) -> Array:
 
 
 def units_to_decision(ruling: Ruling) -> Array:
-    """Further units, over all arms, until an arm can ship or all are ruled out, if today's gaps hold; else NaN."""
+    """Further units, over all arms, until an arm can ship or all are ruled out, at the likely gaps; else NaN."""
     versus, found = ruling.versus, ruling.decision
     if not (found.choice == decision.CONTINUE).any():
         return np.full(found.choice.shape, np.nan)
-    ship = np.where(found.beats, 0, versus.growth(versus.gain))
-    out = np.where(found.beats, np.inf, versus.growth(decision.worthwhile(versus) - versus.gain))
+    likely, effect = versus.pairs.likely_gap(versus.gain), decision.worthwhile(versus)
+    ship = np.where(found.beats, 0, versus.growth(versus.gain, likely))
+    out = np.where(found.beats, np.inf, versus.growth(effect - versus.gain, effect - likely))
     for each in ruling.guardrails:
-        ship = np.maximum(ship, each.versus.growth(each.room(each.versus)))
-        out = np.minimum(out, each.latest.growth(-each.room(each.latest), each.count))
+        room, excess = each.room(each.versus), -each.room(each.latest)
+        ship = np.maximum(ship, each.versus.growth(room, room))
+        out = np.minimum(out, each.latest.growth(excess, excess, each.count))
     rate = _information_a_unit(ruling, np.full(found.choice.shape, ruling.evidence.settings.control or 0))
-    ship, out = (np.where(rate > 0, ratio(part, np.maximum(rate, 1e-300)), np.inf) for part in (ship, out))
+    ship, out = (np.divide(part, rate, out=np.full(rate.shape, np.inf), where=rate > 1e-100) for part in (ship, out))
     units = np.minimum(np.where(found.open, ship, np.inf).min(-1), np.where(found.open, out, 0).max(-1))
     if ruling.size is not None:
         units = np.minimum(units, ruling.size - ruling.evidence.trials.sum(-1))

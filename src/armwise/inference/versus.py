@@ -69,9 +69,9 @@ class Versus:
         ranked = np.where(behind, control, arm), np.where(behind, arm, control)
         return calendar.waits(self.evidence, recent, self.pairs, ranked, ahead | behind, close, z2[..., 0, :])
 
-    def growth(self, room: Array, tests: int = 1) -> Array:
-        """[..., arm]: the further `pairs.units` that would show the room if it held; infinite if none would."""
+    def growth(self, room: Array, later: Array, tests: int = 1) -> Array:
+        """[..., arm]: the further `pairs.units` that would show the room, or infinity. They show it as `later`."""
         tightest = room.argmin(-2)[..., None, :]
-        z2 = np.take_along_axis(self.z2(room), tightest, -2)
-        wanted = self.pairs.along(tightest, -2).units_wanted(z2, self.evidence.alpha / tests)[..., 0, :]
+        z2, later_z2 = (np.take_along_axis(self.z2(each), tightest, -2) for each in (room, later))
+        wanted = self.pairs.along(tightest, -2).units_wanted(z2, later_z2, self.evidence.alpha / tests)[..., 0, :]
         return np.where(self.shown(room, tests), 0, wanted)

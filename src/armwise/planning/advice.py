@@ -51,7 +51,7 @@ def recommend(task: Task, named: dict[str, Design]) -> Advice:
         headline = f"No verdict comes before {in_words(task.settings.min_duration)}."
         step = (
             f"Allow more {mention('periods')}, say how long one is with {mention('period_length')} or, for a test "
-            f"that is meant to be short, pass {mention('min_duration', 0)}."
+            f"that is meant to be short, use {mention('min_duration', 0)}."
         )
         return Advice("learn", headline, f"These periods give {in_words(length)} of results.", step, False)
     if (task.shortfall == 0).sum() > 1:

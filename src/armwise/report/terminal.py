@@ -14,6 +14,8 @@ from armwise.report.document import Chart, Document, Heading, TableBlock, Text, 
 from armwise.report.numbers import inert
 
 TONES = {"lead": "bold", "good": "bold green", "next": "cyan", "warning": "yellow", "note": "dim"}
+EVERYDAY_TERMS = ("Arm", "Lift", "Difference")
+"""A page may go to anyone, but whoever runs the command has met these."""
 
 
 def _table(block: TableBlock) -> RichTable:
@@ -42,9 +44,8 @@ def as_text(document: Document, colour: bool = False) -> str:
         after_note = is_note or isinstance(block, Heading)
         if isinstance(block, TableBlock):
             unbounded.print(_table(block))
-            if block.definitions:
-                terms = "\n".join(f"{name}: {meaning}" for name, meaning in block.definitions)
-                console.print(RichText(inert(f"\n{terms}"), style="dim"))
+            if terms := [f"{name}: {meaning}" for name, meaning in block.definitions if name not in EVERYDAY_TERMS]:
+                console.print(RichText(inert("\n".join(["", *terms])), style="dim"))
         elif isinstance(block, Heading):
             console.print(RichText(inert(block.text), style="bold"))
         else:
