@@ -197,6 +197,25 @@ def test_a_clear_gap_in_a_few_daily_totals_says_why_it_does_not_count():
     assert "P(b" not in result.summary() and "Arm:" not in result.summary()
 
 
+def test_prices_that_are_ranked_by_their_rate_get_a_warning_in_plain_sight():
+    table = {"price": [9, 19], "visitors": [9000, 9000], "conversions": [500, 380]}
+    assert any(
+        "The arms are prices" in getattr(block, "text", "")
+        for block in aw.analyze(table, arm="price").document().blocks
+    )
+    assert not aw.analyze(table, arm="price", values=[9, 19]).to_dict()["warnings"]
+
+
+def test_a_forecast_heeds_the_results_that_are_still_open():
+    start, trials = np.arange(6) * DAY, np.full((6, 2), 2000.0)
+
+    def days(later):
+        sums = Sums(trials, np.array([[200.0, 204]] + [[200, later]] * 5), start=start, end=start + DAY)
+        return summarize("AB", sums, Settings(), mature=start == 0).to_dict()["more_days"]
+
+    assert days(250) < days(204) / 2
+
+
 def test_an_arm_from_a_better_season_keeps_its_ratio():
     """C converts half as well as A. Its gap of 10 points would take it below zero in the later season."""
     result = dated([[200, 200, 100]] * 5 + [[200, 200, 0]] * 20, [[1000] * 3] * 5 + [[10_000, 10_000, 0]] * 20)

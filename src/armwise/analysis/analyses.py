@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from armwise.analysis import decision_wording, wording
+from armwise.analysis import remarks
 from armwise.analysis.charts import lift_marks
 from armwise.analysis.findings import Findings
 from armwise.analysis.result import Analysis
@@ -80,14 +80,12 @@ class Analyses(Result, Mapping[str, Analysis]):
             blocks.append(Details("Every test", [self._table(tests, in_terminal=False)]))
         blocks.append(_chart(in_sight))
 
-        warnings = [
-            f"{name}: {text}" for name, test in tests.items() for text in decision_wording.warnings(test.findings)
-        ]
+        warnings = [f"{name}: {text}" for name, test in tests.items() for text in remarks.warnings(test.findings)]
         blocks += [Text(text, "warning") for text in warnings[:MOST_WARNINGS]]
         if more := warnings[MOST_WARNINGS:]:
             blocks.append(Details(counted(len(more), "more warning"), [Text(text, "warning", False) for text in more]))
         blocks += [_details(name, test) for name, test in in_sight.items()]
-        notes = [*self.notes, wording.notes(self._first)[0]]
+        notes = [*self.notes, remarks.notes(self._first)[0]]
         blocks.append(Details("How the table was read", [Text(note, "note") for note in notes]))
         units = self._first.test.words.count(sum(test.findings.trials for test in tests.values()))
         return Document(self.title, f"{counted(len(self), 'test')}, {units}", blocks)

@@ -175,36 +175,21 @@ def analyze(
     results = read_results(data, pooled=pooled and not final, known_arms=known_arms, **reading)
 
     stored, minimize = results.settings or {}, reading.get("minimize")
-    if values is None and re.search(r"(?i)price", results.columns.get("arm", "")) and results.kind == "binary":
-        said = (
-            "The arms are prices, but are ranked by their rate. To rank them by what they earn, use "
-            f"{mention('values')}."
-        )
-        results = replace(results, notes=(*results.notes, said))
     if not stored:
         if minimize is None and results.direction.note:
             results = replace(results, notes=(*results.notes, results.direction.note))
         minimize = results.direction.settle(minimize, results.name)
     duration = None if min_duration is None else seconds(min_duration, "min_duration", zero=True)
-    chosen = {"goal": goal, "minimize": minimize, "margin": margin, "min_duration": duration}
-    chosen |= {"floor": None, "holdback": None, **planned_end}
-    options: dict[str, Any] = {name: stored.get(name) if value is None else value for name, value in chosen.items()}
-    options = {name: value for name, value in options.items() if value is not None}
-    if tracks := options.get("goal") == "track":
+    chosen = {"goal": goal, "minimize": minimize, "margin": margin, "min_duration": duration, **planned_end}
+    if tracks := (goal or stored.get("goal")) == "track":
         _refuse_for_track({"final": final, "pooled": pooled, "planned": planned, **planned_end, **reading}, results)
-        del options["goal"]
-    floor = options.pop("floor", 0.0) if tracks or stored.get("goal") == "track" else 0.0
-    if "effect" in options or "size" in options:
-        options.setdefault("goal", "learn")  # A planned size assumes the split that ends the test soonest.
     even = results.people and planned is None and not split_unplanned
-    settings = Settings(final=final, dated_by_assignment=on_time, presume_even=even, metrics=results.metrics, **options)
+    settings = replace(
+        _settings(chosen, stored), final=final, dated_by_assignment=on_time, presume_even=even, metrics=results.metrics
+    )
     values = stored.get("values") if values is None else values
     control = stored.get("control") if control is None else control
-    title = _title(data)
-    if control is not None and all(_position(control, sums.arms) is None for sums in results.tests):
-        arms = dict.fromkeys(name for sums in results.tests for name in sums.arms)
-        if not isinstance(planned, Mapping) or _position(control, list(planned)) is None:
-            raise InputError(f"Unknown control {control!r}. {suggestion(control, arms)}")
+    _check_control(control, results, planned)
 
     tests = []
     for sums in results.tests:
@@ -219,22 +204,45 @@ def analyze(
             refuse_final(test.name)
         tests.append(test.pooled() if pooled and final else test)
     if tests[0].name is None:
-        if len(tests[0].names) < 2:
-            raise InputError(
-                f"The data hold one arm only, {tests[0].names[0]!r}, so there is nothing to compare. Name the arms' "
-                f"column with {mention('arm')}, or give a file for each arm."
-            )
-        if tracks:
-            from armwise.analysis.tracking import follow
-
-            floor *= stored.get("goal") == "track"
-            return replace(
-                follow(replace(tests[0], title=title, notes=results.notes), floor), reading=results.to_dict()
-            )
-        (analysis,) = summarize_all([replace(tests[0], title=title, notes=results.notes)])
-        return replace(analysis, reading=results.to_dict())
+        return _of_one_test(replace(tests[0], title=_title(data), notes=results.notes), results, tracks)
     found = {str(test.name): analysis for test, analysis in zip(tests, summarize_all(tests), strict=True)}
-    return Analyses(found, title, tuple(results.notes), results.to_dict())
+    return Analyses(found, _title(data), tuple(results.notes), results.to_dict())
+
+
+def _settings(chosen: Mapping[str, object], stored: Mapping[str, object]) -> Settings:
+    """The options that were `chosen` override those that a live experiment's export has `stored`."""
+    merged = {name: stored.get(name) for name in (*chosen, "floor", "holdback")}
+    merged |= {name: value for name, value in chosen.items() if value is not None}
+    options: dict[str, Any] = {name: value for name, value in merged.items() if value is not None}
+    if "track" in (options.get("goal"), stored.get("goal")):  # That goal has a floor of another kind.
+        options.pop("floor", None)
+    if options.get("goal") == "track":
+        del options["goal"]
+    if "effect" in options or "size" in options:
+        options.setdefault("goal", "learn")  # A planned size assumes the split that ends the test soonest.
+    return Settings(**options)
+
+
+def _check_control(control: object, results: "tables.Results", planned: PerArm | None) -> None:
+    arms = [*dict.fromkeys(name for sums in results.tests for name in sums.arms)]
+    known = [*(sums.arms for sums in results.tests), [*planned] if isinstance(planned, Mapping) else []]
+    if control is not None and all(_position(control, names) is None for names in known):
+        raise InputError(f"Unknown control {control!r}. {suggestion(control, arms)}")
+
+
+def _of_one_test(test: Test, results: "tables.Results", tracks: bool) -> "Analysis | Tracking":
+    if len(test.names) < 2:
+        raise InputError(
+            f"The data hold one arm only, {test.names[0]!r}, so there is nothing to compare. Name the arms' "
+            f"column with {mention('arm')}, or give a file for each arm."
+        )
+    if not tracks:
+        return replace(summarize_all([test])[0], reading=results.to_dict())
+    from armwise.analysis.tracking import follow
+
+    stored = results.settings or {}
+    floor = stored.get("floor") if stored.get("goal") == "track" else None
+    return replace(follow(test, floor or 0.0), reading=results.to_dict())
 
 
 def _refuse_for_track(given: Mapping[str, object], results: "tables.Results") -> None:
@@ -291,11 +299,10 @@ def _test(
         values=None if values is None else arm_values("values", values, names, where),
     )
     periods = [table.periods[position] for position in table.period] if dated else None
-    title, outcome = table.name or "", results.direction.name
+    outcome, arm_column = results.direction.name, results.columns.get("arm", "")
     words = words_of(results.columns.get("trials") or results.columns.get("unit"), outcome, sums)
     if results.settings:
         words = OF_A_SITE if results.settings.get("missing") == "zero" else Words()
-    rolled_out = None if results.settings else _rolled_out(sums)  # An export says so itself.
     return Test(
         names,
         sums,
@@ -303,10 +310,11 @@ def _test(
         periods,
         table.mature,
         name=table.name,
-        title=title,
+        title=table.name or "",
         outcome=outcome,
         words=words,
-        rolled_out=rolled_out,
+        rolled_out=None if results.settings else _rolled_out(sums),  # An export says so itself.
+        arms_are_prices="price" in arm_column.lower(),
     )
 
 

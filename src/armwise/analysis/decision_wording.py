@@ -7,7 +7,6 @@ from armwise.analysis.estimates import beside_control
 from armwise.analysis.findings import Findings
 from armwise.analysis.wording import arm_name, arm_names, called, listed, signed_percent, size_in_percent
 from armwise.analysis.words import Words
-from armwise.naming import mention
 from armwise.records import MetricArm, MetricResult
 from armwise.report.numbers import MISSING, amount
 
@@ -26,11 +25,6 @@ def _guardrails(found: Findings, arms: list[int], status: str) -> Iterator[tuple
 def _on(found: Findings, arms: list[int], status: str) -> str:
     names = list(dict.fromkeys(metric["metric"] for metric, _ in _guardrails(found, arms, status)))
     return f"the {'guardrails' if len(names) > 1 else 'guardrail'} on {listed(names)}" if names else "a guardrail"
-
-
-def _worth_shipping(found: Findings) -> str:
-    settings = found.test.settings
-    return f"{(settings.margin if settings.effect is None else settings.effect) * 100:g}%"
 
 
 def rolled_out(name: str, words: Words) -> str:
@@ -100,7 +94,9 @@ def _why_keep(found: Findings) -> str:
         return f"no arm was shown to beat it {'in the planned test' if settings.final else 'by the planned end'}"
     if found.standing("out_of_reach"):
         return "no arm is likely to beat it by the planned end"
-    return f"no arm betters it by {_worth_shipping(found)}" if found.standing("too_small") else "no arm is as good"
+    return (
+        f"no arm betters it by {wording.worth_shipping(found)}" if found.standing("too_small") else "no arm is as good"
+    )
 
 
 def explanation(found: Findings) -> str:
@@ -169,7 +165,7 @@ def _unresolved(found: Findings) -> list[str]:
 def _shipped(found: Findings, ship: int) -> list[str]:
     said, effect = [wording.against_control(found, ship)], found.test.settings.effect
     if effect is not None and (lift := found.estimates[ship].lift.value) is not None and abs(lift) < effect:
-        said.append(f"That is less than the planned effect of {_worth_shipping(found)}.")
+        said.append(f"That is less than the planned effect of {wording.worth_shipping(found)}.")
     if found.test.settings.metrics.guardrails:
         said.append("Every guardrail is shown to hold.")
     rivals = [at for at in found.standing("better", "open") if at != ship and found.arms[at]["status"] == "contending"]
@@ -210,48 +206,3 @@ def _ruled_out(found: Findings, arms: list[int]) -> str:
     limits = [f"{verb} at most {size_in_percent(end)}" for verb, end in (("gains", gain), ("loses", loss)) if end > 0]
     who = arm_name(found, arms[0]) if len(arms) == 1 else "an arm that is left"
     return f"Against {arm_name(found, found.test.control)}, {who} {' and '.join(limits)}." if limits else ""
-
-
-def warnings(found: Findings) -> list[str]:
-    """What may be wrong with the data, the covariates or the segments."""
-    figures, said = found.figures, wording.warnings(found)
-    if moved := [name for name, used in figures.covariates.items() if not used]:
-        said.append(
-            f"Not adjusted for {listed(moved)}: the arms differ in it by more than chance, so they may have moved it. "
-            "A covariate must be measured before a unit enters the test."
-        )
-    if figures.rests_on_imbalance and found.advice.ship is None:
-        said.append(
-            "The adjusted gap does not count, because it rests on an unusual imbalance in the covariates between the "
-            "arms. Check that they were fixed before each unit entered the test."
-        )
-    if (figures.variance_reduction or 0) > 0.9:
-        said.append(
-            "The covariates all but fix the outcome. Check that they were measured before the test, since one that the "
-            "arms can move hides their effect."
-        )
-    if figures.moved_segments:
-        said.append(
-            f"The arms' units differ in {listed(figures.moved_segments)} by more than chance. If the arms can change "
-            "it, its segments compare different kinds of unit, and their lifts mislead."
-        )
-    return said
-
-
-def notes(found: Findings) -> list[str]:
-    """The small print."""
-    figures, settings, said = found.figures, found.test.settings, wording.notes(found)
-    extra = []
-    if figures.variance_reduction is not None:
-        used = listed([name for name, used in figures.covariates.items() if used])
-        extra.append(
-            f"Comparisons are adjusted for {used}, which removes {figures.variance_reduction:.0%} of the primary "
-            "metric's variance."
-        )
-    if found.advice.size is not None and settings.size is None:
-        guardrails = " and for the guardrails" if settings.metrics.guardrails else ""
-        extra.append(
-            f"The planned size, {found.test.words.count(found.advice.size)}, is what the results so far call for, for "
-            f"an effect of {_worth_shipping(found)}{guardrails}. Fix it with {mention('size')}."
-        )
-    return [*said[:-1], *extra, said[-1]]

@@ -82,6 +82,7 @@ class Test:
     """Given where `sums` were restated, because the eligible sets vary."""
     words: Words = field(default_factory=Words)
     rolled_out: int | None = None
+    arms_are_prices: bool = False
     live: Live | None = None
 
     @cached_property

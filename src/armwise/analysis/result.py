@@ -7,6 +7,7 @@ from typing import Any
 
 from armwise.analysis import charts, decision_wording, next_step, tables
 from armwise.analysis.findings import Findings
+from armwise.analysis.remarks import notes, warnings
 from armwise.analysis.segments import segment_sections
 from armwise.analysis.story import Story
 from armwise.analysis.wording import counted
@@ -134,8 +135,8 @@ class Analysis(Result):
             "effect": test.settings.effect,
             "min_duration": test.settings.min_duration,
             "final": test.settings.final,
-            "warnings": decision_wording.warnings(found),
-            "notes": decision_wording.notes(found),
+            "warnings": warnings(found),
+            "notes": notes(found),
         } | ({} if self.reading is None else {"reading": self.reading})
 
     def story(self) -> Story:
@@ -145,8 +146,8 @@ class Analysis(Result):
         if self.decision == "untrustworthy" or found.test.rolled_out not in (None, found.chosen):
             headline = Text(self.headline, "lead" if self.decision == "continue" else "warning")
         remarks = [Text(next_step.progress(found)), Text(decision_wording.explanation(found))]
-        remarks += [Text(warning, "warning") for warning in decision_wording.warnings(found)]
-        remarks += [Text(note, "note") for note in decision_wording.notes(found)]
+        remarks += [Text(warning, "warning") for warning in warnings(found)]
+        remarks += [Text(note, "note") for note in notes(found)]
         arms, *rest = tables.arm_tables(found)
         figures: list[Block] = [arms]
         if rest:

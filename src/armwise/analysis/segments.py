@@ -61,10 +61,12 @@ def _advice(found: Findings, column: str, records: list[SegmentResult]) -> tuple
     """The answer and the next step. Only the test of whether the lifts differ may single out a segment."""
     units, said, harms = found.test.words.units, [], []
     for at in range(len(found.arms)):
-        if standing_out := [record for record in records if record["arms"][at].get("differs")]:
-            where = listed([record["value"] for record in standing_out])
-            said.append(f"That of {arm_name(found, at)} stands out for {where}.")
-        if worse := [record["value"] for record in standing_out if _finding(found, record, at) == "worse"]:
+        standing_out = [record for record in records if record["arms"][at].get("differs")]
+        if not standing_out:
+            continue
+        said.append(f"That of {arm_name(found, at)} stands out for {listed([each['value'] for each in standing_out])}.")
+        unusual = records if len(records) == 2 else standing_out  # Of two segments, each differs from the other.
+        if worse := [record["value"] for record in unusual if _finding(found, record, at) == "worse"]:
             harms.append(f"{arm_name(found, at)} does worse for {listed(worse)}")
     if all(arm["difference_low"] is None for record in records for arm in record["arms"]):
         return "It is too early to compare the segments.", f"Wait until more {units} have their results."

@@ -12,6 +12,7 @@ import numpy as np
 from armwise.analysis.charts import stacked_shares
 from armwise.analysis.findings import MOST_ARMS_DRAWN, Test
 from armwise.analysis.next_step import split_in_words
+from armwise.analysis.remarks import unpriced
 from armwise.analysis.story import Story
 from armwise.analysis.wording import called, counted, listed, signed_amount, signed_percent
 from armwise.analysis.words import Words, day, day_and_time
@@ -105,7 +106,7 @@ class Tracking(Result):
             return "No arm leads yet, since there are no rewards to tell them apart."
         (first, best, doubt), *others = self._ranked
         close = [called(arm) for arm, now, error in others if abs(best - now) < CLEAR_LEAD * math.hypot(doubt, error)]
-        text = f"{called(first)} leads now, at {self._show(best)}{' (lower is better)' * self.minimize}"
+        text = f"{called(first)} leads now, at {self._show(best)}{' (lower is better)' if self.minimize else ''}"
         return f"{text}, but not clearly ahead of {listed(close)}." if close else f"{text}."
 
     @property
@@ -140,7 +141,7 @@ class Tracking(Result):
         running, now = set(self.running), f"{self._measure} now"
         rows = [
             [
-                arm["arm"] + " (not served)" * (arm["arm"] not in running),
+                arm["arm"] if arm["arm"] in running else f"{arm['arm']} (not served)",
                 f"{arm['trials']:,.0f}",
                 MISSING if arm["now"] is None else f"{self._show(arm['now'])} ± {self._show(arm['error'] or 0, 2)}",
                 percent(arm["next_share"], 0),
@@ -248,7 +249,7 @@ def follow(test: Test, floor: float) -> Tracking:
         carried -= taken
 
     shares = dict.fromkeys(tracker.arms, 0.0) | dict(zip(running, shares_among(tracker, running, floor), strict=True))
-    shown, notes = [name for name in names if name in shares], list(test.notes)
+    shown, notes = [name for name in names if name in shares], [*test.notes, *unpriced(test)]
     if len(count) == 1:
         notes.append(f"The table is one period, so no change can be seen. Name the dates with {mention('period')}.")
     elif test.available is None and (absent := [name for name in running if not present[-1, position[name]]]):

@@ -8,6 +8,7 @@ from armwise.inference.intervals import against
 from armwise.inference.judging import Ruling
 from armwise.inference.posteriors import Array
 from armwise.inference.verdict import CONTINUE, Judgement, margin_of
+from armwise.inference.versus import Versus
 
 
 def leader(judgement: Judgement) -> Array:
@@ -40,7 +41,9 @@ def units_to_decision(ruling: Ruling) -> Array:
     versus, found = ruling.versus, ruling.decision
     if not (found.choice == decision.CONTINUE).any():
         return np.full(found.choice.shape, np.nan)
-    likely, effect = versus.pairs.likely_gap(versus.gain), decision.worthwhile(versus)
+    # Results that are still open cannot decide, but they do say what the settled ones are going to show.
+    latest = versus if ruling.recent is None else Versus.of(ruling.beliefs.evidence, ruling.beliefs.pairs)
+    likely, effect = latest.pairs.likely_gap(latest.gain), decision.worthwhile(versus)
     ship = np.where(found.beats, 0, versus.growth(versus.gain, likely))
     out = np.where(found.beats, np.inf, versus.growth(effect - versus.gain, effect - likely))
     for each in ruling.guardrails:

@@ -100,7 +100,8 @@ def for_a_planned_end(task: Task, equal: Design, needs: Sequence[Need], allowed:
     reason = " ".join(said)
     if length > allowed:
         headline = f"The test needs {span}, which is more than the {periods(task, allowed)} that you allow."
-        reason += " That is if you run it for as long as it needs." * (length <= task.world.periods)
+        if length <= task.world.periods:
+            reason += " That is if you run it for as long as it needs."
         return Advice("equal", headline, reason, _ways_to_shorten(task, largest, allowed), False)
     if largest.size > 1.1 * size:
         headline = f"The planned size is too small for {what}, which needs {units(task, largest.size)}."

@@ -18,7 +18,7 @@ from armwise.naming import mention
 from armwise.parallel import run_tasks
 from armwise.planning.assumptions import Assumptions, PlanReading, assumptions
 from armwise.planning.designs import DESIGNS
-from armwise.planning.figures import figures
+from armwise.planning.figures import Design, figures
 from armwise.planning.result import Plan
 from armwise.planning.runs import Outcomes, Task, run
 from armwise.planning.sizes import Need, typed_baselines, with_effect
@@ -133,18 +133,26 @@ def plan(
 
     base = Task("", world, settings, runs, (seed,), baselines=known.baselines)
     base = replace(base, classical_size=base.fixed_size(number("power", power, 0.5, 0.9999)))
-    # Beside the arms as given, the same designs meet arms that do not differ.
-    prices = np.array(settings.values or np.ones(len(world.means)))
-    alike = replace(world, means=tuple((prices * world.means).min() / prices))
-    worlds = [world, alike] if base.shortfall.any() else [world]
+    designs, outcomes, if_identical = _simulated(base, policy, threads, executor, progress)
+    return Plan(known.names, base, power, designs, outcomes, if_identical, known.notes, needs, periods)
+
+
+def _simulated(
+    base: Task, policy: "Policies | None", threads: int | None, executor: Executor | None, progress: bool | None
+) -> tuple[list[Design], dict[str, Outcomes], Outcomes]:
+    """Each design's figures and runs, and the runs of an equal split between arms that do not differ."""
+    world, runs, arms = base.world, base.runs, len(base.world.means)
+    prices = np.array(base.settings.values or np.ones(arms))
+    alike = replace(world, means=tuple((prices * world.means).min() / prices)) if base.shortfall.any() else world
+    played = {}
     if policy is not None:  # First, so that a slip in a policy's name costs no wait.
         from armwise.planning.policies import play_policies
 
-        played = play_policies(base, worlds[-1], policy, threads, executor, progress)
-    batch = max(20, min(500, 4000 // len(world.means), ROWS_KEPT // (world.periods * len(world.means))))
+        played = play_policies(base, alike, policy, threads, executor, progress)
+    batch = max(20, min(500, 4000 // arms, ROWS_KEPT // (world.periods * arms)))
     tasks = [
-        replace(base, design=design, world=each, runs=min(batch, runs - start), seed=(seed, scenario, start))
-        for scenario, each in enumerate(worlds)
+        replace(base, design=design, world=each, runs=min(batch, runs - start), seed=(*base.seed, scenario, start))
+        for scenario, each in enumerate(dict.fromkeys([world, alike]))
         for design in DESIGNS
         for start in range(0, runs, batch)
     ]
@@ -152,18 +160,12 @@ def plan(
     for task, outcomes in zip(tasks, run_tasks(run, tasks, "Planning", threads, executor, progress), strict=True):
         parts[task.design, task.world].append(outcomes)
     found = {key: Outcomes.joined(some) for key, some in parts.items()}
+    played = {design: (found[design, world], found[design, alike], {}) for design in DESIGNS} | played
     designs = [
-        figures(
-            replace(base, design=design), found[design, world], found[design, worlds[-1]], found["classical", world]
-        )
-        for design in DESIGNS
+        figures(replace(base, design=name), given, null, found["classical", world], **more)
+        for name, (given, null, more) in played.items()
     ]
-    outcomes_by_design = {design: found[design, world] for design in DESIGNS}
-    for name, (outcomes, null, more) in played.items() if policy is not None else ():
-        designs.append(figures(replace(base, design=name), outcomes, null, found["classical", world], **more))
-        outcomes_by_design[name] = outcomes
-    if_identical = found["equal", worlds[-1]]
-    return Plan(known.names, base, power, designs, outcomes_by_design, if_identical, known.notes, needs, periods)
+    return designs, {name: given for name, (given, _, _) in played.items()}, found["equal", alike]
 
 
 def _world(known: Assumptions, periods: int, drift: float, delay: int) -> World:

@@ -143,7 +143,7 @@ def _from_results(table: Any, reading: dict[str, Any], ends: bool) -> Assumption
         settings.values and [arm["value"] for arm in arms],
         settings.minimize,
         settings.margin,
-        [*notes, *[caution] * (not ends)],
+        notes if ends else [*notes, caution],
         length or DAY,
         tuple(
             each._replace(sd=None) if each.metric.name in found.figures.rates and not found.figures.covariates else each

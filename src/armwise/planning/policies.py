@@ -21,7 +21,7 @@ from armwise.simulation.api import MOST_WAITING, Policies
 def _check(task: Task) -> None:
     world = task.world
     if world.noise:
-        raise InputError(f"A policy is planned without noise between periods. Pass {mention('noise', 0)}.")
+        raise InputError(f"A policy is planned without noise between periods. Use {mention('noise', 0)}.")
     if task.settings.minimize and task.settings.values and world.sd is None:
         raise InputError(f"A policy cannot minimise rates that have values. Leave out {mention('values')}.")
     if world.per_period * max(world.delay, 1) > MOST_WAITING:

@@ -82,7 +82,7 @@ def typed_baselines(
     if missing := [metric.name for metric in guardrails if metric.name not in found]:
         raise InputError(
             f"The size for the guardrail {missing[0]!r} depends on how common it is now. "
-            f"Pass, for example, {mention('baseline', f'{missing[0]}=0.5%')}, or plan from earlier results."
+            f"Give, for example, {mention('baseline', f'{missing[0]}=0.5%')}, or plan from earlier results."
         )
     return tuple(found[metric.name]._replace(metric=metric) for metric in guardrails)
 

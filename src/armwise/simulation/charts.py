@@ -45,10 +45,10 @@ def main_charts(result: Comparison) -> list[Chart]:
 def detail_charts(result: Comparison) -> list[Chart]:
     chart = partial(_chart, result)
     bound = f" The Lai-Robbins line, {amount(result.lai_robbins)} ln t, bounds regret in the long run only."
-    bound *= bool(result.lai_robbins)
+    learning = "A line that bends toward the flat is learning." + (bound if result.lai_robbins else "")
     by_rank = ", by each arm's rank in its run" if result.job.source.drawn else ""
     found = [
-        chart("log", "Regret on logarithmic axes", _log, f"A line that bends toward the flat is learning.{bound}"),
+        chart("log", "Regret on logarithmic axes", _log, learning),
         chart("per_round", "Regret per round", _per_round, "It falls to zero once only the best arm is played."),
         chart("best_arm", "Rounds on the best arm", _best_arm, "The chance that a round goes to the best arm."),
         chart("pulls", "Pulls of each arm", _pulls, f"Where the rounds went{by_rank}."),
@@ -213,7 +213,10 @@ def _leading_arms(result: Comparison) -> list[tuple[int, str, str]]:
     """The place, name and colour of each of the arms most played. Their colours follow on from the policies'."""
     played = np.sum([found.pulls for found in _shown(result)], axis=0)
     names = {arm: result.arms[arm]["arm"] for arm in sorted(np.argsort(-played, kind="stable")[:MOST_ARMS].tolist())}
-    return [(arm, "arm " * name.isdigit() + name, colour(len(result.policies) + arm)) for arm, name in names.items()]
+    return [
+        (arm, f"arm {name}" if name.isdigit() else name, colour(len(result.policies) + arm))
+        for arm, name in names.items()
+    ]
 
 
 def _pulls(result: Comparison) -> Rows:

@@ -48,18 +48,24 @@ def _name(found: PolicyResult) -> str:
     return shortened(found.name, 60)
 
 
+def _yardstick(result: Comparison) -> str:
+    source, where = result.job.source, " for the context" if result.job.problem.features else ""
+    if source.against_one_arm:
+        return f"the best single arm{where}"
+    return f"the best column{where}" if source.ends else f"the best arm{where}"
+
+
 def _answer(result: Comparison) -> str:
     best, runs = result.best, result.job.runs
     rivals = sorted((found for found in result.policies if found is not best), key=lambda found: found.regret)
-    yardstick = "the best column" if result.job.source.ends else "the best arm"
-    yardstick = "the best single arm" if result.job.source.against_one_arm else yardstick
-    yardstick += " for the context" if result.job.problem.features else ""
+    yardstick = _yardstick(result)
     unit = " successes" if result.job.problem.rewards == "bernoulli" and not result.job.problem.values else " in reward"
     loss = f"{amount(best.regret)}{unit} a run, compared with always playing {yardstick}"
     if not any(found.regrets.any() for found in result.policies):
         return "No policy lost anything: every arm that was played was a best one."
     if best.regret < 0:
-        return f"{_name(best)} earns {'most, ' * bool(rivals)}{amount(-best.regret)}{unit} more than {yardstick}."
+        earns = "earns most," if rivals else "earns"
+        return f"{_name(best)} {earns} {amount(-best.regret)}{unit} more than {yardstick}."
     if not rivals:
         return f"{_name(best)} loses {loss}."
     if runs < FEWEST_RUNS_TO_RANK:
@@ -120,7 +126,7 @@ def _terms(result: Comparison) -> dict[str, str]:
     else:
         meaning = "the expected reward given up by not always playing the best arm"
     return {
-        "Regret": f"{meaning.capitalize()}." + " ± is one standard error." * (runs > 1),
+        "Regret": f"{meaning.capitalize()}." + (" ± is one standard error." if runs > 1 else ""),
         "Above best": "The extra regret, between runs that met the same random numbers.",
         "Worst 1%": "The regret that only one run in 100 exceeds.",
         "On best arm": "The share of all rounds that went to the best arm.",

@@ -7,6 +7,7 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from armwise.analysis.charts import shares_chart
+from armwise.analysis.findings import MOST_ARMS_DRAWN
 from armwise.analysis.story import Story
 from armwise.analysis.wording import interval, signed_amount, signed_percent
 from armwise.live.allocation.learner import Learner, contexts_of
@@ -24,7 +25,6 @@ from armwise.report.numbers import amount, percent
 from armwise.report.plot import Axis, Line, Lines, Marks, Rows
 
 RECENT_UNITS = 2_000
-MOST_ARMS_DRAWN = 10
 OWN_FIGURES = ("arm", "trials", "total", "mean", "value", "worth", "status", "next_share")
 """Those of `analyze` that compare no arms."""
 NOTES = (
@@ -180,7 +180,7 @@ class ContextualStatus(Status):
     def _arms_table(self) -> TableBlock:
         rows = [
             [
-                arm["arm"] + ("" if arm["state"] == "active" else f" ({arm['state']})"),
+                with_state(arm),
                 f"{arm['decisions']:,}",
                 self._show(arm.get("worth", arm["mean"])),
                 percent(arm["share"], 0),
@@ -224,3 +224,7 @@ def _range(figures: MatureGain) -> str:
     if _is_relative(figures):
         return interval(signed_percent, figures["lift_low"], figures["lift_high"])
     return interval(signed_amount, figures["difference_low"], figures["difference_high"])
+
+
+def with_state(arm: ArmResult) -> str:
+    return arm["arm"] if arm["state"] == "active" else f"{arm['arm']} ({arm['state']})"

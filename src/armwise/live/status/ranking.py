@@ -14,7 +14,7 @@ from armwise.errors import InputError
 from armwise.live.allocation.learner import contexts_of
 from armwise.live.allocation.ranker import STRETCH, ModelRanker
 from armwise.live.metrics import METRICS
-from armwise.live.status.contextual import RECENT_UNITS, ContextualStatus
+from armwise.live.status.contextual import RECENT_UNITS, ContextualStatus, with_state
 from armwise.live.status.result import Status
 from armwise.live.status.tracking import UNASKED_OF_AN_ARM, Totals, figures_without_verdict
 from armwise.live.store import models
@@ -81,13 +81,6 @@ class RankingStatus(ContextualStatus):
             f"{stock}: {counted(self.rewards, 'reward')} from {counted(self.decisions, 'place')} so far."
         )
 
-    @property
-    def next_step(self) -> str | None:
-        step = super().next_step
-        return (
-            "Call rank for each visitor, and reward the arms that they choose." if step and not self.decisions else step
-        )
-
     def _arm_figures(self) -> Sequence[Mapping[str, object]]:
         settings, blocks = self.history.settings, self.history.blocks
         trials = blocks.units if METRICS[settings.metric].silence_is_zero else blocks.answered
@@ -119,7 +112,7 @@ class RankingStatus(ContextualStatus):
         arms = sorted(self.arms, key=lambda arm: (-arm["share"], -arm["decisions"]))
         rows = [
             [
-                arm["arm"] + ("" if arm["state"] == "active" else f" ({arm['state']})"),
+                with_state(arm),
                 f"{arm['decisions']:,}",
                 f"{arm['rewards']:,}",
                 self._show(arm.get("worth", arm["mean"])),

@@ -320,7 +320,8 @@ class Status(Result):
             blocks.append(Text(f"Linked to a user who had an arm already: {self._words.count(self.crossed)}.", "note"))
         if shut_out := [arm.name for arm in settings.arms if arm.state == "active" and arm.dropped > arm.held_back]:
             text = f"Dropped before this experiment had a holdback, and so not in it: {listed(shut_out)}."
-            blocks += [Text(f"{text} Resume an arm to add it.", "note")] * (settings.shares is None)
+            if settings.shares is None:
+                blocks.append(Text(f"{text} Resume an arm to add it.", "note"))
         if self.late > 0.1 * self.rewards:
             blocks.append(
                 Text(
