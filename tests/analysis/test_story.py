@@ -188,13 +188,14 @@ def test_a_further_metric_shows_the_means_of_the_days_that_its_lift_compares():
     table = {"day": [1, 1, 2], "arm": [*"ABA"], "visitors": [5000, 5000, 90_000], "orders": [500, 500, 9000]}
     result = aw.analyze(table | {"refunds": [10, 150, 900]}, reward="orders", also="refunds")
     _, (row,) = tables(result.document().blocks)
-    assert (row["Control"], row["This arm"], row["Lift"]) == ("0.2000%", "3.0000%", "+1,400%")
+    assert (row["Control"], row["This arm"], row["Lift"]) == ("0.200%", "3.000%", "+1,400%")
 
 
 def test_a_clear_gap_in_a_few_daily_totals_says_why_it_does_not_count():
     result = dated([[41, 55], [28, 58], [43, 50], [54, 50], [41, 54], [48, 62], [45, 63]], [[1000, 1000]] * 7)
     assert result.decision == "continue" and "7 days cannot rule that out" in result.to_dict()["explanation"]
     assert "P(b" not in result.summary() and "Arm:" not in result.summary()
+    assert not tables(result.document().blocks[-1].blocks)
 
 
 def test_prices_that_are_ranked_by_their_rate_get_a_warning_in_plain_sight():
@@ -214,6 +215,16 @@ def test_a_forecast_heeds_the_results_that_are_still_open():
         return summarize("AB", sums, Settings(), mature=start == 0).to_dict()["more_days"]
 
     assert days(250) < days(204) / 2
+
+
+def test_a_gap_in_a_metric_of_both_signs_carries_over_as_a_difference():
+    random = np.random.default_rng(0)
+    day = random.integers(0, 20, 20_000)
+    arm = random.integers(0, np.where(day < 12, 2, 3))
+    score = day / 10 - 0.9 + np.array([0, 0.1, 0.3])[arm] + random.normal(size=len(day))
+    table = {"day": day + 1, "arm": np.array([*"ABC"])[arm], "score": score}
+    late = aw.analyze(table, reward="score", minimize=False).arms[2]
+    assert late["lift"] is None and late["difference"] == pytest.approx(0.3, abs=0.06)
 
 
 def test_an_arm_from_a_better_season_keeps_its_ratio():

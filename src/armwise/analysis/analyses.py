@@ -130,7 +130,7 @@ class Analyses(Result, Mapping[str, Analysis]):
         rows = []
         for name, test in tests.items():
             found, at = test.findings, _challenger(test.findings)
-            figures = comparison(found.estimates[found.test.control].worth, found.estimates[at], found.test.is_rate)
+            figures = comparison(found.worths[found.test.control], found.estimate(at), found.test.is_rate)
             rows.append([name, _step(found), found.test.labels[at], f"{found.trials:,.0f}", *figures])
         first = self._first.test
         terms = {
@@ -174,7 +174,7 @@ def _details(name: str, test: Analysis) -> Details:
 
 def _chart(tests: dict[str, Analysis]) -> Chart:
     def plot() -> Rows:
-        lifts = [test.findings.estimates[_challenger(test.findings)].lift for test in tests.values()]
+        lifts = [test.findings.estimate(_challenger(test.findings)).lift for test in tests.values()]
         return Rows(Axis("Lift over the control", "percent"), [*tests], [lift_marks("", lifts, INK)], [Rule(0)])
 
     caption = "A dot is the lift in the table, and its line the range of the true one."

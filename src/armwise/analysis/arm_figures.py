@@ -11,19 +11,22 @@ from armwise.inference.measures import Measures
 from armwise.inference.posteriors import Array
 
 SLIGHT = 0.25  # In standard errors.
+MOSTLY_POSITIVE = 0.98  # A few refunds do not make a metric one that takes both signs.
 
 
 def arm_columns(test: Test, sums: Sums, found: Ruling) -> tuple[dict[str, Array], Array]:
     """Each figure as [test, arm], and whether each test's means were adjusted. `test` is the first of the batch."""
     columns, values = _counted(test, sums, found), found.evidence.values
     mean = columns["mean"]
-    columns["adjusted_mean"], adjusted = _adjusted(test, found, mean)
+    totals = sums.total + sums.offset * sums.trials
+    signed = totals.sum((-1, -2)) < MOSTLY_POSITIVE * np.abs(totals).sum((-1, -2))
+    columns["adjusted_mean"], adjusted = _adjusted(test, found, mean, signed)
     if test.mature is not None:
         columns["mature_trials"] = found.evidence.trials if test.own is None else test.own.mature_trials[None]
     if test.settings.values is not None:
         columns |= {"value": values + np.zeros(mean.shape), "worth": mean * values}
     return columns | {
-        **_contrasts(test, found, columns["adjusted_mean"] * values, adjusted).columns(),
+        **_contrasts(test, found, columns["adjusted_mean"] * values, adjusted, signed).columns(),
         "p_best": found.p_best,
         "p_beats_control": _p_beats_control(test, found),
         "status": _statuses(test, found),
@@ -57,14 +60,14 @@ def _mean_intervals(test: Test, sums: Sums, found: Ruling) -> tuple[Array, Array
     return low + shift, high + shift
 
 
-def _adjusted(test: Test, found: Ruling, counted: Array) -> tuple[Array, Array]:
+def _adjusted(test: Test, found: Ruling, counted: Array, signed: Array) -> tuple[Array, Array]:
     """The means that compare, and whether they differ from those counted.
 
     The counted means stand where the adjustment is slight and leaves the same arm ahead, so that a reader can check
     the lifts by hand.
     """
     basis = found.beliefs.evidence
-    means = comparable_means(basis, found.beliefs.pairs)
+    means = comparable_means(basis, found.beliefs.pairs, signed)
     # Where an arm was compared too little to have had a reward then, its own count says more.
     means = np.where((means <= 0) & (counted >= 0), counted, means)
     if test.binary:
@@ -77,7 +80,7 @@ def _adjusted(test: Test, found: Ruling, counted: Array) -> tuple[Array, Array]:
     return np.where(matters[:, None] | np.isnan(means), means, counted), matters
 
 
-def _contrasts(test: Test, found: Ruling, worths: Array, adjusted: Array) -> intervals.Contrasts:
+def _contrasts(test: Test, found: Ruling, worths: Array, adjusted: Array, signed: Array) -> intervals.Contrasts:
     """The gaps between the `worths`, in the intervals by which the decision is made."""
     recorded = found.versus.contrasts()
     if test.contextual:
@@ -86,7 +89,10 @@ def _contrasts(test: Test, found: Ruling, worths: Array, adjusted: Array) -> int
     # A difference grows with the season, and its interval is for the periods in which the arm met the control.
     met = found.versus.pairs.map(lambda part: part[:, 0])
     base = met.level - met.share * met.difference
-    difference = np.where(adjusted[:, None] & (base > 0) & (lift > -1), lift * base, difference)
+    by_ratio = (adjusted & ~signed)[:, None] & (base > 0) & (lift > -1)
+    difference = np.where(by_ratio, lift * base, difference)
+    # Where rewards take both signs, it is the difference that carries over, and a lift from another time says nothing.
+    lift[signed[:, None] & ~np.isclose(base, worths[:, [test.control]], rtol=0.1, atol=0)] = np.nan
     return recorded.with_estimates(difference, lift)
 
 

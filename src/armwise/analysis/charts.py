@@ -10,7 +10,7 @@ from armwise.analysis import history, tables
 from armwise.analysis.estimates import Estimate, Span
 from armwise.analysis.findings import MOST_CONTENDERS_DRAWN, Findings
 from armwise.analysis.tables import worth_format
-from armwise.analysis.wording import arm_name, confidence, measured, signed_percent
+from armwise.analysis.wording import confidence, measured, signed_percent
 from armwise.inference.posteriors import Array, Beta
 from armwise.report import Chart
 from armwise.report.colours import INK, REST, colour
@@ -23,15 +23,12 @@ def main_charts(found: Findings) -> list[Chart]:
     test = found.test
     if not found.trials:
         return []
-    caption = f"A dot is the {test.measure} in the table."
+    title, caption = f"Each arm's {test.measure}", f"A dot is the {test.measure} in the table."
     if any(each.difference.low is not None for each in found.estimates):
-        caption += (
-            f" Its line is the range of its gap to {arm_name(found, test.control)} ({confidence(test)}), so a line "
-            "that crosses the dotted one leaves room for no gap at all."
-        )
+        title += ", with the range of its gap to the control"
+        caption += f" An arm whose {confidence(test)} range crosses the dotted line may not differ from the control."
     if len(tables.in_sight(found)) > MOST_CONTENDERS_DRAWN:
         caption += " The best arms are shown."
-    title = f"Each arm's {test.measure}"
     charts = [Chart("intervals", title, caption=caption, wide=True, plot=partial(_intervals, found))]
     if found.figures.others:
         guarded = "A guardrail holds once its whole range lies on the harmless side of its limit."
@@ -66,8 +63,8 @@ def _worth_axis(found: Findings) -> Axis:
 
 def _intervals(found: Findings) -> Rows:
     drawn = {*found.shown(MOST_CONTENDERS_DRAWN)}
-    arms, base = [at for at in tables.in_sight(found) if at in drawn], found.estimates[found.test.control].worth
-    values, low, high = zip(*(_as_worths(found.estimates[at], base) for at in arms), strict=True)
+    arms, base = [at for at in tables.in_sight(found) if at in drawn], found.worths[found.test.control]
+    values, low, high = zip(*(_as_worths(found.estimate(at), base) for at in arms), strict=True)
     marks = Marks("", values, [*map(colour, arms)], low=low, high=high, texts=[*map(worth_format(found), values)])
     rules = [] if base is None else [Rule(base)]
     return Rows(_worth_axis(found), [found.test.names[at] for at in arms], [marks], rules)
@@ -86,7 +83,7 @@ def _lifts(found: Findings) -> Rows:
     test, others, marks = found.test, found.figures.others, []
     for at in found.shown():
         if at != test.control:
-            lifts = [found.estimates[at].lift]
+            lifts = [found.estimate(at).lift]
             lifts += [Estimate.of(metric["arms"][at], None).lift for metric in others]
             marks.append(lift_marks(test.names[at], lifts, colour(at)))
     if test.settings.metrics.guardrails:
@@ -121,7 +118,7 @@ def _posteriors(found: Findings) -> Lines:
 
 def _density(found: Findings, arm: int) -> tuple[Array, Array] | None:
     """The arm's posterior, as firm as it is, about the worth that the table shows."""
-    own, worth = found.posterior[[arm]], found.estimates[arm].worth
+    own, worth = found.posterior[[arm]], found.worths[arm]
     if worth is None:
         return None
     parameters, mean = own.parameters.copy(), worth / found.arms[arm].get("value", 1)

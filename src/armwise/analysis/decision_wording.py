@@ -164,7 +164,7 @@ def _unresolved(found: Findings) -> list[str]:
 
 def _shipped(found: Findings, ship: int) -> list[str]:
     said, effect = [wording.against_control(found, ship)], found.test.settings.effect
-    if effect is not None and (lift := found.estimates[ship].lift.value) is not None and abs(lift) < effect:
+    if effect is not None and (lift := found.estimate(ship).lift.value) is not None and abs(lift) < effect:
         said.append(f"That is less than the planned effect of {wording.worth_shipping(found)}.")
     if found.test.settings.metrics.guardrails:
         said.append("Every guardrail is shown to hold.")
@@ -198,7 +198,7 @@ def _kept(found: Findings) -> list[str]:
 
 def _ruled_out(found: Findings, arms: list[int]) -> str:
     """The most that any of these arms can gain and lose."""
-    shown = [found.estimates[arm] for arm in arms]
+    shown = [found.estimate(arm) for arm in arms]
     ends = [end for each in shown if each.is_relative for end in each.lift[1:] if end is not None]
     if not ends or len(ends) < 2 * len(arms):
         return ""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -22,6 +23,7 @@ from armwise.report.numbers import shortened_apart
 
 MOST_ARMS_DRAWN, MOST_CONTENDERS_DRAWN = 10, 30
 LONGEST_NAME = 44
+_COMPARED = tuple(Compared.__annotations__)
 
 
 class OwnCounts(NamedTuple):
@@ -86,10 +88,10 @@ class Test:
     live: Live | None = None
 
     @cached_property
-    def labels(self) -> list[str]:
+    def labels(self) -> Sequence[str]:
         """The arms' names, short enough for a sentence."""
         fit = all(len(name) <= LONGEST_NAME for name in self.names)
-        return list(self.names) if fit else shortened_apart(self.names, LONGEST_NAME)
+        return self.names if fit else shortened_apart(self.names, LONGEST_NAME)
 
     @property
     def archived(self) -> bool:
@@ -143,8 +145,8 @@ class Test:
         return "rate" if self.binary else "ratio" if self.reads_as_ratio else "mean"
 
     @cached_property
-    def period_names(self) -> list[str]:
-        return list(dict.fromkeys(() if self.periods is None else self.periods))
+    def period_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(() if self.periods is None else self.periods))
 
 
 def stacked(tests: Sequence[Test]) -> Sums:
@@ -236,25 +238,32 @@ class Findings:
     best_paused: int | None = None
 
     @cached_property
-    def estimates(self) -> list[Estimate]:
-        """What is shown of each arm on the primary metric."""
-        shown = []
+    def worths(self) -> tuple[float | None, ...]:
+        """Each arm's mean on the primary metric, as it is shown, times any value."""
+        worths = []
         for arm in self.arms:
             mean = arm["adjusted_mean"] if self.adjusted and arm["adjusted_mean"] is not None else arm["mean"]
-            shown.append(Estimate.of(arm, None if mean is None else mean * arm.get("value", 1)))
-        return shown
+            worths.append(None if mean is None else mean * arm.get("value", 1))
+        return tuple(worths)
+
+    def estimate(self, arm: int) -> Estimate:
+        return Estimate.of(self.arms[arm], self.worths[arm])
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return [*map(Estimate.of, self.arms, self.worths)]
 
     @cached_property
-    def chances(self) -> list[float]:
+    def chances(self) -> tuple[float, ...]:
         """P(best) as it is shown: an arm that a guardrail has stopped takes none from those that can be shipped."""
         if not (stopped := self.with_status("breached")):
-            return [arm["p_best"] for arm in self.arms]
+            return tuple(arm["p_best"] for arm in self.arms)
         chances = np.array([arm["p_best"] for arm in self.arms])
         if chances[stopped].any():
             chances[stopped] = 0
             if self.changed_at is None:
                 chances = p_best(self.posterior, self.test.settings.minimize, chances > 0)
-        return ratio(chances, chances.sum()).tolist()
+        return tuple(ratio(chances, chances.sum()).tolist())
 
     def best_of(self, arms: Sequence[int]) -> int | None:
         """The one that is shown with the best worth, among those of these arms that can be compared."""
@@ -263,7 +272,7 @@ class Findings:
 
     def merit(self, arm: int) -> float:
         """Its worth as it is shown, with the sign that makes more better. One with no results comes last."""
-        if (worth := self.estimates[arm].worth) is None:
+        if (worth := self.worths[arm]) is None:
             return -math.inf
         return -worth if self.test.settings.minimize else worth
 
@@ -289,10 +298,9 @@ class Findings:
 
     @property
     def metrics(self) -> list[MetricResult]:
-        rows = cast(list[dict[str, object]], self.arms)
-        arms = [cast(MetricArm, {key: row[key] for key in Compared.__annotations__}) for row in rows]
+        arms = [cast(MetricArm, dict(zip(_COMPARED, itemgetter(*_COMPARED)(arm), strict=True))) for arm in self.arms]
         primary = MetricResult(metric=self.test.name_of(self.test.settings.metrics.primary), role="primary", arms=arms)
-        return [primary, *deepcopy(self.figures.others)]
+        return [primary, *map(deepcopy, self.figures.others)]
 
     @property
     def waits_for_slow_rewards(self) -> bool:

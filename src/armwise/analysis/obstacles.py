@@ -50,7 +50,7 @@ def _a_row_for_each_unit(test: Test) -> Test:
 def _would_decide(batch: Sequence[Test], tried: Array, remedy: Callable[[Test], Test]) -> Array:
     """Whether each test is among those `tried`, and has a decision with the remedy."""
     decides = np.zeros(len(batch), bool)
-    if tests := [remedy(batch[at]) for at in np.flatnonzero(tried)]:
+    if tests := [remedy(batch[at]) for at in np.flatnonzero(tried).tolist()]:
         ruling = judge(stacked(tests), tests[0].settings, tests[0].mature, **tests[0].standing)
         decides[tried] = np.isin(ruling.decision.choice, (decision.SHIP, decision.KEEP))
     return decides

@@ -107,7 +107,7 @@ class Analysis(Result):
             "arms": [dict(arm) for arm in self.arms],
             "control": test.names[test.control],
             "metrics": self.metrics,
-            "segments": deepcopy(segments),
+            "segments": [*map(deepcopy, segments)],
             "segments_differ": {each["segment"]: each["segment"] in differ for each in segments},
             "covariates": [{"covariate": name, "used": used} for name, used in found.figures.covariates.items()],
             "variance_reduction": found.figures.variance_reduction,

@@ -80,7 +80,8 @@ def finer_table(found: Findings) -> list[Block]:
     if found.adjusted:
         columns["As counted"] = lambda at: show(arms[at].get("worth", arms[at]["mean"]))
     out = {*found.with_status("breached", "paused", "retired")}
-    if test.rolled_out is None and not test.contextual:
+    # P(best) makes no allowance for an obstacle, and would contradict the ranges that do.
+    if test.rolled_out is None and not test.contextual and found.obstacle is None:
         columns["P(best)"] = lambda at: "out of the test" if at in out else percent(min(found.chances[at], NEARLY_SURE))
     terms = {
         "P(best)": "The chance that the arm is the best, with the results taken at face value. It steers the shares "
@@ -168,7 +169,7 @@ def _comparison(found: Findings, metric: MetricResult, at: int) -> list[str]:
 
 def comparison(control: float | None, shown: Estimate, is_rate: bool) -> list[str]:
     """The cells of the columns in `COMPARISON`. Where a lift means nothing, the difference takes its place."""
-    decimals = 2 if (control or 1) >= 0.01 else 4
+    decimals = max(2, -math.floor(math.log10(abs(control or 1))))
     means = [percent(mean, decimals) if is_rate else amount(mean, 4) for mean in (control, shown.worth)]
     (gap, low, high), signed = change_of(shown)
     return [*means, signed(gap), interval(signed, low, high)]

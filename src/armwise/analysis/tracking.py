@@ -204,7 +204,7 @@ def _period_labels(test: Test) -> list[str]:
     """A live experiment's export numbers its periods, and also says when each began."""
     names, starts = test.period_names, test.sums.start
     if starts is None or test.periods is None or not all(map(str.isdigit, names)):
-        return names or ["all"]
+        return [*names] or ["all"]
     began = dict(zip(test.periods, starts.tolist(), strict=True))
     return [datetime.fromtimestamp(began[name], UTC).isoformat(timespec="seconds") for name in names]
 

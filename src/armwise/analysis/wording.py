@@ -77,10 +77,10 @@ def change_of(found: Estimate) -> tuple[Span, Callable[[float | None], str]]:
 
 def _leader(found: Findings) -> int | None:
     """The one contender that both has the best results and is the likeliest to be best."""
-    contenders, top = found.with_status("contending"), found.leader
-    level = [at for at in contenders if found.chances[at] > found.chances[top] - 0.005]
-    tied = [at for at in contenders if found.estimates[at].worth == found.estimates[top].worth]
-    return top if found.ahead == top and len(level) == len(tied) == 1 else None
+    top, chances, worths = found.leader, found.chances, found.worths
+    rivals = (at for at in found.with_status("contending") if at != top)
+    level = any(chances[at] > chances[top] - 0.005 or worths[at] == worths[top] for at in rivals)
+    return top if found.ahead == top and not level else None
 
 
 def measured(test: Test) -> str:
@@ -216,7 +216,7 @@ def against_control(found: Findings, arm: int) -> str:
         if (rival := found.best_of(others)) is None:
             return ""
         arm = rival
-    shown = found.estimates[arm]
+    shown = found.estimate(arm)
     (gap, low, high), show = (shown.lift, size_in_percent) if shown.is_relative else (shown.difference, amount)
     if gap is None:
         return ""

@@ -16,11 +16,11 @@ LEAST_EVENTS = 10  # With fewer, or their equivalent in amounts, a ratio is too 
 RIDGE = 1e-9  # It keeps the average of each group of arms that have met where it was observed.
 
 
-def comparable_means(evidence: Evidence, pairs: Pairs) -> Array:
+def comparable_means(evidence: Evidence, pairs: Pairs, signed: Array) -> Array:
     """[..., arm]: each mean, had all arms run whenever arms were compared; NaN for one that never met another.
 
     A period with one arm, as after a roll-out, sets no level. A gap carries over from one season to another as a
-    ratio or, where means can be negative, as a difference.
+    ratio or, where rewards are `signed`, as a difference.
     """
     first, second = evidence.pair
     each = pairs.map(lambda part: part[..., 0, :])
@@ -33,6 +33,7 @@ def comparable_means(evidence: Evidence, pairs: Pairs) -> Array:
 
     level, variance = (part[..., None, None] for part in horizon.moments(pairs))
     positive = (units * beside >= -1e-9 * units * level).all((-1, -2), keepdims=True) & (level > 0)
+    positive &= ~signed[..., None, None]
     by_ratio = positive & (units.sum((-1, -2), keepdims=True) * level**2 > LEAST_EVENTS * variance)
     # One event is added to each side, so that a rival with none cannot make an arm infinitely better.
     weights = np.where(by_ratio, units * beside * level + variance, units) * (units > 0)

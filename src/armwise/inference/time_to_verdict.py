@@ -49,7 +49,8 @@ def units_to_decision(ruling: Ruling) -> Array:
     for each in ruling.guardrails:
         room, excess = each.room(each.versus), -each.room(each.latest)
         ship = np.maximum(ship, each.versus.growth(room, room))
-        out = np.minimum(out, each.latest.growth(excess, excess, each.count))
+        luck = each.latest.pairs.likely_gap(each.latest.gain) - each.latest.gain
+        out = np.minimum(out, each.latest.growth(excess, excess - luck, each.count))
     rate = _information_a_unit(ruling, np.full(found.choice.shape, ruling.evidence.settings.control or 0))
     ship, out = (np.divide(part, rate, out=np.full(rate.shape, np.inf), where=rate > 1e-100) for part in (ship, out))
     units = np.minimum(np.where(found.open, ship, np.inf).min(-1), np.where(found.open, out, 0).max(-1))
