@@ -43,7 +43,7 @@ def _tasks(job: Job, policy: Policy, method: Method) -> list[Task]:
     work = job.runs * job.horizon * (cells / 6 + 20)
     smallest = SMALLEST_TASK
     if method.single:
-        smallest *= 16 if rule.steady and not rule.costly else 4  # These do the same work so much sooner.
+        smallest *= 32 if rule.steady and not rule.costly else 4  # These do the same work so much sooner.
     count = max(min(USUAL_TASKS, work / smallest), min(MOST_TASKS, work / LONG_TASK), 1)
     size = min(job.runs / count, runs_in(MOST_TASK_CELLS, job, rule, method.lanes))
     size = int(max(1, np.ceil(size / method.lanes))) * method.lanes
