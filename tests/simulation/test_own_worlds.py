@@ -75,6 +75,11 @@ def test_an_environment_sees_idle_rounds_and_totals():
     assert aw.simulate(Recovering(), InTurn, horizon=6, runs=1)[0].totals_by_run.tolist() == [[2, 4, 6]]
 
 
+def _unpacks_its_arm(self, arm, now):
+    _, plays, _, _, _ = arm
+    return -plays
+
+
 def _worn(arm):
     return 1 / (1 + arm.pulls)
 
@@ -83,6 +88,8 @@ def _worn(arm):
     ("mean", "expected"),
     [
         (lambda self, arm, now: self.total * now.round, False),
+        (lambda self, arm, now: (total := now.round) + total * self.total, False),
+        (_unpacks_its_arm, True),
         (lambda self, arm, now: self.total - arm.total, True),
         (lambda self, arm, now: self.total * _worn(arm), True),
         (lambda self, arm, now: (lambda: arm.idle)(), True),

@@ -217,10 +217,16 @@ def written(environment: Environment) -> Written:
 
 
 def _reads_history(method: Function) -> bool:
-    """The environment's own attributes, such as `self.total`, are not an arm's history."""
-    names = {step.argval for last, step in pairwise(dis.get_instructions(method)) if last.argval != "self"}
-    inner = [code.co_names for code in method.__code__.co_consts if isinstance(code, CodeType)]
-    return bool(HISTORY & names.union(*inner, *map(names_reached, helpers(method))))
+    """Neither a local variable `total` nor the environment's own `self.total` is an arm's history."""
+    names = {name for code in method.__code__.co_consts if isinstance(code, CodeType) for name in code.co_names}
+    for last, step in pairwise(dis.get_instructions(method)):
+        # From Python 3.13, one instruction may load two variables.
+        subject = last.argval[-1] if last.opcode in dis.haslocal and isinstance(last.argval, tuple) else last.argval
+        if step.opname == "LOAD_ATTR" and subject != "self":
+            names.add(step.argval)
+        if step.opname == "UNPACK_SEQUENCE" and step.argval == len(TrueArm._fields):
+            return True
+    return bool(HISTORY & names.union(*map(names_reached, helpers(method))))
 
 
 def _as_numbers(value: Any) -> np.ndarray | None:
