@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import armwise as aw
-from armwise.simulation.contextual import LinearArms
 
 
 def regrets(*given, **options):
@@ -14,11 +13,13 @@ def regrets(*given, **options):
 
 
 def test_an_equal_split_on_linear_arms_loses_what_the_formula_says():
-    # The means are ±s, with s standard normal, so half the rounds lose 2|s|.
+    # Half the rounds lose the gap between the two means.
+    random = np.random.default_rng(0)
     for features in (1, 4, 19):
-        weights = np.outer([1, -1], [0] + [features**-0.5] * features)
-        source = LinearArms(("a", "b"), features, "normal", weights=weights)
-        assert regrets(source, "equal", 2000, 64)[0] == pytest.approx(2000 * math.sqrt(2 / math.pi), rel=0.015)
+        gaps = random.normal(0, math.sqrt(2 / (1 + features)), (1 + features, 400_000))
+        gaps[1:] *= random.normal(size=gaps[1:].shape)
+        found = regrets("linear:2", "equal", 50, 20_000, rewards="normal", features=features)[0]
+        assert found == pytest.approx(25 * abs(gaps.sum(axis=0)).mean(), rel=0.015)
 
 
 @pytest.mark.parametrize("rewards", ["normal", "bernoulli"])

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial
 from typing import Unpack, get_args
 
@@ -137,39 +136,42 @@ def simulate(
     horizon = _horizon(horizon, source)
     worths = checked_values(by_name(own_values, source.names) if values is None else values, source.names)
     count = len(source.names)
-    problem = Problem(count, source.rewards, horizon, source.noise, source.levels, worths, source.features)
-    problem = replace(problem, arm_features=source.arm_features)
+    problem = Problem(
+        count, source.rewards, horizon, source.noise, source.levels, worths, source.features, source.arm_features
+    )
     sweeps = sweeps_of(sweep)
     swept = [label for each in sweeps for label in each.labels.values()]
-    chosen = labelled_policies(swept if swept and policies is None else policies, source, problem)
-    chosen |= labelled_policies(swept, source, problem) if swept else {}
+    chosen = {} if swept and policies is None else labelled_policies(policies, source, problem)
+    if swept:
+        chosen |= labelled_policies(swept, source, problem)
     agents = [name for name, policy in chosen.items() if isinstance(policy, PlainAgent)]
-    usual = _usual_runs(horizon * count * max(1, (source.features + 2) ** 2 // 10))
-    problems = getattr(source, "problems", None)
-    usual = min(usual, max(1, USUAL_AGENT_ROUNDS // horizon)) if agents else usual
-    runs = runs or (usual if problems is None else whole_number("The number of problems", len(problems), 1, MOST_RUNS))
     notes = (*notes, *(f"{name} ran as plain Python, which is far slower than a compiled policy." for name in agents))
+    runs = runs or _usual_runs(source, horizon, bool(agents))
     if runs * len(chosen) > MOST_KEPT:
         raise InputError(f"Runs times policies is over {MOST_KEPT:,}. Use fewer runs, or compare fewer policies.")
     if (delay // batch + 1) * batch >= horizon > 1:
         notes = (*notes, "No reward arrives before the last round, so no policy can learn. Shorten the batch or delay.")
 
-    job = Job(source, problem, horizon, runs, seed, batch, delay, marks(horizon, runs))
-    job = replace(job, keeps_runs=runs * count * len(chosen) <= MOST_KEPT_BY_ARM or bool(agents))
+    keeps_runs = runs * count * len(chosen) <= MOST_KEPT_BY_ARM or bool(agents)
+    job = Job(source, problem, horizon, runs, seed, batch, delay, marks(horizon, runs), keeps_runs)
     job = with_yardstick(job, partial(play, threads=threads, executor=executor, progress=progress))
     outcomes = play(job, list(chosen.values()), method, threads, executor, progress)
     found = (PolicyResult(job, *named, *played) for named, played in zip(chosen.items(), outcomes, strict=True))
     return Simulation(job, tuple(found), notes, sweeps)
 
 
-def _usual_runs(work_of_one: int) -> int:
-    return USUAL_RUNS if work_of_one * USUAL_RUNS <= USUAL_WORK else max(1, USUAL_WORK // work_of_one // LANES) * LANES
+def _usual_runs(source: Source, horizon: int, has_agents: bool) -> int:
+    if source.problems is not None:
+        return whole_number("The number of problems", len(source.problems), 1, MOST_RUNS)
+    affordable = USUAL_WORK // (horizon * len(source.names) * max(1, (source.features + 2) ** 2 // 10))
+    runs = USUAL_RUNS if affordable >= USUAL_RUNS else max(1, affordable // LANES) * LANES
+    return min(runs, max(1, USUAL_AGENT_ROUNDS // horizon)) if has_agents else runs
 
 
 def _horizon(asked: int | None, source: Source) -> int:
     if asked and source.ends and source.rounds and asked > source.rounds:
         raise InputError(f"The table has {source.rounds:,} rows, too few for a horizon of {asked:,}. Shorten it.")
     horizon = whole_number("horizon", asked or source.rounds or USUAL_HORIZON, 1, LONGEST_HORIZON)
-    if (last := max(getattr(source, "switches", None) or [0])) >= horizon:
+    if (last := max(source.switches or [0])) >= horizon:
         raise InputError(f"The switch after round {last:,} is past the horizon of {horizon:,}. Lengthen the horizon.")
     return horizon

@@ -3,20 +3,23 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from armwise.arms import PerArm
 from armwise.errors import InputError
 from armwise.simulation.source import Source
+
+OF_REWARDS = ("rewards", "noise", "noises", "levels", "drift", "switch")  # No use where arms bring their own rewards.
 
 
 class ArmOptions(NamedTuple):
     rewards: str | None
-    noise: Any
+    noise: Any  # This and the next three are as the user gave them.
     levels: Any
     drift: Any
     switch: Any
     features: int | None
     horizon: int | None
     reading: Mapping[str, Any]  # How to read a table; only the options that were given.
-    noises: Any = None  # In place of `noise`, one for each arm.
+    noises: PerArm | None = None  # In place of `noise`, one for each arm.
 
     def refuse(self, case: str, *names: str, reading_but: tuple[str, ...] | None = ()) -> None:
         """An option that would have no effect is an error, so that nobody believes that it had one."""
@@ -39,4 +42,4 @@ class Problems(NamedTuple):
 class Arms(NamedTuple):
     source: Source
     notes: tuple[str, ...] = ()
-    values: Any = None  # Where the table itself gives them.
+    values: PerArm | None = None  # Where the table itself gives them.

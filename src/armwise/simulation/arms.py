@@ -12,31 +12,27 @@ from armwise.arms import arm_values
 from armwise.errors import InputError, number, whole_number
 from armwise.naming import mention
 from armwise.policies.contract.problem import MOST_ARMS, by_name, checked_levels, numbers, reward_kind
-from armwise.simulation.arm_options import ArmOptions, Arms, Problems
+from armwise.simulation.arm_options import OF_REWARDS, ArmOptions, Arms, Problems
 from armwise.simulation.distributions import DRAWS, Categories, Distributions
 from armwise.simulation.environment import Environment, written
 from armwise.simulation.means import LARGEST, checked_drift, checked_means, checked_problems, checked_switches
 from armwise.simulation.source import Source
 
+_DRAWN = re.compile(r"(?i)\s*((?P<random>random)|(?P<linear>linear)|catalog|catalogue)\s*(:\s*(?P<count>.*))?")
 
-def as_arms(arms: Any, replay: Any, options: ArmOptions) -> Arms:
+
+def as_arms(arms: Any, replay: object, options: ArmOptions) -> Arms:
     if (arms is None) == (replay is None):
         raise InputError("Give either arms, such as [0.1, 0.5], or a table to replay, but not both.")
-    kind = None if options.rewards is None else reward_kind(options.rewards)
-    if _is_list(options.noise):
-        options = options._replace(noise=None, noises=options.noise)
-    noise = None if options.noise is None else number("noise", options.noise, 0, LARGEST, above=True)
-    options = options._replace(rewards=kind or ("categorical" if options.levels is not None else None), noise=noise)
-    if isinstance(arms, str) and (linear := re.fullmatch(r"(?i)\s*linear\s*(?::\s*(.*))?", arms)):
-        return Arms(_linear(_numbered(_count("linear", linear[1])), options))
-    if isinstance(arms, str) and (items := re.fullmatch(r"(?i)\s*catalog(?:ue)?\s*(?::\s*(.*))?", arms)):
-        from armwise.simulation.contextual import CATALOGUE_FEATURES, Catalogue
-
-        options.refuse("a catalogue", "rewards", "noise", "noises", "levels", "drift", "switch")
-        features = CATALOGUE_FEATURES if options.features is None else options.features
-        return Arms(Catalogue(_numbered(_count("catalogue", items[1])), features))
+    options = _checked(options)
+    drawn = _DRAWN.fullmatch(arms) if isinstance(arms, str) else None
+    if drawn and not drawn["random"]:
+        return Arms(_linear(drawn["count"], options) if drawn["linear"] else _catalogue(drawn["count"], options))
     if options.features is not None:
         raise InputError.about("features", "belongs to linear arms, such as linear:10. Give those, or leave it out.")
+    if drawn:
+        options.refuse("random arms", "levels")
+        return Arms(_distributions(_counted("random", drawn["count"]), None, options))
     if replay is not None:
         from armwise.simulation.replay import read_replay
 
@@ -44,25 +40,37 @@ def as_arms(arms: Any, replay: Any, options: ArmOptions) -> Arms:
     if isinstance(arms, type) and issubclass(arms, Environment):
         arms = arms()
     if isinstance(arms, Environment):
-        options.refuse("an environment", "rewards", "noise", "noises", "levels", "drift", "switch")
+        options.refuse("an environment", *OF_REWARDS)
         return Arms(written(arms))
     if isinstance(arms, Problems):
         options.refuse("a matrix of problems")
         return _problems(arms, options)
-    if isinstance(arms, Source):
-        options.refuse("a ready-made source", "rewards", "noise", "noises", "levels", "drift", "switch")
-        return Arms(arms, tuple(getattr(arms, "notes", ())))
-    if isinstance(arms, str) and (drawn := re.fullmatch(r"(?i)\s*random\s*(?::\s*(.*))?", arms)):
-        options.refuse("random arms", "levels")
-        return Arms(_distributions(_numbered(_count("random", drawn[1])), None, options))
-    if _is_table(arms, options) and options.reading.keys() & {"label", "context"}:
-        return _labelled(arms, options)
-    if _is_table(arms, options):
-        from armwise.simulation.observed import read_observed
+    if not _is_table(arms, options):
+        return _listed(arms, options)
+    return _labelled(arms, options) if options.reading.keys() & {"label", "context"} else _observed(arms, options)
 
-        seen = read_observed(arms, options)
-        options = options._replace(rewards=seen.rewards, noise=seen.noise, horizon=options.horizon or seen.units)
-        return Arms(_distributions(seen.names, seen.means, options), seen.notes, seen.values)
+
+def _checked(options: ArmOptions) -> ArmOptions:
+    if options.rewards is not None:
+        options = options._replace(rewards=reward_kind(options.rewards))
+    elif options.levels is not None:
+        options = options._replace(rewards="categorical")
+    if _is_list(options.noise):
+        return options._replace(noise=None, noises=options.noise)
+    if options.noise is not None:
+        return options._replace(noise=number("noise", options.noise, 0, LARGEST, above=True))
+    return options
+
+
+def _observed(table: object, options: ArmOptions) -> Arms:
+    from armwise.simulation.observed import read_observed
+
+    seen = read_observed(table, options)
+    options = options._replace(rewards=seen.rewards, noise=seen.noise, horizon=options.horizon or seen.units)
+    return Arms(_distributions(seen.names, seen.means, options), seen.notes, seen.values)
+
+
+def _listed(arms: Any, options: ArmOptions) -> Arms:
     options.refuse("a list of arms")
     arms = list(arms) if isinstance(arms, Iterator) else arms
     if options.rewards != "categorical" and isinstance(arms, list | tuple | np.ndarray) and _is_matrix(arms):
@@ -109,10 +117,10 @@ def _is_path(given: Any) -> bool:
     return isinstance(given, PathLike) or (isinstance(given, str) and not re.fullmatch(r"[-+\d.,%\s]{2,}|\d?", given))
 
 
-def _count(prefix: str, text: str | None) -> int:
+def _counted(prefix: str, text: str | None) -> tuple[str, ...]:
     if not re.fullmatch(r"[0-9]{1,18}\s*", text or ""):
         raise InputError(f"Say how many arms to draw, as in {prefix}:10.")
-    return whole_number("The number of arms", int(text or ""), 2, MOST_ARMS)
+    return _numbered(whole_number("The number of arms", int(text or ""), 2, MOST_ARMS))
 
 
 def _numbered(count: int) -> tuple[str, ...]:
@@ -146,12 +154,11 @@ def _distributions(names: tuple[str, ...], given: Any, options: ArmOptions) -> D
     means = None if given is None else checked_means("arms", given, names, kind)
     drift = checked_drift(options.drift, means, names, kind)
     switches = checked_switches(options.switch, names, kind)
-    if options.noises is None:
-        return Distributions(names, kind, means, noise, drift, switches, options.horizon)
-    noises = np.array(arm_values("noise", by_name(options.noises, names) or (), names))
-    return Distributions(
-        names, kind, means, number("noise", noises.max(), 0, LARGEST), drift, switches, options.horizon, noises
-    )
+    noises = None
+    if options.noises is not None:
+        noises = np.array(arm_values("noise", by_name(options.noises, names) or (), names))
+        noise = number("noise", noises.max(), 0, LARGEST)
+    return Distributions(names, kind, means, noise, drift, switches, options.horizon, noises)
 
 
 def _noise(kind: str, options: ArmOptions) -> float:
@@ -162,12 +169,19 @@ def _noise(kind: str, options: ArmOptions) -> float:
     return options.noise or 1.0
 
 
-def _linear(names: tuple[str, ...], options: ArmOptions) -> Source:
+def _linear(count: str | None, options: ArmOptions) -> Source:
     from armwise.simulation.contextual import USUAL_FEATURES, LinearArms
 
     options.refuse("linear arms", "noises", "levels", "drift", "switch")
     kind, features = options.rewards or "bernoulli", USUAL_FEATURES if options.features is None else options.features
-    return LinearArms(names, features, kind, _noise(kind, options))
+    return LinearArms(_counted("linear", count), features, kind, _noise(kind, options))
+
+
+def _catalogue(count: str | None, options: ArmOptions) -> Source:
+    from armwise.simulation.contextual import CATALOGUE_FEATURES, Catalogue
+
+    options.refuse("a catalogue", *OF_REWARDS)
+    return Catalogue(_counted("catalogue", count), CATALOGUE_FEATURES if options.features is None else options.features)
 
 
 def _labelled(given: Any, options: ArmOptions) -> Arms:
@@ -175,7 +189,7 @@ def _labelled(given: Any, options: ArmOptions) -> Arms:
     from armwise.tables import read_table
 
     reading, usable = options.reading, ("label", "context", "sheet", "decimal")
-    options.refuse("a labelled table", "rewards", "noise", "noises", "levels", "drift", "switch", reading_but=usable)
+    options.refuse("a labelled table", *OF_REWARDS, reading_but=usable)
     if isinstance(given, list | tuple) and all(map(_is_path, given)):
         if len(given) > 1:
             raise InputError("A labelled table is one file. Join the files, or give one of them.")

@@ -72,14 +72,13 @@ def _logistic_mean(self: Constants, truth: Truth, scene: Scene) -> None:
 class LinearArms(Source):
     """The features are independent standard normals. An arm's mean, or log odds, is an intercept plus weights on them.
 
-    With `weights` None, all of those are drawn in each run, so that an arm's mean has a variance of 1.
+    All of those are drawn in each run, so that an arm's mean has a variance of 1.
     """
 
     names: tuple[str, ...]
     features: int = USUAL_FEATURES
     rewards: str = "bernoulli"
     noise: float = 1.0
-    weights: np.ndarray | None = None  # [arm, 1 + feature]
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", whole_number("features", self.features, 1, MOST_FEATURES))
@@ -87,8 +86,6 @@ class LinearArms(Source):
             raise InputError(
                 f"Linear arms give 0/1 or normal rewards, not {self.rewards}. Set {mention('rewards')} to one of those."
             )
-        if self.weights is not None and np.shape(self.weights) != (len(self.names), 1 + self.features):
-            raise InputError(f"Give each arm an intercept and then {self.features} weights.")
 
     def world(self, horizon: int) -> World:
         draw, move = (normal_reward, _linear_mean) if self.rewards == "normal" else (bernoulli_reward, _logistic_mean)
@@ -96,17 +93,14 @@ class LinearArms(Source):
         return World(draw=draw, observe=_normal_context, move=move, constants=constants)
 
     def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
-        if self.weights is None:
-            normals = problem_draws(seed, first_run, runs, len(self.names) * (1 + self.features))
-            weights = normals.reshape(runs, len(self.names), -1) / math.sqrt(1 + self.features)
-        else:
-            weights = np.asarray(self.weights, float)[None]
+        normals = problem_draws(seed, first_run, runs, len(self.names) * (1 + self.features))
+        weights = normals.reshape(runs, len(self.names), -1) / math.sqrt(1 + self.features)
         return np.pad(weights, ((0, 0), (0, 0), (1, 0)))
 
     def describe(self) -> str:
         rewards = f"{KINDS[self.rewards]} rewards" + (f" (noise {self.noise:g})" if self.rewards == "normal" else "")
-        drawn = ", by weights drawn anew in each run" if self.weights is None else ""
-        return f"{len(self.names):,} arms with {rewards} that depend on a context of {self.features:,}{drawn}"
+        context = f"a context of {self.features:,}, by weights drawn anew in each run"
+        return f"{len(self.names):,} arms with {rewards} that depend on {context}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +186,8 @@ class LabelledRows(Source):
         contexts = encoded(table, Columns.of_table(table, columns, typed)[codes >= 0])
         shown = ", ".join(columns[:8]) + (f" and {len(columns) - 8:,} more" if len(columns) > 8 else "")
         notes = [f"The context is {shown}. Regret counts the wrong labels.", *table.notes]
-        notes += [f"Left out {blank:,} of the rows, which have no label."] if (blank := (codes < 0).sum()) else []
+        if blank := (codes < 0).sum():
+            notes.append(f"Left out {blank:,} of the rows, which have no label.")
         return cls(tuple(names), np.column_stack([contexts, codes[codes >= 0]]), tuple(notes))
 
     def world(self, horizon: int) -> World:

@@ -1,7 +1,7 @@
 """Arms whose rewards come from a distribution, with means that are given, drawn anew each run, or moving."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,13 +80,13 @@ class Distributions(Source):
     means: np.ndarray | None
     noise: float = 1.0
     drift: float | np.ndarray | None = None  # A factor on every mean by the last round, or the means then.
-    switches: Mapping[int, Sequence[float]] | None = None  # The means after so many rounds.
+    switches: Mapping[int, np.ndarray] | None = None
     rounds: int | None = None
     noises: np.ndarray | None = None
-    problems: np.ndarray | None = None  # [problem, arm]: the means of the runs in turn, in place of drawn ones.
+    problems: np.ndarray | None = None
 
     @property
-    def moves(self) -> bool:
+    def moves(self) -> bool:  # type: ignore[override]
         return self.drift is not None or bool(self.switches)
 
     @property
@@ -143,7 +143,7 @@ class Distributions(Source):
             means = self.means[None]
         if not self.moves:
             return means[..., None]
-        last = means if self.drift is None else self.drift * (1 if np.ndim(self.drift) else means)
+        last = self.drift if isinstance(self.drift, np.ndarray) else means * (self.drift or 1.0)
         later = (self.switches or {}).values()
         return np.stack(np.broadcast_arrays(means, means, *later, last - means), axis=-1)
 
@@ -154,12 +154,17 @@ class Distributions(Source):
         return rounds, np.repeat(stretches, 2, axis=0) + np.outer(rounds / horizon, change)
 
     def describe(self) -> str:
-        noise = f" (noise {self.noise:.4g})" if self.rewards == "normal" else ""
-        drawn = ", their means drawn anew in each run" if self.means is None else ""
-        noise = noise if self.noises is None else f" (noise {self.noises.min():.4g} to {self.noise:.4g})"
-        drawn = drawn if self.problems is None else f", their means taken in turn from {len(self.problems):,} problems"
-        moving = ", drifting" if self.drift is not None else ", switching" if self.switches else ""
-        return f"{len(self.names):,} arms with {KINDS[self.rewards]} rewards{noise}{drawn}{moving}"
+        phrase = f"{len(self.names):,} arms with {KINDS[self.rewards]} rewards"
+        if self.rewards == "normal":
+            least = "" if self.noises is None else f"{self.noises.min():.4g} to "
+            phrase += f" (noise {least}{self.noise:.4g})"
+        if self.problems is not None:
+            phrase += f", their means taken in turn from {len(self.problems):,} problems"
+        elif self.means is None:
+            phrase += ", their means drawn anew in each run"
+        if self.moves:
+            phrase += ", switching" if self.switches else ", drifting"
+        return phrase
 
 
 @scalar

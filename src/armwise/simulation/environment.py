@@ -192,28 +192,29 @@ def written(environment: Environment) -> Written:
     for name, hook in hooks.items():
         check_arguments(owner, name, hook, "self, arm, now")
 
-    read: dict[str, set[str]] = {name: set() for name in hooks}
     constants: dict[str, Any] = {}
-    waiting: list[tuple[str, str]] = [(name, name) for name in hooks]
-    for hook, name in waiting:  # Each method that a hook calls, and each attribute that those read.
-        value = len(arms) if name == "arms" else members.get(name)
-        if isinstance(value, FunctionType):
-            constants[name] = checked_function(owner, value, _why_not_settable)
-            with_helpers(constants[name])
-            fresh = names_reached(value) - read[hook]
-            read[hook] |= fresh
-            waiting += [(hook, other) for other in sorted(fresh) if hasattr(environment, other)]
-        elif (array := _as_numbers(value if name == "arms" else getattr(environment, name))) is not None:
-            constants |= {name: array, length_cell(name): len(array)} if array.ndim else {name: array.item()}
-    if "random" in read.get("mean", ()):
-        raise InputError(f"In {owner}, mean is an expected value, and cannot draw. Draw in reward(self, arm, now).")
+    for hook in hooks:
+        if "random" in _collect(environment, owner, hook, len(arms), constants) and hook == "mean":
+            raise InputError(f"In {owner}, mean is an expected value, and cannot draw. Draw in reward(self, arm, now).")
     against_one_arm = "mean" not in hooks or any(map(_reads_history, filter(callable, constants.values())))
     noise = number(f"noise of {owner}", environment.noise, 0, LARGEST, above=True)
-    mean, reward = (
-        constants.get("mean") if "mean" in hooks else None,
-        constants["reward"] if "reward" in hooks else None,
-    )
+    mean, reward = (constants[name] if name in hooks else None for name in ("mean", "reward"))
     return Written(tuple(arms), kind, noise, type(environment), mean, reward, constants, against_one_arm)
+
+
+def _collect(environment: Environment, owner: str, hook: str, arms: int, constants: dict[str, Any]) -> set[str]:
+    """Adds to `constants` the hook, the methods that it calls and the attributes that they read. Returns all names."""
+    members, waiting, read = own_members(type(environment)), [hook], set[str]()
+    for name in waiting:
+        if isinstance(method := members.get(name), FunctionType):
+            constants[name] = checked_function(owner, method, _why_not_settable)
+            with_helpers(constants[name])
+            fresh = names_reached(method) - read
+            read |= fresh
+            waiting += [other for other in sorted(fresh) if hasattr(environment, other)]
+        elif (array := _as_numbers(arms if name == "arms" else getattr(environment, name))) is not None:
+            constants |= {name: array, length_cell(name): len(array)} if array.ndim else {name: array.item()}
+    return read
 
 
 def _reads_history(method: Function) -> bool:

@@ -45,13 +45,13 @@ def _usual(source: Source, problem: Problem) -> list[str]:
     else:
         optimist = "ucb1" if source.rewards in (*WITH_RANGE, "normal") else "kl-ucb"
         names = ["auto", "thompson", optimist, "epsilon-greedy", "equal"]
-    if getattr(source, "moves", False):
+    if source.moves:
         # A window of order √(T ln T / changes) balances relearning against lag. It is rounded to two figures.
-        horizon, changes = problem.horizon or 1, max(1, len(getattr(source, "switches", None) or ()))
+        horizon, changes = problem.horizon or 1, max(1, len(source.switches or ()))
         window = min(2 * math.sqrt(horizon * math.log(horizon) * problem.arms / changes), 10**6)
         names.insert(2, f"thompson:window={max(10, float(f'{window:.2g}')):.0f}")
-    return [name for name in names if _suits(registry.get(name.partition(":")[0]), problem)]
+    return [name for name in names if _suits(registry[name.partition(":")[0]], problem)]
 
 
-def _suits(kind: type[Policy] | None, problem: Problem) -> bool:
-    return kind is not None and problem.rewards in kind.rewards and (kind.takes_values or problem.values is None)
+def _suits(kind: type[Policy], problem: Problem) -> bool:
+    return problem.rewards in kind.rewards and (kind.takes_values or problem.values is None)

@@ -17,7 +17,7 @@ from armwise.naming import mention
 from armwise.policies.contract.problem import KINDS
 from armwise.policies.contract.views import Constants
 from armwise.simulation.arm_options import ArmOptions, Arms
-from armwise.simulation.replay import fits
+from armwise.simulation.replay import fits, narrowest_kind
 from armwise.simulation.source import Scene, Source, Truth, World
 
 MOST_ARMS, MOST_VALUES = 1000, 2**20
@@ -93,23 +93,27 @@ def _as_frozen(law: Any) -> Any:
     return SimpleNamespace(ppf=law.icdf, isf=law.iccdf, mean=law.mean, std=law.standard_deviation, **whole)
 
 
+def _table(pieces: list[np.ndarray]) -> dict[str, np.ndarray]:
+    """All the arms' pieces end to end, and for each arm and cell of the grid, where to start searching them."""
+    odds, values, slopes = np.concatenate(pieces, axis=1)
+    if not np.isfinite(slopes).all():
+        raise InputError("SciPy cannot give the far quantiles of these distributions. Write an aw.Environment instead.")
+    starts, first = [], 0
+    for piece in pieces:
+        starts.append(first + np.maximum(np.searchsorted(piece[0], GRID[:-1]) - 1, 0))
+        first += piece.shape[1]
+    return {"odds": odds, "values": values, "slopes": slopes, "starts": np.concatenate(starts)}
+
+
 def from_scipy(names: tuple[str, ...], laws: Sequence[Any], options: ArmOptions) -> Arms:
     options.refuse("SciPy distributions", "levels", "drift", "switch", "noises")
     if len(names) > MOST_ARMS:
         raise InputError(f"There are over {MOST_ARMS:,} distributions. Use fewer, or write an aw.Environment.")
     laws = [*map(_as_frozen, laws)]
     means = np.array([*map(_mean, names, laws)])
-    pieces = [*map(_pieces, names, laws)]
-    odds, values, slopes = np.concatenate(pieces, axis=1)
-    if not np.isfinite(slopes).all():
-        raise InputError("SciPy cannot give the far quantiles of these distributions. Write an aw.Environment instead.")
-    firsts = np.cumsum([0, *(piece.shape[1] for piece in pieces)])
-    starts = [
-        first + np.maximum(np.searchsorted(piece[0], GRID[:-1]) - 1, 0)
-        for first, piece in zip(firsts, pieces, strict=False)
-    ]
-    kind = options.rewards or next(kind for kind in ("bernoulli", "bounded", "normal") if fits(values, kind, ()).all())
-    if not fits(values, kind, ()).all():
+    table = _table([*map(_pieces, names, laws)])
+    kind = options.rewards or narrowest_kind(table["values"])
+    if not fits(table["values"], kind).all():
         raise InputError(f"These distributions do not give {KINDS[kind]} rewards. Leave {mention('rewards')} out.")
     noises, noise = np.array([law.std() for law in laws], float), 1.0
     note = f"Policies are told to expect {KINDS[kind]} rewards"
@@ -119,7 +123,5 @@ def from_scipy(names: tuple[str, ...], laws: Sequence[Any], options: ArmOptions)
         note += f", with a standard deviation of {noise:.4g}"
     else:
         raise InputError(f"An arm's variance is infinite. Say what spread policies assume, with {mention('noise')}.")
-    table = {"odds": odds, "values": values, "slopes": slopes, "starts": np.concatenate(starts)}
-    return Arms(
-        Quantiles(names, kind, noise, np.where(np.isfinite(noises), noises, noise), means, table), (f"{note}.",)
-    )
+    noises = np.where(np.isfinite(noises), noises, noise)
+    return Arms(Quantiles(names, kind, noise, noises, means, table), (f"{note}.",))

@@ -96,17 +96,11 @@ def read_replay(given: Any, options: ArmOptions) -> Arms:
     usable, context = ("success", "sheet", "decimal"), options.reading.get("context") or ()
     options.refuse("a replayed table", "drift", "switch", "noises", reading_but=(*usable, "context"))
     context = context.split(",") if isinstance(context, str) else context
-    if isinstance(given, list | tuple) and all(isinstance(row, list | tuple) for row in given):
-        if len(set(map(len, given))) > 1:
-            raise InputError("The rows to replay differ in length. Give every arm's reward in every round.")
-        given = np.array(given)
-    if isinstance(given, np.ndarray):
+    has_rows = isinstance(given, list | tuple) and all(isinstance(row, list | tuple) for row in given)
+    if has_rows or isinstance(given, np.ndarray):
         options.refuse("an array, whose columns have no names", reading_but=usable)
-        if given.ndim != 2:
-            raise InputError.about(
-                "replay", f"needs a row for each round and a column for each arm; got shape {given.shape}."
-            )
-        columns, cells, notes = [str(arm + 1) for arm in range(given.shape[1])], _from_array(given), []
+        cells, notes = _from_array(given), []
+        columns = [str(arm + 1) for arm in range(cells.shape[1])]
     else:
         table = read_table(given, sheet=options.reading.get("sheet"), decimal=options.reading.get("decimal"))
         context = [str(table.column(name.strip())) for name in context]
@@ -115,21 +109,7 @@ def read_replay(given: Any, options: ArmOptions) -> Arms:
     if not cells.size:
         raise InputError("The table to replay is empty. Give it a row for each round and a column for each arm.")
     rounds, cells = len(cells), cells[: options.horizon]
-    levels = checked_levels(options.levels)
-    if options.rewards == "categorical" and not levels:
-        levels = tuple(np.unique(cells).tolist())
-    kind = options.rewards or next(kind for kind in ("bernoulli", "bounded", "normal") if fits(cells, kind, ()).all())
-    if not (fitting := fits(cells, kind, levels)).all():
-        row, arm = np.argwhere(~fitting)[0]
-        raise InputError(
-            f"Round {row + 1:,} of {columns[arm]!r} is {cells[row, arm]:g}, which is no {KINDS[kind]} reward. Leave "
-            f"{mention('rewards')} out, to take the kind from the table."
-        )
-    noise = 1.0
-    if kind == "normal":
-        noise = options.noise or float(np.sqrt(cells.var(axis=0).mean())) or 1.0
-    else:
-        options.refuse(f"{KINDS[kind]} rewards", "noise", reading_but=None)
+    kind, noise, levels = _kind_of(cells, columns, options)
     cells = np.ascontiguousarray(cells, np.uint8 if kind == "bernoulli" else float)
     if context:
         from armwise.models.contexts import Columns
@@ -141,7 +121,28 @@ def read_replay(given: Any, options: ArmOptions) -> Arms:
     return Arms(Replay(tuple(columns), cells, kind, noise, levels, rounds), tuple(notes))
 
 
-def fits(cells: np.ndarray, kind: str, levels: tuple[float, ...]) -> np.ndarray:
+def _kind_of(cells: np.ndarray, columns: list[str], options: ArmOptions) -> tuple[str, float, tuple[float, ...]]:
+    """The kind of reward, its noise and its levels: as given, or else as the table shows them."""
+    kind, levels = options.rewards or narrowest_kind(cells), checked_levels(options.levels)
+    if kind == "categorical" and not levels:
+        levels = tuple(np.unique(cells).tolist())
+    if not (fitting := fits(cells, kind, levels)).all():
+        row, arm = np.argwhere(~fitting)[0]
+        raise InputError(
+            f"Round {row + 1:,} of {columns[arm]!r} is {cells[row, arm]:g}, which is no {KINDS[kind]} reward. Leave "
+            f"{mention('rewards')} out, to take the kind from the table."
+        )
+    if kind == "normal":
+        return kind, options.noise or float(np.sqrt(cells.var(axis=0).mean())) or 1.0, levels
+    options.refuse(f"{KINDS[kind]} rewards", "noise", reading_but=None)
+    return kind, 1.0, levels
+
+
+def narrowest_kind(cells: np.ndarray) -> str:
+    return next((kind for kind in ("bernoulli", "bounded") if fits(cells, kind).all()), "normal")
+
+
+def fits(cells: np.ndarray, kind: str, levels: tuple[float, ...] = ()) -> np.ndarray:
     tests = {
         "bernoulli": lambda: (cells == 0) | (cells == 1),
         "bounded": lambda: (cells >= 0) & (cells <= 1),
@@ -153,7 +154,14 @@ def fits(cells: np.ndarray, kind: str, levels: tuple[float, ...]) -> np.ndarray:
     return tests[kind]()
 
 
-def _from_array(cells: np.ndarray) -> np.ndarray:
+def _from_array(rows: Any) -> np.ndarray:
+    if not isinstance(rows, np.ndarray) and len(set(map(len, rows))) > 1:
+        raise InputError("The rows to replay differ in length. Give every arm's reward in every round.")
+    cells = np.asanyarray(rows)
+    if cells.ndim != 2:
+        raise InputError.about(
+            "replay", f"needs a row for each round and a column for each arm; got shape {cells.shape}."
+        )
     if cells.dtype.kind not in "biuf" or not (np.abs(cells.astype(float, copy=False)) <= 1e100).all():
         raise InputError("The array to replay must hold a finite number for each round and arm. Fill in the gaps.")
     return cells

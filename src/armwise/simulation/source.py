@@ -42,6 +42,9 @@ class Source(ABC):
     rounds: int | None = None  # The horizon to use if none is given.
     ends: bool = False  # There are no rewards past `rounds`.
     fixed_means: np.ndarray | None = None  # If they are the same in every run and round.
+    moves: bool = False  # The means drift or switch.
+    switches: Mapping[int, np.ndarray] | None = None  # The means after so many rounds.
+    problems: np.ndarray | None = None  # [problem, arm]: the means of the runs in turn, in place of drawn ones.
     drawn: bool = False  # The means are drawn anew in each run, so that pulls are counted by an arm's rank.
     parametric: bool = True  # The rewards really follow the family that policies are told.
     written_in: type | None = None  # The user's class, which other processes may be unable to import.

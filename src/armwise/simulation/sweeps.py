@@ -24,11 +24,9 @@ class Sweep(NamedTuple):
 
 
 def sweeps_of(given: str | Iterable[str] | None) -> tuple[Sweep, ...]:
-    return (
-        tuple(map(_sweep, [given] if isinstance(given, str) or not isinstance(given, Iterable) else given))
-        if given
-        else ()
-    )
+    if not given:
+        return ()
+    return tuple(map(_sweep, [given] if isinstance(given, str) or not isinstance(given, Iterable) else given))
 
 
 def _sweep(text: object) -> Sweep:
@@ -41,15 +39,12 @@ def _sweep(text: object) -> Sweep:
     before, after = found.string[: found.start(2)].strip(), found.string[found.end() :]
     parameter, low, high = found[1].replace("-", "_"), float(found[2]), float(found[3])
     points = whole_number("The number of values in a sweep", int(found[4] or USUAL_POINTS), 2, MOST_POINTS)
-    policy, _ = (as_policy(f"{before}{end}{after}") for end in (low, high))
+    policy, _ = (as_policy(f"{before}{end}{after}") for end in (low, high))  # Both ends must be valid.
     whole = next(limits_of(field).whole for field in dataclasses.fields(policy) if field.name == parameter)
     logarithmic = 0 < 10 * low <= high
     grid = (np.geomspace if logarithmic else np.linspace)(low, high, points)
     # Each value is rounded to about a tenth of its step, so that its label is short.
-    places = 0 * grid if whole else np.ceil(np.log10(5 / np.gradient(grid)))
-    values = [
-        low,
-        *(round(value, int(place)) for value, place in zip(grid.tolist()[1:-1], places[1:], strict=False)),
-        high,
-    ]
+    places = np.zeros(points) if whole else np.ceil(np.log10(5 / np.gradient(grid)))
+    values = [round(value, int(place)) for value, place in zip(grid.tolist(), places, strict=True)]
+    values[0], values[-1] = low, high
     return Sweep(policy.name, parameter, {value: f"{before}{as_text(value)}{after}" for value in values}, logarithmic)

@@ -50,8 +50,10 @@ class _Stage:
         precision = numba.float32 if task.method.single else numba.float64
         rule, world = with_gains(task.policy.rule_for(job.problem)), job.source.world(job.horizon)
         scratch = tree_cells(job.problem.arms) if lanes == 1 and keeps_standings(rule) else 0
-        rule = replace(rule, costly=False) if scratch or task.method.name == "leaps" else rule
-        self.task, self.world, self.size = task, world, min(task.runs, runs_in(WAVE_CELLS, job, rule, lanes))
+        if scratch or task.method.name == "leaps":  # These score few arms in a round, so brackets would not pay.
+            rule = replace(rule, costly=False)
+        self.task, self.world = task, world
+        self.size = min(task.runs, runs_in(WAVE_CELLS, job, rule, lanes))  # The runs in a wave.
         blocks = -(-self.size // lanes)
         self.memory = memory = Memory(rule, job.problem, job.seed, precision, lanes, blocks, task.first_run, scratch)
         self.fresh = [memory.arms[0].copy(), memory.shared[0].copy()] if task.runs > self.size else []
@@ -95,7 +97,7 @@ class _Stage:
         blocks = -(-runs // lanes)
         places = places_in_kept(job, first_run, blocks, lanes)
         kept = self.kept[: places[-1] + 1]
-        if first_run > task.first_run:
+        if first_run > task.first_run:  # The engines keep their clock in registers, so that needs no resetting.
             memory.arms[:], memory.shared[:] = self.fresh
             kept[:] = 0
             seed_streams(memory.streams, job.seed, POLICY, first_run)
@@ -105,9 +107,8 @@ class _Stage:
             self.truths[:] = self.true[..., None] if len(self.true) == 1 else to_lanes(self.true, lanes)
         self.cells["kept"][:blocks] = kept.ctypes.data + places * kept.strides[0]
         self.cells["traced"][0] = self.trace.shape[1] if first_run == 0 else 0
-        self.cells["done_before"].view(float)[:blocks] = (
-            first_run - task.first_run + np.arange(0, runs, lanes)
-        ) / task.runs
+        runs_before = first_run - task.first_run + np.arange(0, runs, lanes)
+        self.cells["done_before"].view(float)[:blocks] = runs_before / task.runs
 
         for status in map(self.engine, _addresses(memory.states[:blocks]), _addresses(self.world_states)):
             if status == NO_CHOICE:
