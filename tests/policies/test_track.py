@@ -156,6 +156,15 @@ def test_a_sudden_common_fall_is_reported_as_one():
     assert [found.mean for found in tracker.estimates().values()] == pytest.approx([0.03, 0.025, 0.02], rel=0.03)
 
 
+@pytest.mark.parametrize("factors", [[0.45, 1, 1], [0.45, 0.45, 0.45]])
+def test_all_arms_are_not_said_to_fall_on_the_evidence_of_one(factors):
+    rates = np.array([0.1, 0.06, 0.05]) * np.repeat([[1, 1, 1], factors], [50, 3], axis=0)
+    for seed in range(40):
+        tracker = Tracker(range(3))
+        play(tracker, rates, 2000, seed)
+        assert {change[:2] for change in moves(tracker)} == {("fell", 0)}
+
+
 def test_steady_arms_are_seldom_said_to_change():
     trackers = [Tracker(range(4)) for _ in range(20)]
     for seed, tracker in enumerate(trackers):

@@ -198,24 +198,36 @@ class Tracker(Generic[Name]):
         self._column("new_count")[:], self._column("new_total")[:] = counts, totals * values
         self._column("new_spread")[:] = spreads * (spreads > 1e-12 * squared) * values**2
 
-        typical = self._column("estimate").mean()
+        former = self._column("estimate").copy()
         _advance(self._arms.ctypes.data, len(self._arms), self._shared.ctypes.data, True)
         self._shared[_CELLS["count"]] += counts.sum()
         if self.full_period and counts.any():
             self._shared[_CELLS["gain"]] += self._cell("direction") * ((counts - even) @ self._column("estimate"))
-            self._note_common_move(float(typical))
+            self._note_common_move(former, counts, totals * values, float(spreads @ values**2 / counts.sum()))
             self._note_own_changes()
             self._note_lead()
             del self.changes[:-MOST_CHANGES]
 
-    def _note_common_move(self, before: float) -> None:
+    def _note_common_move(self, former: Floats, counts: Floats, worths: Floats, variance: float) -> None:
+        """Takes the estimates before this period, its sums by arm, and the variance of one of its rewards."""
         move, signed = float(self._worlds()[:, state.CREDIT] @ self._worlds()[:, state.MOVE]), self._cell("signed")
         moves, usual = self._cell("moves"), self._cell("squared_moves")
         large = LARGE_MOVE * (math.sqrt(self._cell("dispersion")) if signed else 1.0)
         size = abs(move if signed else math.log1p(move))
         if moves >= 10 and size > max(large, CLEAR_MOVE * math.sqrt(usual)):
-            after, now = before + move if signed else before * (1 + move), self.periods - 1
-            self.changes.append(Change("rose" if move > 0 else "fell", None, now, now, before, after))
+            busiest, now = int(counts.argmax()), self.periods - 1
+            others_moved = np.delete(worths - counts * former, busiest).sum() * np.sign(move)
+            if others_moved > CLEAR_LEAD * math.sqrt(max(variance, 0) * (counts.sum() - counts[busiest])):
+                arm, before = None, float(former.mean())
+                after = before + move if signed else before * (1 + move)
+            else:  # The other arms had too little traffic to show that they moved too.
+                arm, before, after = (
+                    self.arms[busiest],
+                    float(former[busiest]),
+                    float(self._column("estimate")[busiest]),
+                )
+                self._column("known_variance")[busiest] = math.inf  # Its next change is measured from here.
+            self.changes.append(Change("rose" if after > before else "fell", arm, now, now, before, after))
         self._shared[_CELLS["moves"]] = moves = min(moves + 1, 100)
         self._shared[_CELLS["squared_moves"]] += (size * size - usual) / moves
 
