@@ -142,7 +142,9 @@ def choosing(rule: Rule, layout: Layout) -> Function:
     """`choose(self, state, now, event)` sets `event.arm` in every lane. False means that the rule gave no answer."""
     if rule.challenges:
         return _by_challenge(rule, layout)
-    return (by_score if rule.score else _by_weight if rule.weight else _by_rule)(rule, layout)
+    if rule.score:
+        return by_score(rule, layout)
+    return _by_weight(rule, layout) if rule.weight else _by_rule(rule, layout)
 
 
 def weighing(rule: Rule, layout: Layout) -> Function:

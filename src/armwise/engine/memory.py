@@ -12,7 +12,7 @@ from armwise.errors import InputError
 from armwise.kernels.compiler.records import Cells, Record
 from armwise.kernels.random import POLICY, seed_words, stream_layout
 from armwise.policies.contract.problem import Problem
-from armwise.policies.contract.rule import Rule
+from armwise.policies.contract.rule import Rule, slot_count
 
 # The first cells of a `RunState`, which compiled code moves.
 CLOCK = {"seen": 0, "pending": 0, "bracket_start": 0, "bracket_end": -1}
@@ -33,10 +33,6 @@ class Layout(NamedTuple):
     has_slots: bool
     padding: int  # Unused slots after each arm of a rule that has none.
     brackets: bool
-
-
-def _slot_count(slots: np.ndarray | None) -> int:
-    return 0 if slots is None else slots.shape[-1]
 
 
 def to_lanes(by_run: np.ndarray, lanes: int) -> np.ndarray:
@@ -83,10 +79,10 @@ class Memory:
 
         # Arms an even number of rows apart would crowd a field into a few of the cache's sets.
         padding = int(lanes > 1 and rule.slots is None and len(fields) % 2 == 0)
-        self.arms = arm.zeros(blocks, problem.arms, slots=_slot_count(rule.slots) + padding)
+        self.arms = arm.zeros(blocks, problem.arms, slots=slot_count(rule.slots) + padding)
         for position, first in enumerate(fields.values()):
             self.arms[:, :, position] = np.asarray(first)[..., None]
-        self.shared = shared.zeros(blocks, slots=_slot_count(rule.shared_slots))
+        self.shared = shared.zeros(blocks, slots=slot_count(rule.shared_slots))
         self.shared[:, : len(shared.names)] = np.array([*rule.shared.values(), *rule.tallies.values()])[:, None]
         for array, record, first in ((self.arms, arm, rule.slots), (self.shared, shared, rule.shared_slots)):
             if first is not None:
@@ -104,7 +100,7 @@ class Memory:
             "recent": self.recent,
             "levels": np.array(problem.levels, float),
             "count": problem.arms,
-            "slots": _slot_count(rule.slots),
+            "slots": slot_count(rule.slots),
             "horizon": problem.horizon or 0,
             "window": rule.window,
             "discount": float(rule.discount),
@@ -118,9 +114,13 @@ class Memory:
         for name in {"pulls", "total", "value", "plays", "early", "late"} & set(self.rule.fields):
             raise InputError(f"The field name {name!r} belongs to the engine. Give the policy's field another name.")
         fields: dict[str, Any] = {"pulls": 0.0, "total": 0.0, **self.rule.fields}
-        fields |= {} if self.problem.values is None else {"value": self.problem.values}
-        fields |= {"plays": 0.0} if self.rule.forgets else {}
-        return fields | ({"early": math.inf, "late": math.inf} if brackets else {})
+        if self.problem.values is not None:
+            fields["value"] = self.problem.values
+        if self.rule.forgets:
+            fields["plays"] = 0.0
+        if brackets:
+            fields["early"] = fields["late"] = math.inf
+        return fields
 
     def field(self, name: str) -> np.ndarray:
         """A view of one field, as `[block, arm, lane]`."""
@@ -128,9 +128,8 @@ class Memory:
 
     def first_run(self) -> tuple[Any, Any, Any]:
         """The constants, arms and shared fields of the first run, by attribute, for plain Python to read."""
-        arms = {"value": np.ones(self.problem.arms)} | dict(
-            zip(self.layout.arm.names, self.arms[0, :, :, 0].T, strict=False)
-        )
+        arms = dict(zip(self.layout.arm.names, self.arms[0, :, :, 0].T, strict=False))
+        arms.setdefault("value", np.ones(self.problem.arms))
         shared = dict(zip(self.layout.shared.names, self.shared[0, :, 0], strict=False))
         arms["slots"] = self.arms[0, :, len(self.layout.arm.names) :, 0]
         shared["slots"] = self.shared[0, len(shared) :, 0]

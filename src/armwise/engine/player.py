@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -41,9 +40,12 @@ class Player:
         self._scratch: Player | None = None
         self._kernels: dict[Any, Any] = {}
         self.choose, self.update = self.kernel(serving.chooser), self.kernel(serving.updater)
-        # Until a first context shows its length, a policy's first survey may find nothing to read.
-        with suppress(*[InputError] * (policy.contextual and not problem.features)):
+        try:
             self.catch_up()
+        except InputError:
+            # Until a first context shows its length, a policy's first survey may find nothing to read.
+            if problem.features or not policy.contextual:
+                raise
 
     def kernel(self, build: Callable[..., Any]) -> Any:
         if build not in self._kernels:
@@ -56,19 +58,16 @@ class Player:
 
     def choose_many(self, count: int, contexts: np.ndarray | None = None, in_earnest: bool = True) -> np.ndarray:
         positions, contexts = np.empty(count, np.int64), self._checked(contexts, count)
-        if not self.kernel(serving.batch_chooser)(
-            self.address, count, _address(positions), _address(contexts), in_earnest
-        ):
+        choose = self.kernel(serving.batch_chooser)
+        if not choose(self.address, count, _address(positions), _address(contexts), in_earnest):
             raise no_choice(self.policy)
         return positions
 
     def update_many(self, positions: np.ndarray, rewards: np.ndarray, contexts: np.ndarray | None = None) -> int:
         """-1, or else the first row whose reward is not of the problem's kind; then nothing has changed."""
         positions, rewards = np.ascontiguousarray(positions, np.int64), np.ascontiguousarray(rewards, float)
-        assert (
-            positions.shape == rewards.shape == (len(rewards),)
-            and ((positions >= 0) & (positions < self.problem.arms)).all()
-        )
+        assert positions.shape == rewards.shape == (len(rewards),)
+        assert ((positions >= 0) & (positions < self.problem.arms)).all()
         arrays = (positions, rewards, self._checked(contexts, len(rewards)))
         return int(self.kernel(serving.batch_updater)(self.address, len(rewards), *map(_address, arrays)))
 
@@ -97,9 +96,11 @@ class Player:
     def carried_into(self, problem: Problem, removed: int | None = None) -> "Player":
         """A player that goes on from this one, with a longer context, one more arm at the end, or one removed."""
         new = Player(self.policy, problem, 0)
+        target = new.state()
         # A regression has its own way to change size, and a policy's own slots follow the context's length.
-        remade: tuple[str, ...] = ("arm.slots", "shared.slots") if problem.features != self.problem.features else ()
-        target, remade = new.state(), ("shared.slots",) if problem.regression else remade
+        remade = {"arm.slots", "shared.slots"} if problem.features != self.problem.features else set()
+        if problem.regression:
+            remade = {"shared.slots"}
         for name, part in self.state().items():
             if name.startswith("arm.") and removed is not None:
                 part = np.delete(part, removed, axis=0)
@@ -141,24 +142,16 @@ class Player:
                 return self._spare
 
     def _changing(self) -> list[np.ndarray]:
-        memory = self.memory
-        arrays = (
-            memory.arms,
-            memory.shared,
-            memory.streams,
-            memory.recent,
-            self._event,
-            memory.states[0, : len(CLOCK)],
-        )
+        memory, clock = self.memory, self.memory.states[0, : len(CLOCK)]
+        arrays = memory.arms, memory.shared, memory.streams, memory.recent, self._event, clock
         return [array.reshape(-1) for array in arrays]
 
     def chances(self, among: np.ndarray | None = None) -> np.ndarray:
         """Of the next choice, for all arms or for two or more eligible ones. Asking does not change it."""
         twin = self._among(among)
         if self.rule.chances:
-            return np.asarray(
-                self.rule.chances(*twin.memory.first_run(), *([twin.context] if self.problem.features else []))
-            )
+            context = [twin.context] if self.problem.features else []
+            return np.asarray(self.rule.chances(*twin.memory.first_run(), *context))
         stream = twin.memory.streams.copy()
         answered, weights = twin.kernel(serving.weigher)(twin.address), twin.memory.scores.ravel()
         if (twin.memory.streams != stream).any():
@@ -206,17 +199,11 @@ class Player:
 
     def state(self) -> dict[str, np.ndarray]:
         """Views of all that changes, by name, so that stored state does not depend on the layout in memory."""
-        _, arms, shared = self.memory.first_run()
-        views = {f"arm.{name}": getattr(arms, name) for name in (*self.memory.layout.arm.names, "slots")}
-        views |= {
-            f"shared.{name}": self.memory.shared[0, place] for place, name in enumerate(self.memory.layout.shared.names)
-        }
-        views |= {
-            "shared.slots": shared.slots,
-            "stream": self.memory.streams[0, :, 0],
-            "recent": self.memory.recent[..., 0],
-        }
-        return views | {name: self.memory.clock(name) for name in CLOCK}
+        memory, (_, arms, shared) = self.memory, self.memory.first_run()
+        views = {f"arm.{name}": getattr(arms, name) for name in (*memory.layout.arm.names, "slots")}
+        views |= {f"shared.{name}": memory.shared[0, place] for place, name in enumerate(memory.layout.shared.names)}
+        views |= {"shared.slots": shared.slots, "stream": memory.streams[0, :, 0], "recent": memory.recent[..., 0]}
+        return views | {name: memory.clock(name) for name in CLOCK}
 
 
 def _evenly_spaced(

@@ -155,7 +155,7 @@ class Written(Source):
         truths[0, :, 0] = 0 if self.overall is None else self.overall
         return truths
 
-    def hindsight(self, marks: np.ndarray, values: Any) -> np.ndarray | None:
+    def hindsight(self, marks: np.ndarray, values: tuple[float, ...] | None) -> np.ndarray | None:
         if self.earnings is None:
             return np.zeros(len(marks)) if self.against_one_arm else None
         return self.earnings[self.earnings[:, -1].argmax()]

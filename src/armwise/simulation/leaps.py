@@ -22,6 +22,7 @@ from armwise.simulation.score_leaps import Run, exploring_leap, index_leap
 from armwise.simulation.source import World
 from armwise.simulation.thinning import thinned_leap
 
+# `size` is the next wide leap's length and `guess` the next narrow one's, which is `daring` times the leader's margin.
 LEAP_PLAN = Record(("leader", "size", "guess", "daring", "explored", "best_worth"), float64, 1)
 LONGEST_REST = 64  # Steps between attempts, while wide leaps keep failing.
 
@@ -55,22 +56,18 @@ def in_leaps(rule: Rule, layout: Layout, world: World, world_layout: WorldLayout
         return successes
 
     # A wide leap visits every arm, and a narrow one only the leader and the standings.
-    widen = thinned_leap if rule.beta_posterior else exploring_leap if rule.exploration else None
-    wide = widen(rule, layout, pull) if widen else _no_leap
-    narrow = _no_leap if rule.beta_posterior else index_leap(rule, layout, pull, note)
+    if rule.beta_posterior:
+        wide, narrow = thinned_leap(rule, layout, pull), _no_leap
+    else:
+        wide = exploring_leap(rule, layout, pull) if rule.exploration else _no_leap
+        narrow = index_leap(rule, layout, pull, note)
 
     @kernel
     def play_leaps(state_address: int, world_state_address: int) -> int:
-        state, world_state = (
-            frozen(view(state_cells, state_address)),
-            frozen(view(world_state_cells, world_state_address)),
-        )
-        self, arms, plan, totals = (
-            frozen(view(policy_cells, state.constants)),
-            arms_of(state),
-            local(LEAP_PLAN),
-            local(totals_record),
-        )
+        state = frozen(view(state_cells, state_address))
+        world_state = frozen(view(world_state_cells, world_state_address))
+        self, arms = frozen(view(policy_cells, state.constants)), arms_of(state)
+        plan, totals = local(LEAP_PLAN), local(totals_record)
         truths, event = rows(truth_record, world_state.truths, state.count, 0), view(entry, world_state.queue)
         run = Run(truths, view(stream, world_state.stream), event, plan, totals)
         totals.regret = totals.best_plays = totals.earned = plan.leader = plan.explored = plan.best_worth = 0.0
@@ -80,7 +77,9 @@ def in_leaps(rule: Rule, layout: Layout, world: World, world_layout: WorldLayout
             plan.best_worth = max(plan.best_worth, truths[position].mean * arms[position].value)
         note(self, state, event, ALL_ARMS)
 
-        mark, resting, rest, stale, now = 0, 0, 0, False, moment(state, 0, event)
+        mark, now = 0, moment(state, 0, event)
+        resting, rest = 0, 0  # The steps until the next wide leap is tried, and the length of the last such wait.
+        stale = False  # A wide leap has changed arms without telling the standings.
         for step in range(world_state.most_steps):
             if step & 63 == 0 or len(arms) > 256:
                 world_state.signal[DONE] = world_state.done_before + world_state.done_each * state.seen

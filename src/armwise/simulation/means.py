@@ -28,7 +28,7 @@ def gaps_to_best(worths: np.ndarray) -> np.ndarray:
     return gaps
 
 
-def checked_means(option: str, given: Any, names: tuple[str, ...], kind: str) -> np.ndarray:
+def checked_means(option: str, given: object, names: tuple[str, ...], kind: str) -> np.ndarray:
     """One mean for each arm, from a list or by name."""
     if isinstance(given, Mapping):
         given = {str(name): mean for name, mean in given.items()}
@@ -65,9 +65,11 @@ def checked_problems(rows: Any, kind: str) -> np.ndarray:
     return means
 
 
-def checked_drift(drift: Any, means: np.ndarray | None, names: tuple[str, ...], kind: str) -> Any:
+def checked_drift(
+    drift: object, means: np.ndarray | None, names: tuple[str, ...], kind: str
+) -> float | np.ndarray | None:
     """None, a factor, or each arm's last mean."""
-    if drift is None or not isinstance(drift, Real):
+    if not isinstance(drift, Real):
         return None if drift is None else checked_means("drift", drift, names, kind)
     factor = number("drift", drift, 0, 1e6, above=True)
     top = 1.0 if means is None else means.max()
@@ -79,7 +81,7 @@ def checked_drift(drift: Any, means: np.ndarray | None, names: tuple[str, ...], 
     return None if factor == 1 else factor
 
 
-def checked_switches(switch: Any, names: tuple[str, ...], kind: str) -> dict[int, Any] | None:
+def checked_switches(switch: object, names: tuple[str, ...], kind: str) -> dict[int, np.ndarray] | None:
     """The means after each of some rounds, in order."""
     if switch is None:
         return None

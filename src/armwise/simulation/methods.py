@@ -7,6 +7,7 @@ from armwise.engine.standings import keeps_standings
 from armwise.errors import InputError
 from armwise.kernels.compiler.lanes import LANES
 from armwise.policies import Policy, Problem, Rule
+from armwise.policies.contract.rule import slot_count
 from armwise.simulation.leaps import can_leap, in_leaps
 from armwise.simulation.rounds import round_by_round
 from armwise.simulation.source import World
@@ -32,8 +33,7 @@ LEAPS = Method("leaps", 1, False)
 
 
 def cells_per_run(rule: Rule, problem: Problem) -> int:
-    slots, shared = (0 if first is None else first.shape[-1] for first in (rule.slots, rule.shared_slots))
-    return problem.arms * (4 + len(rule.fields) + slots) + shared
+    return problem.arms * (4 + len(rule.fields) + slot_count(rule.slots)) + slot_count(rule.shared_slots)
 
 
 def by_rounds(rule: Rule, world: World, problem: Problem, runs: int, waiting: int) -> Method:

@@ -58,9 +58,9 @@ class Outcome:
 
 def with_gains(rule: Rule) -> Rule:
     """A rule that forgets loses its arms' totals, so they are added up again in a field that never fades."""
-    return (
-        replace(rule, fields={**rule.fields, "_gains": 0.0}, learn=_adding_gains(rule.learn)) if rule.forgets else rule
-    )
+    if not rule.forgets:
+        return rule
+    return replace(rule, fields={**rule.fields, "_gains": 0.0}, learn=_adding_gains(rule.learn))
 
 
 @lru_cache(1024)

@@ -50,7 +50,7 @@ class Replay(Source):
     def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
         return self.fixed_means[None, :, None]
 
-    def hindsight(self, marks: np.ndarray, values: Any) -> np.ndarray:
+    def hindsight(self, marks: np.ndarray, values: tuple[float, ...] | None) -> np.ndarray:
         """What the column that ends best has earned by each mark. Regret is measured against it."""
         worth = np.broadcast_to(values or 1.0, len(self.names))
         best = (self.fixed_means * worth).argmax()
@@ -88,7 +88,7 @@ class ContextReplay(Replay):
     def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
         return np.zeros((1, len(self.names), 1))
 
-    def hindsight(self, marks: np.ndarray, values: Any) -> np.ndarray:
+    def hindsight(self, marks: np.ndarray, values: tuple[float, ...] | None) -> np.ndarray:
         return (self.cells * np.array(values or 1.0)).max(axis=1).cumsum()[marks - 1]
 
 

@@ -55,24 +55,24 @@ class Simulation(Comparison, Result):
         """Returns one of the tables as a Polars frame, which `.to_pandas()` converts."""
         import polars as pl
 
-        each = {
-            "curves": lambda found: {"round": self.rounds, **found.curves()},
-            "arms": lambda found: {**pl.DataFrame(self.arms).to_dict(), "pulls": found.pulls},
-            "runs": lambda found: {"run": np.arange(self.job.runs), "regret": found.regrets},
-            "pulls": lambda found: {
-                "run": np.arange(self.job.runs).repeat(self.job.problem.arms),
-                "arm": pl.Series(self.job.source.names).gather(
-                    np.tile(np.arange(self.job.problem.arms), self.job.runs)
-                ),
-                "pulls": found.pulls_by_run.ravel(),
-                "total": found.totals_by_run.ravel(),
-            },
-        }
         if one_of("table", table, get_args(SimulationTable)) == "policies":
             return pl.DataFrame([found.figures() for found in self.policies])
         if table == "differences":
             return pl.DataFrame(self.differences, schema=Difference._fields, orient="row")
-        return pl.concat(pl.DataFrame({"policy": found.name, **each[table](found)}) for found in self.policies)
+        return pl.concat(pl.DataFrame({"policy": found.name, **self._columns(table, found)}) for found in self.policies)
+
+    def _columns(self, table: SimulationTable, found: PolicyResult) -> dict[str, object]:
+        import polars as pl
+
+        if table == "curves":
+            return {"round": self.rounds, **found.curves()}
+        if table == "arms":
+            return {**pl.DataFrame(self.arms).to_dict(), "pulls": found.pulls}
+        if table == "runs":
+            return {"run": np.arange(self.job.runs), "regret": found.regrets}
+        run, arm = np.indices(found.pulls_by_run.shape).reshape(2, -1)
+        names = pl.Series(self.job.source.names).gather(arm)
+        return {"run": run, "arm": names, "pulls": found.pulls_by_run.ravel(), "total": found.totals_by_run.ravel()}
 
     def document(self) -> Document:
         from armwise.simulation.summary import document

@@ -114,10 +114,8 @@ def round_by_round(rule: Rule, layout: Layout, world: World, world_layout: World
 
     @kernel
     def play_rounds(state_address: int, world_state_address: int) -> int:
-        state, world_state = (
-            frozen(view(state_cells, state_address)),
-            frozen(view(world_state_cells, world_state_address)),
-        )
+        state = frozen(view(state_cells, state_address))
+        world_state = frozen(view(world_state_cells, world_state_address))
         self, own = frozen(view(policy_cells, state.constants)), frozen(view(world_cells, world_state.constants))
         arms, random = arms_of(state), view(stream, world_state.stream)
         truths = rows(truth_record, world_state.truths, state.count, world_state.slots if has_slots else 0)

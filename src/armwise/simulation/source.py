@@ -60,7 +60,7 @@ class Source(ABC):
         A run's values must depend only on the seed and its number.
         """
 
-    def hindsight(self, marks: np.ndarray, values: Any) -> np.ndarray | None:
+    def hindsight(self, marks: np.ndarray, values: tuple[float, ...] | None) -> np.ndarray | None:
         """For rewards that are fixed in advance, the total by each mark that regret is measured against."""
         return None
 

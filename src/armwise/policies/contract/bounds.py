@@ -9,15 +9,14 @@ from functools import lru_cache
 import numpy as np
 
 from armwise.kernels.compiler.bounded import bounded, length_cell
-from armwise.policies.contract.rule import HOOKS, Function, Rule
+from armwise.policies.contract.rule import HOOKS, Function, Rule, slot_count
 from armwise.policies.contract.views import Arm, Constants, Now
 
 
 def with_bounds(rule: Rule, hooks: dict[str, Function], features: int) -> Rule:
     """The rule with these hooks, checked. The lengths are constants, so that other lengths need no new compiling."""
-    slots, shared_slots = (0 if first is None else np.shape(first)[-1] for first in (rule.slots, rule.shared_slots))
     lengths = {length_cell(name): np.size(value) for name, value in rule.constants.items() if np.ndim(value)}
-    lengths |= {"_features": features, "_slots": slots, "_shared_slots": shared_slots}
+    lengths |= {"_features": features, "_slots": slot_count(rule.slots), "_shared_slots": slot_count(rule.shared_slots)}
     checked = {name: _checked(hook, HOOKS[name]) for name, hook in hooks.items()}
     return replace(rule, constants={**rule.constants, **lengths}, **checked)  # type: ignore[arg-type]
 

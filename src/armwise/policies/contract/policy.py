@@ -62,7 +62,7 @@ class Policy:
             registry[cls.name] = cls
 
     def __new__(cls, *values: object, **named: object) -> Self:
-        known = list(getattr(cls, "__dataclass_fields__", ())) and [field.name for field in dataclasses.fields(cls)]
+        known = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
         for name in named.keys() - set(known):
             advice = suggestion(name, known) if known else "It takes none."
             raise InputError(f"{cls.name} has no parameter {name!r}. {advice}")

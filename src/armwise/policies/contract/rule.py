@@ -96,3 +96,7 @@ class Rule(Hints):
     def forgets(self) -> bool:
         """Says whether old rewards fade, by a discount or a window."""
         return self.discount < 1 or self.window > 0
+
+
+def slot_count(first_values: np.ndarray | None) -> int:
+    return 0 if first_values is None else np.shape(first_values)[-1]

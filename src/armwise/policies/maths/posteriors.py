@@ -102,20 +102,22 @@ def normal_posterior(
     fields = {"prior_mean": prior_mean, "prior_precision": 0.0 if prior_sd is None else prior_sd**-2.0}
     if noise is not None:
         return {"constants": {"draw": draw}, "fields": fields, "chances": chances, "single": True}
-    pooling = {"survey": pool_rewards, "tallies": dict.fromkeys(("count", "mean", "spread"), 0.0)}
     return {
         "constants": {"draw": draw},
         "fields": fields | {"spread": 0.0},
+        "survey": pool_rewards,
+        "tallies": dict.fromkeys(("count", "mean", "spread"), 0.0),
         "chances": chances,
         "single": prior_sd is None,
-    } | pooling
+    }
 
 
 def gamma_posterior(problem: Problem, discounted: bool, prior_rate: np.ndarray, prior_shape: Any = None) -> Parts:
     """Poisson: the posterior of the mean. Exponential: that of its inverse. The defaults suit any scale."""
     counts = problem.rewards == "poisson"
     shape = np.full(problem.arms, float(counts)) if prior_shape is None else prior_shape
-    sample = gamma_from_one if (shape >= 1).all() or not (counts or discounted or shape.any()) else gamma
+    whole_pulls = not (counts or discounted or shape.any())  # The shape is then the pulls, and at least 1 once tried.
+    sample = gamma_from_one if (shape >= 1).all() or whole_pulls else gamma
 
     def posterior(arm: Arm) -> tuple[Any, Any]:
         events, exposure = (arm.total, arm.pulls) if counts else (arm.pulls, arm.total)
@@ -164,7 +166,7 @@ def _weighing_levels(count: int) -> Function:
         x, y = gamma_pair(now.random, arm.prior_count + arm[first], arm.prior_count + arm[first + 1])
         return weights + x + y, worth + x * real(arm, self.levels[first]) + y * real(arm, self.levels[first + 1])
 
-    return two_more if count > 1 else one if count == 1 else none
+    return {0: none, 1: one}.get(count, two_more)
 
 
 def dirichlet_posterior(problem: Problem, discounted: bool, prior_count: np.ndarray) -> Parts:
