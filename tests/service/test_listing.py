@@ -100,6 +100,7 @@ def test_the_demos_guardrail_trips_and_the_history_says_who_paused_the_arm(store
     list(play(store, clock, "demo-guardrail", 8))
     automatic = [event.sentence for event in store.read("demo-guardrail", events).latest if event.is_automatic]
     assert "Paused “One-click checkout”, which breached a guardrail." in automatic
+    assert "An earlier breach stands" in " ".join(str(aw.Experiment.open(store, "demo-guardrail").status()).split())
 
 
 @pytest.mark.study

@@ -154,6 +154,8 @@ def metric_table(found: Findings) -> list[Block]:
     terms = comparison_terms(found)
     if found.test.settings.metrics.guardrails:
         terms["Finding"] = "A guardrail holds, or is breached, once the whole range is on one side of its limit."
+        if found.with_status("breached"):
+            terms["Finding"] += " An earlier breach stands, even if later results have left the finding unresolved."
     return [TableBlock(columns, rows, text_columns=3, terms=terms)] if rows and found.trials else []
 
 
