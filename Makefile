@@ -9,8 +9,9 @@ demo: .venv/.runtime
 # A file's tests share compiled kernels, so they go to one worker. The workers fill the cores without BLAS's threads.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
+# One more worker than cores makes use of the time that tests spend waiting for servers and browsers.
 test: .venv/.dev bytecode
-	$(PYTEST) -m 'not study'
+	$(PYTEST) -n $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)') -m 'not study'
 
 test-all: .venv/.studies bytecode
 	$(PYTEST)

@@ -45,6 +45,7 @@ def test_a_second_run_compiles_nothing_until_a_helper_in_another_file_changes(ru
     assert [run(1), run(1), run(-1)] == [["0.0", "compiled"], ["0.0", "cached"], ["10.0", "compiled"]]
 
 
+@pytest.mark.study
 def test_damaged_machine_code_is_compiled_again(run, tmp_path):
     run(1)
     for path in (tmp_path / "cache" / "kernels").iterdir():

@@ -58,6 +58,7 @@ def logged(server, name):
     return {unit: row["arm"] for unit, row in exported(server, name).items()}
 
 
+@pytest.mark.study
 def test_every_logged_arm_was_shown_on_each_page_and_view(browser, site):
     server, page = site[2], browser.new_page()
     for name in ("first", "second", "unseen"):

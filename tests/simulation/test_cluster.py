@@ -67,7 +67,7 @@ def test_a_plan_is_the_same_on_the_cluster(client):
 def test_little_data_travels_with_a_task(monkeypatch):
     sizes, pack = [], parallel._packed
     monkeypatch.setattr(parallel, "_packed", lambda *parts: sizes.append(len(pack(*parts))) or pack(*parts))
-    job = ("random:10", ["ucb1"], 10_000, 2000)
+    job = ("random:10", ["ucb1"], 10_000, 8000)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         assert aw.simulate(*job, executor=pool).to_dict() == aw.simulate(*job, threads=1).to_dict()
     assert len(sizes) > 1 and max(sizes) < 4000

@@ -43,6 +43,7 @@ def test_probability_matching_beats_the_other_classics(example):
     assert result["A/B test"].regret == pytest.approx(10_000 * 0.175, rel=0.002)
 
 
+@pytest.mark.study
 def test_a_middling_memory_trades_best(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     result = runpy.run_path(str(EXAMPLES / "trading.py"), run_name="__main__")["result"]
