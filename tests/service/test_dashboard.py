@@ -209,7 +209,7 @@ def test_a_refresh_keeps_the_focus_the_folds_and_the_text_even_past_the_sign_in(
     enter(page, f"/experiments/{name}")
     fill(page, {"New arm": "half typ"})
     page.locator("#status summary").first.click()
-    line = page.locator("#status [data-series]").first
+    line = page.locator("#status [data-name=posteriors] [data-series][aria-label=b]")
     line.press("Enter")
     page.get_by_role("button", name="Pause b").focus()
     server.admin.post(f"{path}/arms/pause", json={"arm": "a"}).raise_for_status()
