@@ -149,7 +149,7 @@ def _simulated(
         from armwise.planning.policies import play_policies
 
         played = play_policies(base, alike, policy, threads, executor, progress)
-    batch = max(20, min(500, 4000 // arms, ROWS_KEPT // (world.periods * arms)))
+    batch = max(20, min(1000, 8000 // arms, ROWS_KEPT // (world.periods * arms)))
     tasks = [
         replace(base, design=design, world=each, runs=min(batch, runs - start), seed=(*base.seed, scenario, start))
         for scenario, each in enumerate(dict.fromkeys([world, alike]))
