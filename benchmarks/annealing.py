@@ -118,9 +118,9 @@ def commands():
         np.savetxt(points, np.random.default_rng(0).random((100_000, 2)), delimiter=",", header="x,y", comments="")
         rows = [
             ["berlin52, first use", *command(TSPLIB / "berlin52.tsp", ARMWISE_CACHE=folder)],
-            ["berlin52", *command(TSPLIB / "berlin52.tsp")],
-            ["pr1002", *command(TSPLIB / "pr1002.tsp")],
-            ["100,000 random points, `--seconds 5`", *command(points, "--seconds", 5)],
+            ["berlin52", *command(TSPLIB / "berlin52.tsp", ARMWISE_CACHE=folder)],
+            ["pr1002", *command(TSPLIB / "pr1002.tsp", ARMWISE_CACHE=folder)],
+            ["100,000 random points, `--seconds 5`", *command(points, "--seconds", 5, ARMWISE_CACHE=folder)],
         ]
     table("`armwise tour`, from start to exit, on all cores", ["Input", "Seconds", "Peak MB"], rows)
 
