@@ -9,9 +9,8 @@ demo: .venv/.runtime
 # A file's tests share compiled kernels, so they go to one worker. The workers fill the cores without BLAS's threads.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
-# One more worker than cores makes use of the time that tests spend waiting for servers and browsers.
 test: .venv/.dev bytecode
-	$(PYTEST) -n $$($(BIN)/python -c 'import os; print(os.cpu_count() + 1)') -m 'not study'
+	$(PYTEST) -m 'not study'
 
 test-all: .venv/.studies bytecode
 	$(PYTEST)
