@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -25,8 +24,8 @@ def binaries():
 class Server:
     """Listens only on a socket in its own folder, so that several can run side by side."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, syncs=True):
+        self.folder, self.syncs = folder, syncs
         self._numbers = itertools.count()
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
@@ -36,8 +35,7 @@ class Server:
 
     def start(self):
         options = f"-c listen_addresses='' -c unix_socket_directories='{self.folder}'"
-        if sys.platform == "linux":  # After a crash it would sync each file of each test's database in turn.
-            options += " -c recovery_init_sync_method=syncfs"
+        options += f" -c fsync={self.syncs}"
         self._run("pg_ctl", "start", "--wait", "--timeout=110", "--log", self.folder / "log", "--options", options)
 
     def stop(self):
@@ -64,10 +62,10 @@ class Server:
 
 
 @contextmanager
-def running_server():
+def running_server(syncs=True):
     # Not under pytest's own folder, which another user cannot enter and whose path is too long for a socket.
     with tempfile.TemporaryDirectory(prefix="armwise-pg-") as folder:
-        server = Server(Path(folder))
+        server = Server(Path(folder), syncs)
         server.start()
         try:
             yield server
@@ -110,7 +108,7 @@ def postgres():
     pytest.importorskip("psycopg", reason="needs the PostgreSQL driver")
     if binaries() is None:
         pytest.skip("needs PostgreSQL's server programs")
-    with running_server() as server:
+    with running_server(syncs=False) as server:  # Tests crash the server, never the machine, so no write is lost.
         yield server
 
 

@@ -73,6 +73,7 @@ def figures(text):
     return re.findall(r"\d+(?:[.,]\d+)*", text)
 
 
+@pytest.mark.study
 def test_the_policy_in_contributing_learns():
     (source,) = re.findall(r"(?ms)^    ```python\n(.*?)^    ```", (ROOT / "CONTRIBUTING.md").read_text())
     check = "import armwise as aw, doctest\naw.Optimist = Optimist\nassert tuple(doctest.testmod()) == (0, 4)"

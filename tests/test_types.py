@@ -84,6 +84,7 @@ aw.gittins_index([1, 2], 1, 0.9).«shape|hex»
 """
 
 
+@pytest.mark.study
 def test_slips_fail_the_type_checker_and_right_programs_pass(tmp_path):
     pytest.importorskip("mypy")
     for name, word in ("right", r"\1"), ("wrong", r"\2"):

@@ -4,11 +4,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
+@pytest.mark.study
 def test_the_wheel_is_whole_and_writes_a_report_in_an_empty_folder(tmp_path):
     installed, empty = tmp_path / "installed", tmp_path / "empty"
     [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])

@@ -84,6 +84,7 @@ def test_compiled_functions_take_the_same_steps_as_plain_ones():
     assert plain.energy < cost(start) / 3
 
 
+@pytest.mark.study
 def test_a_compiled_edit_is_applied():
     @numba.njit
     def squares(counts):

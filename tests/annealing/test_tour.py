@@ -77,7 +77,7 @@ def test_any_budget_gives_a_whole_route_of_the_stated_length(shape, count, steps
         ([(0, 0), (3, 0), (0, 4)], 12),
         ([(5, 5)] * 500, 0),
         ([(step, 2 * step) for step in range(200)], 2 * 199 * math.sqrt(5)),
-        ([(x, y) for x in range(20) for y in range(20)] * 3, 400),
+        pytest.param([(x, y) for x in range(20) for y in range(20)] * 3, 400, marks=pytest.mark.study),
         ([(1e9 + x, y) for x in range(6) for y in range(6)], 36),
         ([(1e-9 * x, 1e-9 * y) for x in range(6) for y in range(6)], 36e-9),
     ],

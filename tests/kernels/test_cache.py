@@ -86,5 +86,6 @@ def test_a_digest_tells_which_of_two_closures_is_used_again():
     assert digest(one, two, one) != digest(one, two, two)
 
 
+@pytest.mark.study
 def test_a_cache_that_cannot_be_written_only_costs_time(run, tmp_path):
     assert run(1, tmp_path / "mine.py" / "under a file") == ["0.0", "compiled"]

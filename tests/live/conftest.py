@@ -1,4 +1,4 @@
-"""Every test that takes `location`, `store` or `create` runs on both SQLite and PostgreSQL."""
+"""Every test that takes `location`, `store` or `create` runs on SQLite, and as a study on PostgreSQL too."""
 
 import itertools
 
@@ -26,7 +26,7 @@ def clock():
     return Clock()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.study)])
 def location(request, tmp_path):
     return str(tmp_path / "armwise.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")
 

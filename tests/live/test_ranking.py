@@ -213,6 +213,7 @@ def test_slow_rewards_are_each_learnt_once_across_processes(location, store, clo
     assert shop.status().gain["mean"] * 1500 == pytest.approx(2 * (149 + 11))
 
 
+@pytest.mark.study
 @pytest.mark.parametrize("policy", ["thompson", "contextual"])
 def test_the_probabilities_are_those_of_the_draw(create_in_file, clock, policy):
     shop, weights = create_in_file(["a", "b", "c", "d"], policy=policy, floor=0.4), Counter()

@@ -31,6 +31,7 @@ def test_the_z_test_names_too_many_winners_after_adaptive_assignment():
     assert found["critical_z"] > 2
 
 
+@pytest.mark.study
 def test_a_policy_that_minimises_favours_the_lower_mean():
     plan = aw.plan([5, 6], sd=2, minimize=True, per_period=10, periods=20, drift=1.2, runs=50, policy="thompson")
     assert plan["thompson"]["units_by_arm"][0] > 150

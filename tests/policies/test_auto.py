@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from studies import mostly_studies
 
 import armwise as aw
 
@@ -78,7 +79,7 @@ def test_an_offset_of_normal_rewards_does_not_matter():
     assert plain == moved
 
 
-@pytest.mark.parametrize("rewards", KINDS)
+@pytest.mark.parametrize("rewards", mostly_studies(KINDS, lambda rewards: rewards == "bernoulli"))
 def test_values_decide_and_their_unit_does_not_matter(rewards):
     random, means = np.random.default_rng(1), np.tile([0.5, 0.02, 0.2], (4000, 1))
     table = random.exponential(means) if rewards == "exponential" else 1.0 * random.binomial(1, means)
@@ -134,6 +135,7 @@ def test_the_order_of_rewards_does_not_matter(history, random):
     assert first.probabilities(count=50) == second.probabilities(count=50)
 
 
+@pytest.mark.study
 @pytest.mark.parametrize("rewards", KINDS)
 @given(st.lists(st.tuples(st.integers(0, 10**12), st.floats(0, 1), st.floats(1e-9, 1e9)), min_size=2, max_size=5))
 def test_any_record_gives_a_choice(rewards, arms):

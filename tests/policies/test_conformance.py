@@ -23,7 +23,7 @@ TEXTS = [f"{kind.name}:{example}".rstrip(":") for kind in EXPORTED for example i
 ROUNDS = 120
 # Most cases compile a kernel of their own. Outside the studies, each policy plays as a Bandit with its defaults, and
 # these stand for the engine's ways of choosing and forgetting.
-TYPICAL = ("auto", "kl-ucb", "softmax", "thompson", "ucb1:discount=0.95", "ucb1:window=25")
+TYPICAL = ("auto", "softmax", "thompson", "ucb1:window=25")
 LEVELS = {"categorical": (1, 2, 3)}
 
 
@@ -145,7 +145,7 @@ def test_runs_side_by_side_are_those_run_one_by_one(simulated_case, monkeypatch)
 
 
 def is_quick(name, rewards):
-    return rewards == "bernoulli" or rewards not in registry[name].rewards or name in ("auto", "thompson")
+    return rewards == "bernoulli" or rewards not in registry[name].rewards or name == "auto"
 
 
 @pytest.mark.parametrize(("name", "rewards"), mostly_studies(product(NAMES, KINDS), is_quick))
@@ -159,7 +159,9 @@ def test_it_learns_from_a_kind_of_reward_or_refuses_it(name, rewards):
     assert shares[-1] > 1.3 * shares[0] or (kind in (aw.Equal, aw.TopTwo) and shares[-1] > 0.9 * shares[0])
 
 
-@pytest.mark.parametrize("name", mostly_studies(NAMES, lambda name: name in TYPICAL or not registry[name].takes_values))
+@pytest.mark.parametrize(
+    "name", mostly_studies(NAMES, lambda name: name == "thompson" or not registry[name].takes_values)
+)
 def test_it_prefers_the_arm_that_is_worth_most_or_refuses_values(name):
     kind, case = registry[name], Case(name)
     values = [40] + [1] * (case.arms - 1)

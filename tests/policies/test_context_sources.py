@@ -12,6 +12,7 @@ def regrets(*given, **options):
     return [policy.regret for policy in aw.simulate(*given, **options).policies]
 
 
+@pytest.mark.study
 def test_an_equal_split_on_linear_arms_loses_what_the_formula_says():
     # Half the rounds lose the gap between the two means.
     random = np.random.default_rng(0)
@@ -22,7 +23,7 @@ def test_an_equal_split_on_linear_arms_loses_what_the_formula_says():
         assert found == pytest.approx(25 * abs(gaps.sum(axis=0)).mean(), rel=0.015)
 
 
-@pytest.mark.parametrize("rewards", ["normal", "bernoulli"])
+@pytest.mark.parametrize("rewards", ["normal", pytest.param("bernoulli", marks=pytest.mark.study)])
 def test_context_pays_on_linear_arms(rewards):
     linucb, equal = regrets("linear:4", ["linucb", "equal"], 3000, 16, rewards=rewards, features=3)
     assert linucb < 0.15 * equal

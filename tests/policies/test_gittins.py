@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
-from studies import mostly_studies
 
 import armwise as aw
 from armwise.engine.player import Player
@@ -64,7 +63,8 @@ def test_two_pulls_left_have_closed_forms():
 RECORDS = [(2, 1999, 4000), (0.5, 0.5, 1500), (97, 3, 3000), (300, 700, 2500)]
 
 
-@pytest.mark.parametrize(("a", "b", "horizon"), mostly_studies(RECORDS, lambda a, b, horizon: horizon < 2000))
+@pytest.mark.study
+@pytest.mark.parametrize(("a", "b", "horizon"), RECORDS)
 def test_jumps_agree_with_the_full_recursion(a, b, horizon):
     deviation = stats.beta.std(a, b)
     exact = by_full_recursion(a, b, horizon)

@@ -68,6 +68,7 @@ def test_units_and_offsets_do_not_change_the_choices(policy, feature_power, rewa
     assert choices(2.0**feature_power, 2.0**reward_power, offset) == choices(1.0, 1.0, 0)
 
 
+@pytest.mark.study
 def test_ten_million_updates_with_awkward_columns_still_give_least_squares():
     random, size = np.random.default_rng(2), 500_000
     bandit, triangles = aw.Bandit(2, "linucb", rewards="normal"), [np.zeros((0, 5))] * 2

@@ -75,6 +75,7 @@ def test_a_bandit_plays_as_exact_arithmetic_would(state, priors, values):
     assert chance_of_first(aw.Bandit(2, policy, horizon=10, values=values), state) == expected
 
 
+@pytest.mark.study
 def test_simulated_regret_is_the_planned_one_and_gittins_is_close():
     best, index = aw.simulate("random:2", ["optimal", "gittins"], horizon=60, runs=100_000).policies
     assert best.regret == pytest.approx(60 * 2 / 3 - 38.562343246636, abs=3.5 * best.regret_se)

@@ -33,11 +33,13 @@ class Rota(aw.Policy):
         return int(now.round + now.pending) * self.step % len(arms)
 
 
+@pytest.mark.study
 def test_a_rule_written_anew_has_the_regret_of_ours():
     mine, ours = aw.simulate([0.1, 0.4, 0.5], [Optimist(), "ucb1"], 2000, 500).policies
     assert mine.regret == pytest.approx(ours.regret, abs=ours.regret_se)
 
 
+@pytest.mark.study
 def test_draws_keep_their_law_inside_a_comparison():
     bandit = aw.Bandit(2, BestOfTwo(), 0)
     bandit.update(0, 1)
@@ -181,7 +183,7 @@ class Formula(aw.Policy):
         return arm.mean + math.sqrt(2 * now.log_round / arm.pulls)
 
 
-@pytest.mark.parametrize("method", ["rounds", "leaps"])
+@pytest.mark.parametrize("method", ["rounds", pytest.param("leaps", marks=pytest.mark.study)])
 def test_a_formula_with_hints_plays_as_ours(method):
     mine, ours = aw.simulate([0.1, 0.4, 0.5], [Formula(), "ucb1"], 500, 64, method=method).policies
     assert mine.method == ours.method
@@ -239,6 +241,7 @@ def test_an_index_out_of_range_is_an_error(where):
             aw.Bandit(3, Stray(where, index)).choose([0, 1, 2])
 
 
+@pytest.mark.study
 def test_the_label_after_a_context_cannot_be_read():
     class Peeking(aw.Policy):
         back: int = 0
@@ -265,6 +268,7 @@ def test_a_subclass_may_call_the_methods_of_the_reward_family():
     assert bandit.choose() == 1
 
 
+@pytest.mark.study
 def test_the_binomial_sampler_has_its_law():
     class Counting(aw.Policy):
         trials: int = 5

@@ -184,7 +184,8 @@ def test_thompson_on_many_arms_plays_each_by_its_chance_of_being_best(rewards):
     assert stats.chi2_contingency(stats.contingency.crosstab(chosen[1:] % 4, chosen[:-1] % 4).count).pvalue > 1e-4
 
 
-@pytest.mark.parametrize("levels", mostly_studies([2, 5, 14], lambda count: count == 5))
+@pytest.mark.study
+@pytest.mark.parametrize("levels", [2, 5, 14])
 def test_thompson_on_ratings_plays_by_the_dirichlet_posterior(levels):
     random, values = np.random.default_rng(0), np.arange(1, levels + 1)
     ratings = random.choice(values, (3, 6))

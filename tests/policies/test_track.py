@@ -90,6 +90,7 @@ def test_a_bandit_and_a_tracker_split_alike(rewards):
         assert bandit.probabilities(count=1000) == pytest.approx(tracker.shares(), rel=1e-5)
 
 
+@pytest.mark.study
 @pytest.mark.parametrize("late", [{}, {"batch": 200, "delay": 500}])
 def test_single_rewards_follow_a_switch_far_better_than_thompson_does(late):
     switch = {20_000: [0.1, 0.2, 0.15]}

@@ -80,6 +80,7 @@ def test_an_offer_of_http2_is_declined_and_the_body_still_read(server, path, upg
             assert read(replies)[0] == 200
 
 
+@pytest.mark.study
 def test_more_silent_connections_than_open_files_do_not_stop_the_service(tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))

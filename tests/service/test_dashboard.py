@@ -193,6 +193,7 @@ def test_a_reload_or_a_double_click_sends_nothing_more(page, server, path, name)
     assert (len(posts), stored(server, name)["states"]) == (2, {"a": "paused", "b": "active"})
 
 
+@pytest.mark.study
 def test_without_scripts_what_cannot_be_undone_still_asks_first(browser, server, path, name):
     with browser.new_context(base_url=server.url, java_script_enabled=False) as context:
         enter(page := context.new_page(), f"/experiments/{name}")
@@ -206,6 +207,7 @@ def test_without_scripts_what_cannot_be_undone_still_asks_first(browser, server,
 def test_a_refresh_keeps_the_focus_the_folds_and_the_text_even_past_the_sign_in(page, server, path, name):
     for start in range(0, 1200, 400):
         feed(server, path, range(start, start + 400))
+    page.add_init_script("const wait = setTimeout; window.setTimeout = (act, pause) => wait(act, pause / 5);")
     enter(page, f"/experiments/{name}")
     fill(page, {"New arm": "half typ"})
     page.locator("#status summary").first.click()
@@ -269,6 +271,7 @@ def test_the_csv_is_marked_for_excel_and_reads_back(page, server, name, tmp_path
     assert [arm["arm"] for arm in aw.analyze(file).arms] == ["Été", "Größe"]
 
 
+@pytest.mark.study
 def test_names_stay_text_and_fit_a_phone(page, server, name):
     arms = ['<img src=x onerror="window.ran=1">', "</svg><script>window.ran=1</script>", "{{ 7*7 }} $x$ \"'", "W" * 200]
     feed(server, server.create(name, arms, shares=[0.25] * 4), range(300))

@@ -83,6 +83,7 @@ def exported(server):
     return {row["unit"]: row for row in rows}
 
 
+@pytest.mark.study
 def test_repeated_kills_under_load_lose_and_double_nothing(store):
     traffic, chance = Traffic(), random.Random(0)
     for _ in range(5):
@@ -121,6 +122,7 @@ def test_a_graceful_stop_answers_every_request_that_it_stored(tmp_path, how):
         assert (status["decisions"], status["rewards"]) == (len(traffic.decisions), len(traffic.paid))
 
 
+@pytest.mark.study
 def test_two_servers_on_one_store_give_a_unit_one_arm_and_one_conversion(store):
     with Server("--store", store) as first, Server("--store", store) as second:
         first.create("shop", ["a", "b", "c"])
@@ -149,6 +151,7 @@ def test_two_servers_on_one_store_give_a_unit_one_arm_and_one_conversion(store):
         assert second.admin.post(f"{PATH}/decisions", json={"unit": "new"}).json()["arm"] == "c"
 
 
+@pytest.mark.study
 def test_a_lost_database_gives_503_and_service_resumes_by_itself(postgres, postgres_url):  # noqa: F811
     with Server("--store", postgres_url) as server:
         server.create("shop")

@@ -138,6 +138,7 @@ def test_a_click_during_an_outage_is_sent_by_a_later_page(visit):
     assert visit.count("rewards") == 1
 
 
+@pytest.mark.study
 def test_a_click_that_a_later_page_repeats_does_not_count_for_its_new_decision(visit):
     visit.server.admin.patch(visit.path, json={"sticky": 0.01})
     visit.page.add_init_script("const now = Date.now; Date.now = () => now() + 7200000;")

@@ -53,6 +53,7 @@ def test_the_form_says_that_it_is_working(page):
     assert sign.startswith("Simulating your test")
 
 
+@pytest.mark.study
 def test_a_test_that_takes_too_long_is_not_offered(page):
     ask(page, effect="1", days="14")
     expect(page.locator("#answer")).to_contain_text("14 days can find one of")

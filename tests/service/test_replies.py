@@ -6,6 +6,7 @@ from unittest.mock import ANY
 
 import pytest
 from jsonschema import Draft202012Validator
+from studies import mostly_studies
 
 from armwise.service.app import OPERATIONS
 
@@ -25,20 +26,25 @@ def test_every_reply_is_a_record(description):
             assert "$ref" in content["application/json"]["schema"], operation.path
 
 
-@pytest.mark.parametrize(
-    "definition",
-    [
-        {},
-        {"values": [1, 2, 3]},
-        {"metric": "revenue", "shares": [0.5, 0.3, 0.2]},
-        {"policy": "linear-thompson"},
-        {"metrics": {"refunded": {"kind": "conversion", "guardrail": "+10%"}}, "effect": "5%", "segment": "odd"},
-        {"goal": "track"},
-        {"features": {"a": {"size": 1}, "b": {"size": 2}, "c": {"size": 3}}, "values": [1, 2, 3]},
-    ],
-    ids=["conversion", "prices", "revenue", "contextual", "guardrail", "track", "features"],
-)
-def test_real_replies_match_their_records(server, description, name, definition):
+DEFINITIONS = {
+    "conversion": {},
+    "prices": {"values": [1, 2, 3]},
+    "revenue": {"metric": "revenue", "shares": [0.5, 0.3, 0.2]},
+    "contextual": {"policy": "linear-thompson"},
+    "guardrail": {
+        "metrics": {"refunded": {"kind": "conversion", "guardrail": "+10%"}},
+        "effect": "5%",
+        "segment": "odd",
+    },
+    "track": {"goal": "track"},
+    "features": {"features": {"a": {"size": 1}, "b": {"size": 2}, "c": {"size": 3}}, "values": [1, 2, 3]},
+}
+
+
+@pytest.mark.parametrize("kind", mostly_studies(DEFINITIONS, lambda kind: kind in ("guardrail", "features")))
+def test_real_replies_match_their_records(server, description, name, kind):
+    definition = DEFINITIONS[kind]
+
     def call(method, route, status="200", query=None, **body):
         route = route if route.startswith(("/v1", "/ofrep", "/health")) else "/v1/experiments/{name}" + route
         reply = server.admin.request(method, route.format(name=name), json=body or None, params=query)

@@ -54,6 +54,7 @@ def scene(tmp_path):
         yield listener, origin, start
 
 
+@pytest.mark.study
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs SIGSTOP")
 def test_no_page_fails_or_waits_and_every_reward_counts_once(scene):
     listener, origin, start = scene

@@ -122,6 +122,7 @@ class Last(aw.Policy):
 """
 
 
+@pytest.mark.study
 def test_a_users_own_policy_is_served_from_its_file_and_missed_without_it(tmp_path):
     (tmp_path / "own.py").write_text(OWN_POLICY)
     batches = [{"decisions": [{"unit": unit} for unit in range(start, start + 100)]} for start in (0, 100)]

@@ -77,6 +77,7 @@ def test_every_logged_arm_was_shown_on_each_page_and_view(browser, site):
     assert {name: logged(server, name) for name in shown} == shown
 
 
+@pytest.mark.study
 def test_track_becomes_a_conversion(browser, site):
     server, page = site[2], browser.new_page()
     path = server.create("tracked")
@@ -86,6 +87,7 @@ def test_track_becomes_a_conversion(browser, site):
     assert float(exported(server, "tracked")[VISITOR]["reward"]) == 1
 
 
+@pytest.mark.study
 def test_a_page_that_shows_cached_flags_enrols_nobody(browser, site):
     server, page = site[2], browser.new_page()
     cached = RECIPE.replace('cacheMode: "disabled",', "").replace(', ["Armwise-Cache", "disabled"]', "")

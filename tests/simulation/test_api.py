@@ -134,11 +134,13 @@ def test_worths_that_differ_only_by_rounding_tie(method):
     assert not result[0].regret_curve.any()
 
 
+@pytest.mark.study
 def test_curves_hold_regret_beyond_single_precision():
     huge, plain = (aw.simulate([0, size], ["equal"], 50, 2, rewards="normal", noise=size)[0] for size in (1e50, 1))
     assert huge.percentile_curves[50] == pytest.approx(1e50 * plain.percentile_curves[50])
 
 
+@pytest.mark.study
 @pytest.mark.parametrize(("batch", "delay", "blind"), [(60, 50, False), (60, 60, True), (1, 99, True), (1, 98, False)])
 def test_the_note_that_no_reward_arrives_is_true(batch, delay, blind):
     result = aw.simulate([0.1, 0.3], ["ucb1"], 100, 2, batch=batch, delay=delay)

@@ -7,6 +7,7 @@ import armwise as aw
 from armwise.simulation.contextual import Catalogue
 
 
+@pytest.mark.study
 def test_features_pay_in_the_catalogue():
     result = aw.simulate("catalogue:100", ["contextual", "equal"], horizon=5_000, runs=8)
     assert result["contextual"].regret < 0.7 * result["equal"].regret

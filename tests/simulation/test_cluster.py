@@ -34,6 +34,7 @@ def client():
         yield client
 
 
+@pytest.mark.study
 def test_a_policy_from_a_module_that_the_workers_lack(client, tmp_path, monkeypatch):
     (tmp_path / "only_here.py").write_text(POLICY)
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
@@ -64,6 +65,7 @@ def test_a_plan_is_the_same_on_the_cluster(client):
         assert aw.plan(**design, executor=executor).to_dict() == aw.plan(**design).to_dict()
 
 
+@pytest.mark.study
 def test_little_data_travels_with_a_task(monkeypatch):
     sizes, pack = [], parallel._packed
     monkeypatch.setattr(parallel, "_packed", lambda *parts: sizes.append(len(pack(*parts))) or pack(*parts))

@@ -82,6 +82,7 @@ def test_the_pulls_never_overwrite_an_input(command, tmp_path):
     assert (tmp_path / "test.csv").read_text() == text
 
 
+@pytest.mark.study
 def test_a_users_policy_runs_from_its_file_here_and_on_a_cluster(command, tmp_path):
     from distributed import LocalCluster
 
@@ -115,6 +116,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numba", "numpy", "polars", "matplotlib", "starlette"}
 
 
+@pytest.mark.study
 def test_a_huge_job_stays_small_and_ends_at_ctrl_c():
     aw.simulate([0.1, 0.2], "equal", 10, 64)
     line = "-m armwise simulate --arms 0.1,0.2 --policy equal --horizon 1e5 --runs 1e6"
@@ -128,6 +130,7 @@ def test_a_huge_job_stays_small_and_ends_at_ctrl_c():
     assert memory < 500e6
 
 
+@pytest.mark.study
 def test_what_another_process_compiles_is_found_in_the_cache(tmp_path):
     program = """
 import pickle, subprocess, sys, armwise as aw
@@ -146,6 +149,7 @@ print(aw.simulate([0, 1], "greedy", 10, 64)[0].regret, len(seen.buffer))
     assert done.stdout.split() == ["1.0", "0"], done.stderr
 
 
+@pytest.mark.study
 def test_only_a_first_run_says_that_it_is_compiling(tmp_path):
     settings = os.environ | {"ARMWISE_CACHE": str(tmp_path / "cache")}
     line = [sys.executable, "-m", "armwise", "simulate", "--arms", "0.1,0.2", "--policy", "equal", "--json"]

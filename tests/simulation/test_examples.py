@@ -24,12 +24,14 @@ def test_epsilon_greedy_settles_at_its_share_of_the_best_arm(example):
         assert found.best_arm_curve[-10:].mean() == pytest.approx(1 - found.policy.epsilon * 4 / 5, abs=0.005)
 
 
+@pytest.mark.study
 def test_kl_ucb_grows_like_a_logarithm_and_the_automaton_like_a_root(example):
     result = example("kl_ucb_against_automaton.py", "automaton.png")
     assert result["kl-ucb"].regret < result.lai_robbins * math.log(10_000)
     assert result["narendra-shapiro"].regret == pytest.approx(0.54 * math.sqrt(10_000), rel=0.05)
 
 
+@pytest.mark.study
 def test_the_rule_of_1969_locks_on_the_wrong_arm(example):
     slow, safe, penalised = (np.mean(found.regrets > 0.95 * 1500) for found in example("locking.py", "locking.png"))
     assert slow == pytest.approx(0.24, abs=0.03)
@@ -37,6 +39,7 @@ def test_the_rule_of_1969_locks_on_the_wrong_arm(example):
     assert penalised == 0
 
 
+@pytest.mark.study
 def test_probability_matching_beats_the_other_classics(example):
     result = example("side_by_side.py", "side-by-side.png")
     assert result.best.name == "probability matching"

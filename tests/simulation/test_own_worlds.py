@@ -62,6 +62,7 @@ def test_regret_on_moving_means_is_against_each_rounds_best():
     assert found.reward == pytest.approx(sum(pair[t % 2] for t, pair in enumerate(means)), abs=4 * found.reward_se)
 
 
+@pytest.mark.study
 def test_an_environment_sees_idle_rounds_and_totals():
     class Recovering(aw.Environment):
         arms = 3
@@ -105,27 +106,31 @@ def _sets_state(self, arm, now):
     return 0.0
 
 
+FAULTS = [
+    ({}, "write reward"),
+    ({"arms": [0.1, 0.2], "mean": lambda self, arm, now: 0.0}, "set arms"),
+    ({"reward": lambda self, arm: 0.0}, "must take the arguments"),
+    ({"reward": lambda self, arm, now: random.random()}, "Python's or NumPy's generator"),
+    ({"reward": _sets_state}, "keeps no state"),
+    ({"mean": lambda self, arm, now: aw.random.uniform(now.random)}, "cannot draw"),
+    ({"reward": lambda self, arm, now: math.nan}, "reward gave NaN"),
+    ({"reward": lambda self, arm, now: self.missing}, "compile the environment Faulty.*missing"),
+]
+COSTLY_FAULTS = [
+    ({"rewards": "bernoulli", "reward": lambda self, arm, now: 0.5}, "does not suit 0/1"),
+    ({"short": [1.0], "reward": lambda self, arm, now: self.short[arm.position]}, r"self\.short"),
+    ({"mean": lambda self, arm, now: 1.0 * (arm == 0)}, "arm has position"),
+    ({"means": [1, 2], "mean": lambda self, arm, now: self.means[arm]}, "such as arm.position"),
+    ({"mean": lambda self, arm, now: None}, "Return a number"),
+    ({"reward": lambda self, arm, now: 1.0 if arm.position else None}, "Return a number"),
+    ({"reward": lambda self, arm, now: aw.random.normal(now.random, 1, 2)}, "Draw as in"),
+    ({"table": np.eye(2), "reward": lambda self, arm, now: self.table[0, 0]}, "Flatten a table"),
+    ({"twice": staticmethod(abs), "reward": lambda self, arm, now: self.twice(1.0)}, "holds only numbers"),
+]
+
+
 @pytest.mark.parametrize(
-    ("members", "message"),
-    [
-        ({}, "write reward"),
-        ({"arms": [0.1, 0.2], "mean": lambda self, arm, now: 0.0}, "set arms"),
-        ({"reward": lambda self, arm: 0.0}, "must take the arguments"),
-        ({"reward": lambda self, arm, now: random.random()}, "Python's or NumPy's generator"),
-        ({"reward": _sets_state}, "keeps no state"),
-        ({"mean": lambda self, arm, now: aw.random.uniform(now.random)}, "cannot draw"),
-        ({"reward": lambda self, arm, now: math.nan}, "reward gave NaN"),
-        ({"rewards": "bernoulli", "reward": lambda self, arm, now: 0.5}, "does not suit 0/1"),
-        ({"short": [1.0], "reward": lambda self, arm, now: self.short[arm.position]}, r"self\.short"),
-        ({"reward": lambda self, arm, now: self.missing}, "compile the environment Faulty.*missing"),
-        ({"mean": lambda self, arm, now: 1.0 * (arm == 0)}, "arm has position"),
-        ({"means": [1, 2], "mean": lambda self, arm, now: self.means[arm]}, "such as arm.position"),
-        ({"mean": lambda self, arm, now: None}, "Return a number"),
-        ({"reward": lambda self, arm, now: 1.0 if arm.position else None}, "Return a number"),
-        ({"reward": lambda self, arm, now: aw.random.normal(now.random, 1, 2)}, "Draw as in"),
-        ({"table": np.eye(2), "reward": lambda self, arm, now: self.table[0, 0]}, "Flatten a table"),
-        ({"twice": staticmethod(abs), "reward": lambda self, arm, now: self.twice(1.0)}, "holds only numbers"),
-    ],
+    ("members", "message"), FAULTS + [pytest.param(*fault, marks=pytest.mark.study) for fault in COSTLY_FAULTS]
 )
 def test_a_faulty_environment_is_explained(members, message):
     with pytest.raises(aw.InputError, match=message):
@@ -185,6 +190,7 @@ def test_scipys_newer_distributions_draw_as_the_frozen_ones_do():
     assert newer.totals_by_run == pytest.approx(frozen.totals_by_run)
 
 
+@pytest.mark.study
 def test_a_file_of_problems_keeps_its_arms_names_and_says_what_it_left_out(tmp_path, command):
     problems, pulls = tmp_path / "problems.csv", tmp_path / "pulls.csv"
     problems.write_text("seed;old;new\n1;0;1\n0;1;0\n")

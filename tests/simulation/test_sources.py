@@ -149,6 +149,7 @@ def plain_ucb1(cells, pick):
     return totals.sum()
 
 
+@pytest.mark.study
 def test_ucb1_earns_what_a_plain_loop_does_on_the_ads_table(shared):
     path = shared / "data/experiments/ads_ctr_wide.csv"
     cells = np.loadtxt(path, skiprows=1)

@@ -6,12 +6,13 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from studies import mostly_studies
 
-PLACES = ["frame", "csv", "parquet", "lazy polars", "duckdb", "ibis on postgres"]
-PLACES_OF_STUDY = [pytest.param(name, marks=pytest.mark.study) for name in ("ibis on duckdb", "dask", "spark")]
+PLACES = ["frame", "csv", "parquet", "lazy polars", "duckdb"]
+SLOW_PLACES = ["ibis on postgres", "ibis on duckdb", "dask", "spark"]
 
 
-@pytest.fixture(params=[*PLACES, *PLACES_OF_STUDY])
+@pytest.fixture(params=mostly_studies(PLACES + SLOW_PLACES, lambda name: name in PLACES))
 def place(request, tmp_path):
     """A function that puts a Polars frame there."""
     names = (f"table_{number}" for number in itertools.count())
