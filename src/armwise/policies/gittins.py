@@ -55,7 +55,7 @@ class Gittins(Policy):
     )
     prior_a: PerArm = parameter(1.0, "0/1 rewards: successes in the Beta prior.", 0.5, 1e12, per_arm=True)
     prior_b: PerArm = parameter(1.0, "0/1 rewards: failures in the Beta prior.", 0.5, 1e12, per_arm=True)
-    prior_mean: PerArm = parameter(0.0, "Normal: the centre of the prior.", per_arm=True)
+    prior_mean: PerArm = parameter(0.0, "Normal: the centre of the prior; counts only with prior_sd.", per_arm=True)
     prior_sd: PerArm | None = parameter(
         None, "Normal: the prior's spread; left out, flat.", 0, above=True, per_arm=True
     )
