@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import re
 import subprocess
 import sys
 
@@ -304,3 +305,33 @@ def test_nothing_is_compiled_after_compile(tmp_path):
     for size in ([], ["--runs", 1], ["--horizon", "1e6", "--runs", 16]):
         done = armwise("simulate", "--arms", "0.1,0.5", "--policy", "ucb1", *size, ARMWISE_CACHE=str(tmp_path))
         assert "Compiling" not in done.stderr
+
+
+class Orders(aw.Environment):
+    """An order's worth is lognormal, so that its mean is exp(spread² / 2), and not 1."""
+
+    arms, chance, spread = ("plain", "bundle"), (0.05, 0.04), (0.5, 1.5)
+
+    def __init__(self, correction):
+        self.correction = correction
+
+    def mean(self, arm, now):
+        return self.chance[arm.position] * math.exp(self.correction * self.spread[arm.position] ** 2)
+
+    def reward(self, arm, now):
+        worth = math.exp(self.spread[arm.position] * aw.random.normal(now.random))
+        return worth if aw.random.uniform(now.random) < self.chance[arm.position] else 0.0
+
+
+def test_a_mean_that_the_rewards_contradict_is_doubted():
+    result = aw.simulate(Orders(0.0), "equal", horizon=1_000, runs=50)
+    [warning] = result.to_dict()["warnings"]
+    seen = re.search(r"'bundle' 0.04 on average, but its [\d,]+ rewards average (0\.\d+)", warning)
+    assert float(seen[1]) == pytest.approx(0.04 * math.exp(1.5**2 / 2), abs=0.03)
+    assert result.summary().index("Do not trust these regrets") < result.summary().index("equal")
+
+
+def test_a_right_mean_of_skewed_rewards_is_not_doubted():
+    for seed in range(100):
+        horizon = (100, 2_000, 10_000)[seed % 3]
+        assert not aw.simulate(Orders(0.5), "equal", horizon=horizon, runs=8, seed=seed).warnings

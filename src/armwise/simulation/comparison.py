@@ -34,8 +34,13 @@ class Comparison:
     policies: tuple[PolicyResult, ...]
     """Each policy's figures, in the order given."""
     notes: tuple[str, ...] = ()
-    """What was assumed about the arms, and any warnings."""
+    """What was assumed about the arms, and what to keep in mind."""
     sweeps: tuple[Sweep, ...] = ()
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """Says why the regrets cannot be trusted, if an `Environment`'s rewards contradict its means."""
+        return self.job.source.doubts(np.sum([found.outcome.tallies for found in self.policies], axis=0))
 
     def __getitem__(self, which: Which) -> PolicyResult:
         """A policy's figures, by its label, its position or itself."""

@@ -31,7 +31,10 @@ from armwise.simulation.outcome import Outcome
 from armwise.simulation.source import Scene, Source, Truth, World
 
 HISTORY = {"pulls", "total", "idle"}
-PULLS, TOTAL, LAST_ROUND = range(3)  # The slots of an arm's truth.
+# The slots of an arm's truth. A surplus is a reward less its mean.
+PULLS, TOTAL, SURPLUS, SURPLUS_SQUARES, LAST_ROUND = SLOTS = range(5)
+# A mean is doubted only on so many pulls, when it is off by so many standard errors, and by more than rounding.
+DOUBTING_PULLS, DOUBTING_ERRORS, ROUNDING = 1000, 6, 1e-6
 FEWEST_YARDSTICK_RUNS, YARDSTICK_ROUNDS = 16, 10**7
 # By what the compiler says of a usual slip, how to mend it.
 _SLIPS = {
@@ -115,6 +118,9 @@ def _hooks(mean: Function | None, reward: Function | None, kind: str, moves: boo
             drawn = np.float64(usual(self, truth, scene))  # type: ignore[misc]
         if not lowest <= drawn <= highest or (whole and drawn % 1 != 0):
             raise InputError(wrong_reward)
+        if has_reward and moves:
+            truth[SURPLUS] += drawn - truth.mean
+            truth[SURPLUS_SQUARES] += (drawn - truth.mean) ** 2
         truth.mean, truth[LAST_ROUND] = overall, scene.round + 1
         truth[PULLS] += 1
         truth[TOTAL] += drawn
@@ -145,13 +151,14 @@ class Written(Source):
     against_one_arm: bool = field()
     earnings: np.ndarray | None = None  # [arm, mark]: what each arm earns on average if played in every round.
     overall: np.ndarray | None = None  # The same for a round.
+    tallied = (PULLS, TOTAL, SURPLUS, SURPLUS_SQUARES)
 
     def world(self, horizon: int) -> World:
         draw, move = _hooks(self.mean, self.reward, self.rewards, not self.against_one_arm)
         return World(draw=draw, move=move, constants={**self.constants, "noise": self.noise, "_horizon": horizon})
 
     def truths(self, seed: int, first_run: int, runs: int) -> np.ndarray:
-        truths = np.zeros((1, len(self.names), 4))
+        truths = np.zeros((1, len(self.names), 1 + len(SLOTS)))
         truths[0, :, 0] = 0 if self.overall is None else self.overall
         return truths
 
@@ -159,6 +166,20 @@ class Written(Source):
         if self.earnings is None:
             return np.zeros(len(marks)) if self.against_one_arm else None
         return self.earnings[self.earnings[:, -1].argmax()]
+
+    def doubts(self, tallies: np.ndarray) -> tuple[str, ...]:
+        """It is no error, since a right mean can rest on a jackpot that no run met."""
+        pulls, total, surplus, squares = tallies
+        allowed = np.maximum(DOUBTING_ERRORS * np.sqrt(squares), ROUNDING * np.maximum(abs(total), pulls))
+        doubted = np.flatnonzero((abs(surplus) > allowed) & (pulls >= DOUBTING_PULLS))
+        if not len(doubted):
+            return ()
+        arm = doubted[pulls[doubted].argmax()]
+        return (
+            f"Do not trust these regrets: they rest on the environment's mean, which gives {self.names[arm]!r} "
+            f"{(total - surplus)[arm] / pulls[arm]:.4g} on average, but its {pulls[arm]:,.0f} rewards average "
+            f"{total[arm] / pulls[arm]:.4g}. Unless the runs missed some rare, large reward, mend mean or reward.",
+        )
 
     def describe(self) -> str:
         return f"the {len(self.names):,} arms of {self.written_in.__name__}"

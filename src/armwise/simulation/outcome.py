@@ -26,6 +26,7 @@ class Ends(NamedTuple):
     plays: np.ndarray  # This and the next are whole, even if the policy forgets.
     gains: np.ndarray
     means: np.ndarray  # One column may serve all runs.
+    tallies: np.ndarray  # The source's, as `[slot, arm]`, already added up over the runs.
 
 
 @dataclass
@@ -33,8 +34,9 @@ class Outcome:
     runs: int
     regret: np.ndarray  # By mark, the mean over runs.
     regret_spread: np.ndarray  # By mark, the sum of squared deviations.
-    best_plays: np.ndarray  # This and the next four are sums over runs.
+    best_plays: np.ndarray  # This and the next five are sums over runs.
     plays: np.ndarray
+    tallies: np.ndarray
     earned: float
     earned_spread: float
     picked_best: float
@@ -51,6 +53,7 @@ class Outcome:
         self.runs, self.regret = runs, self.regret + gap * later.runs / runs
         self.best_plays, self.plays = self.best_plays + later.best_plays, self.plays + later.plays
         self.earned, self.picked_best = self.earned + later.earned, self.picked_best + later.picked_best
+        self.tallies = self.tallies + later.tallies
         self.last_regrets += later.last_regrets
         self.curves += later.curves
         self.by_run += later.by_run
@@ -129,6 +132,7 @@ def gather(job: Job, first_run: int, kept: np.ndarray, trace: np.ndarray, ends: 
         regret_spread=np.maximum(square - regret**2 / runs, 0),
         best_plays=best_plays,
         plays=np.einsum("ar->a", ranked),
+        tallies=ends.tallies,
         earned=earned.sum(),
         earned_spread=earned.var() * runs,
         picked_best=_chance_of_right_pick(ends.pulls, _by_value(ends.totals, values), gaps == 0).sum(),

@@ -41,6 +41,7 @@ class Simulation(Comparison, Result):
             "lai_robbins": self.lai_robbins,
             "rounds": self.rounds.tolist(),
             "notes": list(self.notes),
+            "warnings": list(self.warnings),
         }
 
     def _policy_as_dict(self, found: PolicyResult) -> dict[str, Any]:

@@ -49,6 +49,7 @@ class Source(ABC):
     parametric: bool = True  # The rewards really follow the family that policies are told.
     written_in: type | None = None  # The user's class, which other processes may be unable to import.
     against_one_arm: bool = False  # Regret is against the best arm played in every round, in a world of its own.
+    tallied: tuple[int, ...] = ()  # The slots that are added up over the runs, for `doubts`.
 
     @abstractmethod
     def world(self, horizon: int) -> World: ...
@@ -63,6 +64,10 @@ class Source(ABC):
     def hindsight(self, marks: np.ndarray, values: tuple[float, ...] | None) -> np.ndarray | None:
         """For rewards that are fixed in advance, the total by each mark that regret is measured against."""
         return None
+
+    def doubts(self, tallies: np.ndarray) -> tuple[str, ...]:
+        """Warnings on what the runs showed of the source itself. `tallies` is `[tallied slot, arm]`."""
+        return ()
 
     @abstractmethod
     def describe(self) -> str:

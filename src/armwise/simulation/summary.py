@@ -17,7 +17,8 @@ MOST_ARMS_LISTED, MOST_POLICY_COLUMNS = 20, 6
 
 
 def document(result: Comparison) -> Document:
-    blocks: list[Block] = [Text(_answer(result), "lead"), *main_charts(result), _policies(result)]
+    blocks: list[Block] = [Text(warning, "warning") for warning in result.warnings]
+    blocks += [Text(_answer(result), "lead"), *main_charts(result), _policies(result)]
     for sweep in result.sweeps:
         best = min(sweep.labels, key=lambda value: result[sweep.labels[value]].regret)
         if best in (min(sweep.labels), max(sweep.labels)):

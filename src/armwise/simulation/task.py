@@ -123,7 +123,9 @@ class _Stage:
         if memory.rule.forgets:
             whole = by_run(memory.field("plays")), by_run(memory.field("_gains"))
         means = by_run(self.truths[:, :, 0]) if self.world.move else self.true[:runs, :, 0].T
-        return gather(job, first_run, kept, self.trace, Ends(*remembered, *whole, means.astype(float, order="C")))
+        tallies = np.array([by_run(self.truths[:, :, 1 + slot]).sum(axis=1) for slot in job.source.tallied])
+        ends = Ends(*remembered, *whole, means.astype(float, order="C"), tallies)
+        return gather(job, first_run, kept, self.trace, ends)
 
 
 def run_task(task: Task, signal: np.ndarray) -> Outcome | None:
