@@ -1,7 +1,7 @@
 """`Experiment(goal="track")`, with made-up visitors."""
 
 import json
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 
 import numpy as np
 import polars as pl
@@ -105,6 +105,34 @@ def test_late_rewards_do_not_make_a_new_arm_look_bad(create_in_file, visit):
     served = visit(experiment, rates, 25, 500, delay=6, queue=queue)
     assert min(each["new"] for each in served[:6]) > 30 and served[-1]["new"] > 400
     assert experiment.status().arms[2]["now"] == pytest.approx(0.14, rel=0.2)
+
+
+def test_a_fixed_delay_under_heavy_traffic_does_not_make_the_shares_swing(create_in_file, visit):
+    experiment = create_in_file(goal="track")
+    served = visit(experiment, {"a": 0.10, "b": 0.07}, 60, 3000, delay=5)
+    assert min(each["a"] for each in served[30:]) > 2000
+    assert not [shift for shift in experiment.status().shifts if shift["kind"] != "took the lead"]
+
+
+def test_rewards_that_are_still_coming_are_not_taken_for_a_rise(create_in_file, clock):
+    random, rates = np.random.default_rng(0), {"a": 0.12, "b": 0.04}
+    for run in range(5):
+        experiment, arriving = create_in_file(name=f"run-{run}", goal="track"), defaultdict(list)
+        for step in range(60):
+            for decision in experiment.decide_many([None] * 100):
+                if random.random() < rates[decision.arm]:
+                    arriving[step + int(random.exponential(8))].append(decision)
+            clock.advance(seconds=600)
+            experiment.reward_many(arriving.pop(step, []))
+        assert not [shift for shift in experiment.status().shifts if shift["kind"] == "rose"]
+
+
+def test_a_sharp_delay_keeps_each_periods_units_together():
+    waiting = Waiting(units=np.zeros((0, 2, 2)))
+    for step in range(60):
+        units = np.array([[3000.0 * (step % 2 == 0), 3000.0 * (step % 2)]] * 2)
+        due = waiting.step(600, 3000 * step, units, np.full(300 * (step >= 10), 3000 * (step - 10) + 1.0), 86_400)
+    assert due[0] == pytest.approx([0, 3000], abs=60)
 
 
 def test_the_units_due_follow_the_delays_and_the_cohorts_stay_few():

@@ -179,7 +179,9 @@ class Tracking(Result):
         before, after = self._show(shift["before"]), self._show(shift["after"])
         how = f", with {after} against {before}" if shift["kind"] == "took the lead" else f" from {before} to {after}"
         who = "all arms together" if shift["arm"] is None else shift["arm"]
-        return f"{_when(shift['since'])}: {who} {shift['kind']}{how}."
+        # An arm with little traffic can have changed at any time since its mean was last clear.
+        since, noticed = _when(shift["since"]), _when(shift["noticed"])
+        return f"{since if since == noticed else f'Between {since} and {noticed}'}: {who} {shift['kind']}{how}."
 
     def _shares(self) -> Lines:
         names, by_label = [*self.next_shares], {self.labels[period]: each for period, each in self.recent.items()}

@@ -178,12 +178,14 @@ class Tracker(Generic[Name]):
         squares: Sums[Name] | None = None,
         *,
         equal: Sums[Name] | None = None,
+        comparable: bool = True,
     ) -> None:
         """Takes in one period: each arm's number of rewards, their sum and, unless they are 0 or 1, their squares' sum.
 
         Each is a list in the order of `arms`, or a dict that may leave arms out. A count may be a fraction, for units
         whose rewards have partly arrived. `equal` is the count that each arm would have had in an equal split, where
-        not all arms were eligible; it affects only `gain`.
+        not all arms were eligible; it affects only `gain`. No rise or fall is measured from a period that is not
+        `comparable`, such as one whose rewards may be missing.
         """
         counts, totals = self._numbers("count", count), self._numbers("total", total)
         if counts.min() < 0 or (totals[counts == 0] != 0).any():
@@ -203,8 +205,11 @@ class Tracker(Generic[Name]):
         self._shared[_CELLS["count"]] += counts.sum()
         if self.full_period and counts.any():
             self._shared[_CELLS["gain"]] += self._cell("direction") * ((counts - even) @ self._column("estimate"))
-            self._note_common_move(former, counts, totals * values, float(spreads @ values**2 / counts.sum()))
-            self._note_own_changes()
+            if comparable:
+                self._note_common_move(former, counts, totals * values, float(spreads @ values**2 / counts.sum()))
+                self._note_own_changes()
+            else:
+                self._column("known_variance")[:] = math.inf
             self._note_lead()
             del self.changes[:-MOST_CHANGES]
 
@@ -251,7 +256,9 @@ class Tracker(Generic[Name]):
             before, after = float(expected[position]), float(means[position])
             kind: Literal["rose", "fell"] = "rose" if after > before else "fell"
             self.changes.append(Change(kind, self.arms[position], since, now, before, after))
-        renewed = changed | (variances < doubts)
+        # Where noise grows with the mean, a low estimate has a small variance without resting on more rewards.
+        scale = 1.0 if self._cell("signed") else np.divide(means, expected, np.ones_like(means), where=expected > 0)
+        renewed = changed | (variances < doubts * scale)
         moved[renewed] = 0.0
         known[renewed], known_variances[renewed], known_at[renewed] = means[renewed], variances[renewed], now
 

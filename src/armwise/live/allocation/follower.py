@@ -133,7 +133,8 @@ class Follower:
         self._carried = self._carried - taken
         arms = [self._positions[name] for name in self.tracker.arms]
         equal = equal[arms] * count[arms].sum() / equal[arms].sum() if equal[arms].sum() else count[arms]
-        self.tracker.absorb(count[arms], taken[0, arms], taken[1, arms], equal=equal)
+        comparable = not METRICS[settings.metric].silence_is_zero or self._waiting.knows_delays(settings.window)
+        self.tracker.absorb(count[arms], taken[0, arms], taken[1, arms], equal=equal, comparable=comparable)
         state.worth += float(taken[0] @ self._values)
         state.at, state.period, self._decisions = ledger.now, self.tracker.periods, ledger.decisions
 
