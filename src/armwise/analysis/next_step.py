@@ -114,7 +114,7 @@ def _forecast(found: Findings) -> str:
         wait = (
             f"over {ABSURD_DAYS} days" if days else f"{(more or 0) / found.trials:,.0f} times the {words.units} so far"
         )
-        remedy = f"give the smallest lift worth shipping with {mention('effect')}"
+        remedy = f"say which lift would matter with {mention('effect')}"
         if found.standing("held_back"):
             remedy = "widen the guardrail's limit"
         return (

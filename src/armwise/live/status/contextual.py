@@ -154,7 +154,7 @@ class ContextualStatus(Status):
             ]
             for segment in self.segments
         ]
-        columns = ["Who", "Best arm", f"Of {self._words.units}", self._measure, "With an equal split"]
+        columns = ["Who", "Best arm", f"Of {self._words.units}", f"{self._measure} with it", "With an equal split"]
         colours = [colour(self.history.settings.position(segment["arm"])) for segment in self.segments]
         return TableBlock(columns, rows, text_columns=2, colours=colours)
 
