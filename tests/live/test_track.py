@@ -127,6 +127,16 @@ def test_rewards_that_are_still_coming_are_not_taken_for_a_rise(create_in_file, 
         assert not [shift for shift in experiment.status().shifts if shift["kind"] == "rose"]
 
 
+def test_a_fall_is_reported_where_a_period_outlasts_the_window(create_in_file, clock):
+    experiment, random = create_in_file(goal="track", window=60), np.random.default_rng(0)
+    for period in range(35):
+        rates = {"a": 0.10 if period < 20 else 0.02, "b": 0.05}
+        decisions = experiment.decide_many([None] * 1000)
+        experiment.reward_many([each for each in decisions if random.random() < rates[each.arm]])
+        clock.advance(seconds=3600)
+    assert ("a", "fell") in [(shift["arm"], shift["kind"]) for shift in experiment.status().shifts]
+
+
 def test_a_sharp_delay_keeps_each_periods_units_together():
     waiting = Waiting(units=np.zeros((0, 2, 2)))
     for step in range(60):

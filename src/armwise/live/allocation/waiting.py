@@ -37,10 +37,11 @@ class Waiting:
 
     def knows_delays(self, window: float) -> bool:
         """Until the oldest units have outlived the usual delays, every rate seems too low, and seems to rise."""
-        age, rates = self.ages.max(initial=0.0), self._rates()
-        # Where none of n rewards was late, three in n may still be.
-        late = rates[int(_in_bins(age / 2)) :].sum() / rates.sum() + 3 / max(self.delays[0].sum(), 1)
-        return bool(age > window or (age > 0 and late < STILL_COMING))
+        # The bins remember the longest wait, while the cohorts are dropped soon after the window.
+        reached, rates = np.count_nonzero(self.delays[1]), self._rates()
+        late = rates[max(reached - 1 - BINS_AN_OCTAVE, 1) :].sum() / rates.sum()
+        unseen = 3 / max(self.delays[0].sum(), 1)  # Where none of n rewards was late, three in n may still be.
+        return bool(reached - 1 > _in_bins(np.array(window)) or (reached > 1 and late + unseen < STILL_COMING))
 
     def step(self, seconds: float, start: int, units: Array, rewarded: Array, window: float) -> Array:
         """Adds a cohort and the numbers of the newly rewarded decisions. Returns the units due, as [2, position]."""
