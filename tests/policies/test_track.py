@@ -163,8 +163,7 @@ def test_all_arms_are_not_said_to_fall_on_the_evidence_of_one(factors):
     for seed in range(40):
         tracker = Tracker(range(3))
         play(tracker, rates, 2000, seed)
-        fallen = {("fell", arm) for arm in range(3) if factors[arm] < 1}
-        assert {("fell", 0)} <= {change[:2] for change in moves(tracker)} <= fallen
+        assert {change[:2] for change in moves(tracker)} == {("fell", 0)}
 
 
 def test_steady_arms_are_seldom_said_to_change():

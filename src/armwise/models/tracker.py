@@ -256,9 +256,7 @@ class Tracker(Generic[Name]):
             before, after = float(expected[position]), float(means[position])
             kind: Literal["rose", "fell"] = "rose" if after > before else "fell"
             self.changes.append(Change(kind, self.arms[position], since, now, before, after))
-        # Where noise grows with the mean, a low estimate has a small variance without resting on more rewards.
-        scale = 1.0 if self._cell("signed") else np.divide(means, expected, np.ones_like(means), where=expected > 0)
-        renewed = changed | (variances < doubts * scale)
+        renewed = changed | (variances < doubts)
         moved[renewed] = 0.0
         known[renewed], known_variances[renewed], known_at[renewed] = means[renewed], variances[renewed], now
 
